@@ -1,0 +1,36 @@
+# Finds MLIR and makes its archives link without the shared libLLVM, so that the compiler is one
+# executable that needs only glibc.
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+
+foreach(target IN LISTS MLIR_EXPORTED_TARGETS)
+  get_target_property(libraries ${target} INTERFACE_LINK_LIBRARIES)
+  if(libraries)
+    list(TRANSFORM libraries REPLACE "^LLVM$" "LLVMSupport")
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${libraries}")
+  endif()
+endforeach()
+set_property(TARGET MLIRRemarkStreamer APPEND PROPERTY INTERFACE_LINK_LIBRARIES LLVMRemarks)
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "rt;dl;m;LLVMDemangle")
+
+# Generated files are included like system headers: their style is TableGen's, not ours.
+set(RINGSMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
+add_library(ringsmith_mlir INTERFACE)
+target_include_directories(ringsmith_mlir SYSTEM INTERFACE
+  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${RINGSMITH_GENERATED})
+target_link_libraries(ringsmith_mlir INTERFACE MLIRFuncDialect MLIRParser MLIRPass MLIRTransforms)
+target_link_options(ringsmith_mlir INTERFACE
+  -fuse-ld=lld -Wl,--gc-sections -static-libstdc++ -static-libgcc)
+
+# Runs mlir-tblgen on `source`, relative to the project, and appends the result to the list `outputs`.
+function(ringsmith_tablegen outputs source output)
+  set(path ${RINGSMITH_GENERATED}/${output})
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(OUTPUT ${path}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} -I ${LLVM_INCLUDE_DIR} -I ${PROJECT_SOURCE_DIR}
+            ${PROJECT_SOURCE_DIR}/${source} -o ${path} -d ${path}.d --write-if-changed
+    DEPENDS ${PROJECT_SOURCE_DIR}/${source}
+    DEPFILE ${path}.d)
+  set(${outputs} ${${outputs}} ${path} PARENT_SCOPE)
+endfunction()

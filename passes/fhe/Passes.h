@@ -1,0 +1,31 @@
+// The passes that bring a traced circuit to normal form.
+
+#pragma once
+
+#include "dialects/fhe/Fhe.h"
+#include "runtime/clear/Program.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+
+#include <functional>
+
+namespace ringsmith::fhe {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "passes/fhe/Passes.h.inc"
+
+/// Evaluates the user's function `name` at `points`.
+using Sampler = std::function<std::vector<double>(llvm::StringRef name, llvm::ArrayRef<double>)>;
+
+/// Adds the passes, on the module, that bring a traced circuit to normal form: see
+/// docs/compiler-interface.md.
+void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler);
+
+/// The clear program that computes `values` from the arguments of `circuit`. They are in normal
+/// form, and so is all that they depend on; other ops of the function are not looked at.
+clear::Program emitClearProgram(mlir::func::FuncOp circuit, mlir::ValueRange values);
+
+} // namespace ringsmith::fhe

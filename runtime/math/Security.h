@@ -1,0 +1,39 @@
+// The distributions of secrets and errors, and the moduli that are secure under them.
+
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+namespace ringsmith {
+
+/// Errors are centred binomial over 21 pairs of coins, so their deviation is 3.24.
+inline constexpr unsigned errorCoinPairs = 21;
+inline constexpr double errorVariance = errorCoinPairs / 2.0;
+
+/// Secrets, and the masks of public-key encryption, are uniform over {-1, 0, 1}.
+inline constexpr double ternaryVariance = 2.0 / 3;
+
+/// Noise grows with the largest |s(zeta)|^2 over the roots of the ring's polynomial. Key generation
+/// redraws a secret that exceeds this, about one in five, and the noise bounds rely on it.
+inline double secretPeakSquared(uint32_t degree) {
+  return (std::log(degree) + 1) * degree * ternaryVariance;
+}
+
+/// The largest log2(QP) that gives `security` bits, or 0 if none does. From "Security Guidelines
+/// for Implementing Homomorphic Encryption" (Bossuat et al., 2024): uniform ternary secrets,
+/// classical attacks.
+inline unsigned maxModulusBits(uint32_t degree, unsigned security) {
+  constexpr std::array<std::array<unsigned, 8>, 3> table{{
+      {26, 53, 106, 214, 430, 868, 1747, 3523},
+      {0, 36, 73, 147, 297, 597, 1199, 2411},
+      {0, 27, 56, 114, 230, 462, 929, 1866},
+  }};
+  if (degree < (1U << 10) || degree > (1U << 17))
+    return 0;
+  return table.at(security / 64 - 2).at(std::bit_width(degree) - 11);
+}
+
+} // namespace ringsmith
