@@ -29,4 +29,7 @@ using Program = std::vector<uint8_t>;
 /// `Assumption`.
 std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus);
 
+/// Whether `program` checks an `rs.assume`.
+bool hasAssumption(const Program &program);
+
 } // namespace ringsmith::clear
