@@ -1,8 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Clang with lld compiles MLIR code several times faster than GCC, so it is the default.
+find_program(RINGSMITH_CLANG clang++-22)
+if(RINGSMITH_CLANG AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_CXX_COMPILER ${RINGSMITH_CLANG})
+endif()
 project(ringsmith LANGUAGES C CXX)
 
+find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
+include(CMakeDependentOption)
 option(RINGSMITH_COMPILER "Build the compiler, which needs MLIR" ON)
-option(RINGSMITH_CUDA "Build the CUDA back end, which needs nvcc" ON)
+cmake_dependent_option(RINGSMITH_CUDA "Build the CUDA back end" ON CMAKE_CUDA_COMPILER OFF)
 option(RINGSMITH_TESTS "Build the tests and benchmarks" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,9 +23,35 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off>")
 include_directories(${PROJECT_SOURCE_DIR})
 
+# The native part of the Python package: bin/, lib/ and include/. A developer's build writes it
+# into the checkout, so that the package runs from there.
+if(SKBUILD)
+  set(RINGSMITH_NATIVE ${PROJECT_BINARY_DIR}/_native)
+else()
+  set(RINGSMITH_NATIVE ${PROJECT_SOURCE_DIR}/frontend/ringsmith/_native CACHE PATH
+      "Where the compiler, the libraries and the headers are built")
+endif()
+set(RINGSMITH_INSTALL ringsmith/_native)
+
+if(RINGSMITH_CUDA)
+  include(cmake/Cuda.cmake)
+elseif(NOT CMAKE_CUDA_COMPILER)
+  message(WARNING "nvcc was not found: this build runs on the CPU only")
+endif()
+
 add_subdirectory(runtime)
 if(RINGSMITH_COMPILER)
   include(cmake/StaticMlir.cmake)
   add_subdirectory(dialects)
   add_subdirectory(passes)
+  if(TARGET ringsmith-compile)
+    install(TARGETS ringsmith-compile DESTINATION ${RINGSMITH_INSTALL}/bin)
+  endif()
+endif()
+if(RINGSMITH_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt)
+    add_subdirectory(benchmarks)
+  endif()
 endif()
