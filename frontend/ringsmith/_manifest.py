@@ -1,0 +1,65 @@
+"""What Python needs of a manifest: how arrays enter and leave the runtime."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._inputs import Array, Port
+
+
+def _port(entry: Mapping[str, Any]) -> Port:
+    kind, shape = entry["type"]["kind"], entry["shape"]
+    ends = {
+        end: np.array(entry[end], np.int64 if kind == "integer" else np.float64).reshape(
+            entry["range_shape"]
+        )
+        for end in ("low", "high")
+        if entry.get(end)
+    }
+    return Port(
+        entry["name"],
+        kind,
+        (None, *shape[1:]) if entry["any_rows"] else tuple(shape),
+        low=ends.get("low", 0),
+        high=ends.get("high", 0),
+        modulus=entry["type"]["modulus"],
+        length=entry["type"]["length"],
+        public=entry.get("public", False),
+    )
+
+
+class Manifest:
+    """A manifest that the runtime has validated."""
+
+    def __init__(self, text: bytes) -> None:
+        content = json.loads(text)
+        self.text = text
+        self.inputs = [_port(entry) for entry in content["inputs"]]
+        self.outputs = [_port(entry) for entry in content["outputs"]]
+        self.structure: str = content["structure"]
+        self.chunk_rows: int | None = next(
+            (entry["shape"][0] for entry in content["inputs"] if entry["any_rows"]), None
+        )
+
+    def arguments(self, arrays: Mapping[str, Array]) -> tuple[list[Array | None], int]:
+        """Checked arrays in the order of the inputs, and their number of rows, or -1."""
+        rows = [len(arrays[p.name]) for p in self.inputs if p.any_rows and p.name in arrays]
+        return [arrays.get(port.name) for port in self.inputs], rows[0] if rows else -1
+
+    def empty_outputs(self, rows: int) -> list[Array]:
+        return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port in self.outputs]
+
+    def named(self, outputs: list[Array]) -> dict[str, Array]:
+        return {
+            port.name: array.astype(np.uint8) if port.kind == "bit" else array
+            for port, array in zip(self.outputs, outputs, strict=True)
+        }
+
+    def structured(self, outputs: list[Array]) -> Any:
+        """The outputs as the circuit returns them."""
+        named = self.named(outputs)
+        if self.structure == "dict":
+            return named
+        return tuple(named.values()) if self.structure == "tuple" else named[self.outputs[0].name]

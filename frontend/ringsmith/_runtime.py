@@ -1,0 +1,98 @@
+"""Loads the native runtime and calls its C functions, which are in runtime/api."""
+
+import ctypes
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+
+from . import errors
+
+NATIVE = Path(__file__).parent / "_native"
+
+# In the order of `Error::Kind`, which starts at 1.
+_ERRORS = (
+    errors.InputError,
+    errors.AssumptionError,
+    errors.DecryptionError,
+    errors.KeyMismatchError,
+    errors.FormatError,
+    errors.ResourceError,
+)
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(NATIVE / "lib" / "libringsmith.so"))
+    except OSError as error:
+        raise errors.ResourceError(f"cannot load the runtime: {error}") from None
+    library.ringsmith_error.restype = ctypes.c_char_p
+    return library
+
+
+class Handle:
+    """Owns one native object. Passed to `call` while empty, it receives a new one."""
+
+    def __init__(self) -> None:
+        self.pointer = ctypes.c_void_p()
+        self._free = _library().ringsmith_free
+
+    def close(self) -> None:
+        pointer, self.pointer = self.pointer, type(self.pointer)()
+        self._free(pointer)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_free"):
+            self.close()
+
+
+def _argument(value: object) -> object:
+    if isinstance(value, Handle):
+        return value.pointer if value.pointer else ctypes.byref(value.pointer)
+    if isinstance(value, np.ndarray):
+        return ctypes.c_void_p(value.ctypes.data)
+    if isinstance(value, list):
+        return (ctypes.c_void_p * len(value))(*map(_argument, value))
+    if isinstance(value, int):
+        return ctypes.c_int64(value)
+    return value
+
+
+def call(name: str, *arguments: object) -> None:
+    """Calls `ringsmith_<name>` without the GIL, and raises the error that its status stands for.
+
+    An integer is passed as `int64_t`, a contiguous array or a handle as its address, and a list of
+    arrays, handles and `None` as an array of addresses. The rest follows the rules of ctypes.
+    """
+    library = _library()
+    status = library[f"ringsmith_{name}"](*map(_argument, arguments))
+    if status != 0:
+        raise _ERRORS[status - 1](library.ringsmith_error().decode(errors="replace"))
+
+
+def create(name: str, *arguments: object) -> Handle:
+    """Calls a function whose last parameter receives a new object."""
+    handle = Handle()
+    call(name, *arguments, handle)
+    return handle
+
+
+def query(name: str, *arguments: object) -> int:
+    """Calls a function whose last parameter receives an `int64_t`."""
+    result = ctypes.c_int64()
+    call(name, *arguments, ctypes.byref(result))
+    return result.value
+
+
+def native_path(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise errors.InputError("a path cannot hold a null character")
+    return encoded
+
+
+def cuda_available() -> bool:
+    """Whether this build has the CUDA back end, and this process a GPU that runs it."""
+    return bool(query("cuda_available"))

@@ -1,0 +1,108 @@
+"""Ciphertexts in pieces, for data that exceeds one machine or its memory.
+
+A piece is a ciphertext of its own: one chunk of rows, with all the arrays that have no free axis.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from ._inputs import Array
+from ._runtime import call, create, native_path, query
+from .client import Ciphertext, Client, PublicKey, SecretKey, _handle_of
+from .errors import InputError
+
+Path = str | os.PathLike[str]
+_Item = TypeVar("_Item")
+
+
+def rows(ciphertext: Ciphertext) -> int | None:
+    """The extent of the free axis, if there is one."""
+    count = query("rows", _handle_of(ciphertext, Ciphertext))
+    return count if count >= 0 else None
+
+
+def split(ciphertext: Ciphertext) -> list[Ciphertext]:
+    """At least one piece. They share the memory of the whole."""
+    handle = _handle_of(ciphertext, Ciphertext)
+    return [Ciphertext(create("piece", handle, i)) for i in range(query("pieces", handle))]
+
+
+def join(pieces: Iterable[Ciphertext]) -> Ciphertext:
+    """Undoes `split`, for pieces or for their results."""
+    handles = [_handle_of(piece, Ciphertext) for piece in pieces]
+    return Ciphertext(create("join", handles, len(handles)))
+
+
+def read_pieces(path: Path) -> Iterator[Ciphertext]:
+    """At least one piece. The file is known to be whole only once the iterator ends."""
+    reader = create("reader", native_path(path))
+    while (piece := create("read", reader)).pointer:
+        yield Ciphertext(piece)
+
+
+def write_pieces(path: Path, pieces: Iterable[Ciphertext]) -> None:
+    """Saves the join of `pieces`. If the iterator raises, no file changes."""
+    writer = create("writer", native_path(path))
+    try:
+        for piece in pieces:
+            call("write", writer, _handle_of(piece, Ciphertext))
+        call("commit", writer)
+    finally:
+        writer.close()
+
+
+def encrypt_file(
+    client: Client, key: PublicKey | SecretKey, blocks: Iterable[Mapping[str, object]], path: Path
+) -> None:
+    """Encrypts blocks of any numbers of rows. Only the first has the inputs with no free axis."""
+    write_pieces(path, _ahead(client._encrypt(key, chunk) for chunk in _chunks(client, blocks)))
+
+
+def decrypt_file(client: Client, key: SecretKey, path: Path) -> Iterator[dict[str, Array]]:
+    """At least one block of outputs by name. Each repeats the outputs that have no free axis."""
+    for piece in _ahead(read_pieces(path)):
+        yield client._manifest.named(client._decrypt(key, piece)[0])
+
+
+def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[dict[str, Array]]:
+    """Checks blocks and cuts them into whole chunks, but for the last."""
+    free = {port.name for port in client._manifest.inputs if port.any_rows}
+    size = client._manifest.chunk_rows or 1
+    fixed: dict[str, Array] = {}
+    waiting: dict[str, list[Array]] = {}
+    seen = sent = 0
+    for number, block in enumerate(blocks):
+        arrays = client._check(dict(block), seen)
+        if number == 0:
+            fixed = {name: array for name, array in arrays.items() if name not in free}
+            waiting = {name: [] for name in arrays if name in free}
+        elif arrays.keys() != waiting.keys():
+            raise InputError("every block must hold the same inputs")
+        for name, parts in waiting.items():
+            parts.append(arrays[name])
+        seen += max((len(arrays[name]) for name in waiting), default=0)
+        while seen - sent >= size:
+            joined = {name: _joined(parts) for name, parts in waiting.items()}
+            yield fixed | {name: array[:size] for name, array in joined.items()}
+            waiting = {name: [array[size:]] for name, array in joined.items()}
+            fixed = {}
+            sent += size
+    if seen > sent or sent == 0:
+        yield fixed | {name: _joined(parts) for name, parts in waiting.items()}
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Makes each item in another thread while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item

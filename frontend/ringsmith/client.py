@@ -1,0 +1,170 @@
+"""The client's side: keys, encryption and decryption. It needs a manifest and nothing else."""
+
+import ctypes
+import os
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._inputs import Array, check_inputs
+from ._manifest import Manifest
+from ._runtime import Handle, call, create, native_path, query
+from .errors import InputError, KeyMismatchError, ResourceError
+
+__all__ = ["Ciphertext", "Client", "EvaluationKey", "KeySet", "PublicKey", "SecretKey", "load"]
+
+# One byte more than the runtime accepts, so that it refuses a longer file.
+_MANIFEST_BYTES = 2**26 + 1
+_TARGETS = {"cpu": 0, "cuda": 1, "auto": 2}
+
+
+class _Document:
+    """A key or a ciphertext. It never changes, so threads may share it."""
+
+    def __init__(self, handle: Handle) -> None:
+        self._handle = handle
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a file for `rs.load`. If that fails, an older file of that name stays whole."""
+        call("save", self._handle, native_path(path))
+
+    def to_bytes(self) -> bytes:
+        """The content of the file that `save` writes."""
+        data = np.empty(query("file_size", self._handle), np.uint8)
+        call("serialize", self._handle, data)
+        return data.tobytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        text = ctypes.c_char_p()
+        call("describe", self._handle, ctypes.byref(text))
+        return f"<{(text.value or b'').decode(errors='replace')}>"
+
+
+class SecretKey(_Document):
+    """Decrypts, and encrypts at half the size. It never leaves its owner."""
+
+
+class PublicKey(_Document):
+    """Encrypts. Anyone may have it."""
+
+
+class EvaluationKey(_Document):
+    """Lets a server evaluate."""
+
+
+class Ciphertext(_Document):
+    """Encrypted inputs, or the encrypted results of an evaluation."""
+
+
+@dataclass(frozen=True)
+class KeySet:
+    """Three keys that belong together."""
+
+    secret: SecretKey
+    public: PublicKey
+    evaluation: EvaluationKey
+
+
+_Kind = TypeVar("_Kind", bound=_Document)
+
+
+def _handle_of(value: object, *kinds: type[_Kind]) -> Handle:
+    if not isinstance(value, kinds):
+        expected = " or ".join(kind.__name__ for kind in kinds)
+        both_keys = isinstance(value, SecretKey | PublicKey | EvaluationKey) and (
+            Ciphertext not in kinds
+        )
+        error = KeyMismatchError if both_keys else InputError
+        raise error(f"expected {expected}, but got {type(value).__name__}")
+    return value._handle
+
+
+def load(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Any:
+    """Reads a key or a ciphertext from a file, or from the result of `to_bytes`."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        data = np.frombuffer(source, np.uint8)
+        handle = create("deserialize", data, data.size)
+    else:
+        handle = create("load", native_path(source))
+    # In the order of `DocumentKind`.
+    kinds = (SecretKey, PublicKey, EvaluationKey, Ciphertext, Ciphertext)
+    return kinds[query("kind", handle)](handle)
+
+
+class Client:
+    """Makes keys, encrypts and decrypts for one program.
+
+    `manifest` is the path of the program's manifest, or its content as bytes. A manifest below
+    128 bits of security is refused unless `insecure` is true. `target` is "cpu", "cuda" or "auto",
+    which takes a GPU if one is there.
+    """
+
+    def __init__(
+        self,
+        manifest: str | os.PathLike[str] | bytes,
+        *,
+        insecure: bool = False,
+        target: str = "auto",
+    ) -> None:
+        if target not in _TARGETS:
+            raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
+        if not isinstance(manifest, bytes):
+            try:
+                with open(manifest, "rb") as file:
+                    manifest = file.read(_MANIFEST_BYTES)
+            except OSError as error:
+                raise ResourceError(f"cannot read {error.filename}: {error.strerror}") from None
+        self._options = {"insecure": insecure, "target": target}
+        self._handle = create("client", manifest, len(manifest), bool(insecure), _TARGETS[target])
+        self._manifest = Manifest(manifest)
+
+    def keygen(self) -> KeySet:
+        """Draws a new key set."""
+        secret, public, evaluation = Handle(), Handle(), Handle()
+        call("keygen", self._handle, secret, public, evaluation)
+        return KeySet(SecretKey(secret), PublicKey(public), EvaluationKey(evaluation))
+
+    def encrypt(self, key: PublicKey | SecretKey, /, **inputs: object) -> Ciphertext:
+        """Encrypts some or all of the secret inputs. Other parties may encrypt the others."""
+        return self._encrypt(key, self._check(inputs))
+
+    def decrypt(self, key: SecretKey, results: Ciphertext, /) -> Any:
+        """Decrypts the results of an evaluation, into the structure that the circuit returns."""
+        return self._manifest.structured(self._decrypt(key, results)[0])
+
+    def _check(self, inputs: dict[str, object], first_row: int = 0) -> dict[str, Array]:
+        ports = self._manifest.inputs
+        for port in ports:
+            if port.public and port.name in inputs:
+                raise InputError(f"{port.name} is public: it goes to the evaluation in the clear")
+        secret = [port for port in ports if not port.public]
+        given = [port for port in secret if port.name in inputs]
+        # Checking against all inputs makes the message list them.
+        return check_inputs(given if 0 < len(given) == len(inputs) else secret, inputs, first_row)
+
+    def _encrypt(self, key: PublicKey | SecretKey, arrays: dict[str, Array]) -> Ciphertext:
+        handle = _handle_of(key, PublicKey, SecretKey)
+        return Ciphertext(
+            create("encrypt", self._handle, handle, *self._manifest.arguments(arrays))
+        )
+
+    def _decrypt(self, key: SecretKey, results: Ciphertext) -> tuple[list[Array], Array]:
+        handles = _handle_of(key, SecretKey), _handle_of(results, Ciphertext)
+        outputs = self._manifest.empty_outputs(query("rows", handles[1]))
+        noise_bits = np.empty(len(outputs))
+        call("decrypt", self._handle, *handles, outputs, noise_bits)
+        return outputs, noise_bits
+
+    def _noise_bits(self, key: SecretKey, results: Ciphertext) -> list[float]:
+        """log2 of each output's largest noise; for reals, as their imaginary parts show it."""
+        return list(map(float, self._decrypt(key, results)[1]))
+
+    def __getstate__(self) -> tuple[bytes, dict[str, Any]]:
+        return self._manifest.text, self._options
+
+    def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
+        Client.__init__(self, state[0], **state[1])

@@ -1,0 +1,40 @@
+"""The exceptions and warnings of Ringsmith. None of them shows key material or a secret value."""
+
+
+class Error(Exception):
+    """The base of every error that Ringsmith raises."""
+
+
+class CompileError(Error):
+    """A circuit that cannot be compiled. The message names the user's line and a remedy."""
+
+
+class InputError(Error):
+    """An input of the wrong name, shape, type or range. The message names the element."""
+
+
+class AssumptionError(InputError):
+    """Inputs that break an `rs.assume` of the circuit."""
+
+
+class DecryptionError(Error):
+    """A result outside its proved range, or with more noise than predicted.
+
+    Never tell the server of one: whether decryption fails reveals something of the secret key.
+    """
+
+
+class KeyMismatchError(Error):
+    """A key or ciphertext of another key set, or of other parameters."""
+
+
+class FormatError(Error):
+    """A damaged, foreign or newer file."""
+
+
+class ResourceError(Error):
+    """Too little memory or disk, a file out of reach, or no GPU or toolchain."""
+
+
+class AccuracyWarning(UserWarning):
+    """The circuit computes what was asked, which is far from what was probably meant."""
