@@ -25,6 +25,11 @@ struct Parameters {
   PlainSpace plain;
   /// 128, 192 or 256; 0 if insecure.
   uint32_t security = 0;
+
+  /// The number of primes in Q.
+  uint32_t primes() const { return ring.primes.size() - specialPrimes; }
+  /// The number of polynomials in a ciphertext.
+  uint32_t parts() const { return scheme == "ltv" ? 1 : 2; }
 };
 
 struct ValueType {
@@ -36,6 +41,8 @@ struct ValueType {
   uint64_t modulus = 0;
   /// Of polynomials. Users' arrays hold the coefficients on one more axis than `Port::shape`.
   uint32_t length = 0;
+
+  bool operator==(const ValueType &) const = default;
 };
 
 /// An input or an output.
@@ -50,12 +57,16 @@ struct Port {
   Layout layout;
   uint32_t primes = 0;
   Scale scale;
+
+  int64_t ciphertexts() const { return ciphertextCount(shape, layout); }
+  bool operator==(const Port &) const = default;
 };
 
 struct Input : Port {
   bool isPublic = false;
   /// The range of reals and integers, as arrays of `rangeShape`, which has the input's rank and
-  /// broadcasts to it. For complex values, `high` bounds the modulus. A long double holds any int64.
+  /// broadcasts to it. For complex values, `high` bounds the modulus. A long double holds any
+  /// int64.
   Shape rangeShape;
   std::vector<long double> low, high;
 };
@@ -90,6 +101,14 @@ struct Manifest {
   /// The compiler's choices, which a later program must repeat to take the same ciphertexts.
   std::vector<Level> levels;
   std::string packing;
+
+  /// The rows of one chunk, or 0 if no input takes any number of rows.
+  int64_t chunkRows() const {
+    for (const Input &input : inputs)
+      if (input.anyRows)
+        return input.shape.front();
+    return 0;
+  }
 };
 
 /// Deterministic JSON.

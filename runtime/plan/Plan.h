@@ -11,7 +11,8 @@
 
 namespace ringsmith {
 
-/// Turns one public array into a batch of plaintexts, stored as [plaintext][prime] from row `first`.
+/// Turns one public array into a batch of plaintexts, stored as [plaintext][prime] from row
+/// `first`.
 struct Encoding {
   /// The array is broadcast to `shape`, which has its rank, and then packed.
   Shape shape;

@@ -1,0 +1,31 @@
+// Memory that is wiped when it is freed.
+
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+namespace ringsmith {
+
+template <typename T>
+struct WipingAllocator {
+  using value_type = T; // NOLINT(readability-identifier-naming): the standard's name.
+
+  WipingAllocator() = default;
+  template <typename Other>
+  explicit WipingAllocator(const WipingAllocator<Other> & /*other*/) {}
+
+  T *allocate(size_t count) { return std::allocator<T>().allocate(count); }
+  void deallocate(T *data, size_t count) {
+    explicit_bzero(static_cast<void *>(data), count * sizeof(T));
+    std::allocator<T>().deallocate(data, count);
+  }
+
+  bool operator==(const WipingAllocator &) const = default;
+};
+
+template <typename T>
+using SecretVector = std::vector<T, WipingAllocator<T>>;
+
+} // namespace ringsmith

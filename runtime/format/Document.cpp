@@ -1,0 +1,126 @@
+#include "runtime/format/Document.h"
+
+#include "runtime/format/Json.h"
+#include "runtime/math/Error.h"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace ringsmith {
+
+std::string nameOf(DocumentKind kind) {
+  constexpr std::array names{"a secret key", "a public key", "an evaluation key",
+                             "a ciphertext of inputs", "a ciphertext of results"};
+  return names.at(static_cast<size_t>(kind));
+}
+
+std::vector<const Port *> Header::ports(bool anyRows) const {
+  std::vector<const Port *> found;
+  const auto collect = [&](const auto &list) {
+    for (const Port &port : list)
+      if (port.anyRows == anyRows)
+        found.push_back(&port);
+  };
+  collect(inputs);
+  collect(outputs);
+  return found;
+}
+
+int64_t Header::chunkRows() const {
+  const std::vector<const Port *> free = ports(true);
+  return free.empty() ? 0 : free.front()->shape.front();
+}
+
+std::vector<BlockShape> Header::blocks(bool anyRows) const {
+  const uint32_t parts = seeded ? 1 : parameters.parts();
+  if (kind == DocumentKind::SecretKey)
+    return {{1, 1, 1}};
+  if (kind == DocumentKind::PublicKey)
+    return {{1, parts, parameters.primes()}};
+  std::vector<BlockShape> shapes(keys.size(),
+                                 {static_cast<int64_t>(parameters.digitEnds.size()), parts,
+                                  static_cast<uint32_t>(parameters.ring.primes.size())});
+  for (const Port *port : ports(anyRows))
+    shapes.push_back({port->ciphertexts(), parts, port->primes});
+  return shapes;
+}
+
+std::string Header::describe() const {
+  std::string text = nameOf(kind);
+  for (const Input &input : inputs)
+    text += (&input == inputs.data() ? " " : ", ") + input.name;
+  text += " of key set ";
+  for (const uint8_t byte : std::span(keySet).first(4))
+    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return parameters.security != 0 ? text : text + " (insecure)";
+}
+
+void Header::requireParameters(const Parameters &expected) const {
+  if (writeParameters(parameters) != writeParameters(expected))
+    throw Error(Error::Kind::KeyMismatch,
+                describe() + " was made for other parameters than this program's; use its own "
+                             "manifest, or compile with manifest= to keep earlier keys");
+}
+
+void Header::requireKeySet(const Header &key) const {
+  if (keySet != key.keySet)
+    throw Error(Error::Kind::KeyMismatch, describe() + " does not go with " + key.describe());
+  requireParameters(key.parameters);
+}
+
+Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
+  const bool secret = header.kind == DocumentKind::SecretKey;
+  const Ring &ring = header.parameters.ring;
+  const size_t size = secret ? ring.degree : shape.rows() * ring.length();
+  data = {new (std::nothrow) uint32_t[size], Release{size, secret}};
+  if (!data)
+    throw Error(Error::Kind::Resource, "out of memory: " + nameOf(header.kind) + " needs " +
+                                           std::to_string(size >> 18) + " MiB more");
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): it is wiped.
+void Block::Release::operator()(uint32_t *words) const {
+  if (wipe)
+    explicit_bzero(words, size * sizeof(uint32_t));
+  delete[] words;
+}
+
+Chunk::Chunk(const Header &header, int64_t rows) : rows(rows) {
+  for (const BlockShape &shape : header.blocks(rows != 0))
+    blocks.emplace_back(header, shape);
+}
+
+std::optional<int64_t> Document::rows() const {
+  if (header.chunkRows() == 0)
+    return std::nullopt;
+  int64_t count = 0;
+  for (const SharedChunk &chunk : chunks)
+    count += chunk->rows;
+  return count;
+}
+
+Source Document::source() const {
+  return {&header, [this, index = size_t{0}]() mutable {
+            return index < chunks.size() ? chunks[index++] : nullptr;
+          }};
+}
+
+void Document::requireContinuation(const Header &header, int64_t lastRows, const Document &piece) {
+  piece.header.requireKeySet(header);
+  const auto rowsOnly = [](Header copy) {
+    std::erase_if(copy.inputs, [](const Port &port) { return !port.anyRows; });
+    std::erase_if(copy.outputs, [](const Port &port) { return !port.anyRows; });
+    return writeHeader(copy);
+  };
+  if (rowsOnly(header) != rowsOnly(piece.header))
+    throw Error(Error::Kind::Input, "pieces of one ciphertext must hold the same arrays");
+  if (piece.chunks.size() > 1 && lastRows != 0 && lastRows != header.chunkRows())
+    throw Error(Error::Kind::Input, "only the last piece of a ciphertext may be partly filled");
+}
+
+void Document::append(const Document &piece) {
+  requireContinuation(header, chunks.back()->rows, piece);
+  chunks.insert(chunks.end(), piece.chunks.begin() + 1, piece.chunks.end());
+}
+
+} // namespace ringsmith

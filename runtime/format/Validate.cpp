@@ -1,0 +1,249 @@
+#include "runtime/format/Validate.h"
+
+#include "runtime/encoding/Roots.h"
+#include "runtime/math/Error.h"
+#include "runtime/math/Primes.h"
+#include "runtime/math/Security.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace ringsmith {
+namespace {
+
+// Far above real use, and low enough that no size computed from them overflows.
+constexpr size_t maxPrimes = 512;
+constexpr size_t maxPorts = 1 << 16;
+constexpr size_t maxKeys = 1 << 12;
+constexpr size_t maxRank = 32;
+constexpr size_t maxNameBytes = 1 << 10;
+constexpr double maxElements = 0x1p40;
+constexpr double maxCiphertexts = 0x1p24;
+
+using Kind = ValueType::Kind;
+
+void require(bool holds, const char *rule) {
+  if (!holds)
+    throw Error(Error::Kind::Format, rule);
+}
+
+template <typename List>
+bool distinct(const List &list) {
+  return std::set(list.begin(), list.end()).size() == list.size();
+}
+
+void validateRing(const Ring &ring) {
+  require(std::has_single_bit(ring.degree) && ring.degree >= 8 && ring.degree <= (1U << 17),
+          "the ring's degree must be a power of two from 8 to 2^17");
+  require(ring.cyclotomic == 0 || cyclotomicDegree(ring.cyclotomic) == ring.degree,
+          "the cyclotomic index must divide 65535 and give the ring's degree");
+  require(!ring.primes.empty() && ring.primes.size() <= maxPrimes, "it needs 1 to 512 primes");
+  require(distinct(ring.primes), "the primes must be distinct");
+  for (const uint32_t prime : ring.primes) {
+    require(prime < (1U << maxPrimeBits) && isPrime(prime),
+            "each modulus must be a prime under 2^30");
+    require(prime % (2 * ring.length()) == 1, "each prime must be 1 modulo twice the row length");
+  }
+}
+
+void validatePlainSpace(const PlainSpace &plain, const Ring &ring) {
+  const uint32_t logDegree = std::countr_zero(ring.degree);
+  require(plain.modulus != 1, "the plaintext modulus cannot be 1");
+  for (const uint32_t prime : ring.primes)
+    require(!plain.exact() || plain.modulus % prime != 0,
+            "the primes must be coprime to the plaintext modulus");
+  if (ring.cyclotomic != 0)
+    require(plain.modulus == 2 && plain.polynomialLength == 0 &&
+                plain.slotBits < std::bit_width(cyclotomicSlots(ring.cyclotomic)) + 0U,
+            "a cyclotomic ring holds bits, one for each factor modulo 2");
+  else if (plain.polynomialLength != 0)
+    require(plain.exact() && plain.slotBits == 0 && std::has_single_bit(plain.polynomialLength) &&
+                plain.polynomialLength <= ring.degree,
+            "polynomials must be exact, and their length a power of two within the ring's degree");
+  else if (plain.exact())
+    require(plain.slotBits <= std::min(logDegree, maxSlotBits(plain.modulus)),
+            "the plaintext modulus does not give that many slots");
+  else
+    require(plain.slotBits == logDegree - 1,
+            "an approximate plaintext has half the degree as slots");
+}
+
+void validateSecurity(const Parameters &parameters) {
+  const uint32_t security = parameters.security;
+  if (security == 0)
+    return;
+  require(security == 128 || security == 192 || security == 256,
+          "security must be 128, 192, 256, or 0 if insecure");
+  require(parameters.scheme != "ltv", "LTV is broken at useful sizes, and cannot claim security");
+  double bits = 0;
+  for (const uint32_t prime : parameters.ring.primes)
+    bits += std::log2(prime);
+  const unsigned allowed = maxModulusBits(parameters.ring.degree, security);
+  if (bits > allowed)
+    throw Error(Error::Kind::Format, "it claims " + std::to_string(security) +
+                                         "-bit security, which allows " + std::to_string(allowed) +
+                                         " bits of modulus at this degree, but has " +
+                                         std::to_string(std::lround(std::ceil(bits))));
+}
+
+void validateParameters(const Parameters &parameters) {
+  const std::string &scheme = parameters.scheme;
+  require(parameters.plain.exact() ? scheme == "bfv" || scheme == "bgv" || scheme == "ltv"
+                                   : scheme == "ckks",
+          "the scheme is unknown, or does not fit the plaintext modulus");
+  validateRing(parameters.ring);
+  validatePlainSpace(parameters.plain, parameters.ring);
+  require(parameters.specialPrimes < parameters.ring.primes.size(), "Q must have a prime");
+  uint32_t start = 0;
+  for (const uint32_t end : parameters.digitEnds) {
+    require(end > start && end <= parameters.primes(), "digits must cut Q in rising order");
+    start = end;
+  }
+  validateSecurity(parameters);
+}
+
+void validateKeys(const std::vector<uint32_t> &keys, const Parameters &parameters) {
+  require(keys.size() <= maxKeys && distinct(keys), "it needs at most 4096 distinct keys");
+  require(keys.empty() || !parameters.digitEnds.empty(), "switching keys need digits");
+  const Ring &ring = parameters.ring;
+  for (const uint32_t key : keys)
+    require(key == relinearizationKey ||
+                (ring.cyclotomic == 0 && key % 2 == 1 && key < 2 * ring.degree),
+            "a Galois element must be odd and under twice the degree, in X^N + 1");
+}
+
+void validateLevel(uint32_t primes, const Scale &scale, const Parameters &parameters) {
+  require(primes >= 1 && primes <= parameters.primes(), "a ciphertext must use primes of Q");
+  const uint64_t modulus = parameters.plain.modulus;
+  if (modulus != 0)
+    require(scale.factor < modulus && std::gcd(scale.factor, modulus) == 1,
+            "a factor must be a unit modulo the plaintext modulus");
+  else
+    require(std::isnormal(scale.real) && scale.real > 0, "a scale must be positive and finite");
+}
+
+void validateType(const ValueType &type, const PlainSpace &plain) {
+  if (type.kind == Kind::Real || type.kind == Kind::Complex)
+    require(!plain.exact(), "an exact scheme cannot hold real or complex values");
+  if (type.kind == Kind::Modular || type.kind == Kind::Polynomial)
+    require(plain.exact() && type.modulus >= 2 && type.modulus <= (uint64_t{1} << 62),
+            "modular values need an exact scheme and a modulus from 2 to 2^62");
+  if (type.kind == Kind::Polynomial)
+    require(type.length != 0 && type.length == plain.polynomialLength,
+            "a polynomial's length must be that of the plaintexts");
+}
+
+void validateLayout(const Port &port, const PlainSpace &plain) {
+  require(port.layout.size() == port.shape.size(), "a layout must place each axis");
+  uint32_t taken = 0;
+  for (const Placement &axis : port.layout) {
+    require(axis.shift < 32 && axis.bits < 32 &&
+                (axis.bits == 0 || axis.shift + axis.bits <= plain.slotBits) &&
+                (taken & axis.mask()) == 0,
+            "a layout must give its axes disjoint bits of the slot number");
+    taken |= axis.mask();
+  }
+  require(static_cast<double>(port.ciphertexts()) <= maxCiphertexts,
+          "an array may take at most 2^24 ciphertexts");
+}
+
+void validatePort(const Port &port, bool encrypted, const Parameters &parameters) {
+  require(port.name.size() <= maxNameBytes, "a name may have at most 1024 bytes");
+  validateType(port.type, parameters.plain);
+  require(port.shape.size() <= maxRank && !(port.anyRows && port.shape.empty()),
+          "an array has at most 32 axes, and one at least if it takes any number of rows");
+  double elements = std::max(parameters.plain.polynomialLength, 1U);
+  for (const int64_t extent : port.shape) {
+    elements *= static_cast<double>(extent);
+    require(extent >= 1 && elements <= maxElements, "an array must have 1 to 2^40 elements");
+  }
+  if (encrypted) {
+    validateLayout(port, parameters.plain);
+    validateLevel(port.primes, port.scale, parameters);
+  }
+}
+
+void validateRange(const Input &input) {
+  const Kind kind = input.type.kind;
+  const bool bounded = kind == Kind::Real || kind == Kind::Integer;
+  if (!bounded && kind != Kind::Complex && input.low.empty() && input.high.empty())
+    return;
+  require(input.rangeShape.size() == input.shape.size(), "a range must have its input's rank");
+  size_t count = 1;
+  for (size_t axis = 0; axis < input.shape.size(); ++axis) {
+    const int64_t extent = input.rangeShape[axis];
+    require(extent == 1 || (extent == input.shape[axis] && !(axis == 0 && input.anyRows)),
+            "a range must broadcast to its input");
+    count *= extent;
+  }
+  require(input.high.size() == count &&
+              (input.low.size() == count || (!bounded && input.low.empty())),
+          "a range must have the size of its shape");
+  for (size_t i = 0; i < count; ++i) {
+    const long double low = bounded ? input.low[i] : 0;
+    const long double high = input.high[i];
+    require(low <= high, "a range must not be empty");
+    require(kind != Kind::Integer || (low == std::floor(low) && high == std::floor(high) &&
+                                      low >= -0x1p63L && high < 0x1p63L),
+            "an integer's range must be whole, and within 64 bits");
+  }
+}
+
+/// What manifests and headers have in common.
+void validateContent(const auto &record) {
+  validateParameters(record.parameters);
+  validateKeys(record.keys, record.parameters);
+  std::set<int64_t> chunkRows;
+  const auto validatePorts = [&](const auto &ports, auto validateOne) {
+    std::set<std::string_view> names;
+    require(ports.size() <= maxPorts, "it may have at most 65536 inputs, and as many outputs");
+    for (const auto &port : ports) {
+      require(names.insert(port.name).second, "names must be distinct");
+      validateOne(port);
+      if (port.anyRows)
+        chunkRows.insert(port.shape.front());
+    }
+  };
+  validatePorts(record.inputs, [&](const Input &input) {
+    validatePort(input, !input.isPublic, record.parameters);
+    validateRange(input);
+  });
+  validatePorts(record.outputs, [&](const Output &output) {
+    validatePort(output, true, record.parameters);
+    require(output.flooding >= 0, "flooding cannot be negative");
+  });
+  require(chunkRows.size() <= 1, "all chunks must have equally many rows");
+}
+
+} // namespace
+
+void validate(const Manifest &manifest) {
+  validateContent(manifest);
+  require(manifest.structure == "tuple" || manifest.structure == "dict" ||
+              (manifest.structure == "value" && manifest.outputs.size() == 1),
+          "the outputs must form one value, a tuple or a dict");
+  for (const Output &output : manifest.outputs)
+    require(!output.anyRows || manifest.chunkRows() != 0,
+            "an output can have any number of rows only if an input does");
+  for (const Level &level : manifest.levels)
+    validateLevel(level.primes, level.scale, manifest.parameters);
+}
+
+void validate(const Header &header) {
+  validateContent(header);
+  const DocumentKind kind = header.kind;
+  const bool isPublicKey = kind == DocumentKind::PublicKey || kind == DocumentKind::EvaluationKey;
+  const bool canSeed = header.parameters.parts() == 2;
+  require((header.keys.empty() || kind == DocumentKind::EvaluationKey) &&
+              (header.inputs.empty() || kind == DocumentKind::Inputs) &&
+              (header.outputs.empty() || kind == DocumentKind::Results) &&
+              std::ranges::none_of(header.inputs, &Input::isPublic) &&
+              header.seeded ==
+                  (canSeed && (isPublicKey || (header.seeded && kind == DocumentKind::Inputs))),
+          "its content does not fit its kind");
+}
+
+} // namespace ringsmith
