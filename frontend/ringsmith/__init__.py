@@ -1,0 +1,54 @@
+"""Ringsmith compiles NumPy circuits to homomorphic encryption on the GPU or the CPU."""
+
+from . import lib
+from ._circuit import Circuit, circuit
+from ._functions import approximate, assume, lookup, sigmoid
+from ._options import Parameters
+from ._program import Program
+from ._types import bit, complex, integer, modular, polynomial, real
+from .client import Ciphertext, Client, EvaluationKey, KeySet, PublicKey, SecretKey, load
+from .errors import (
+    AccuracyWarning,
+    AssumptionError,
+    CompileError,
+    DecryptionError,
+    Error,
+    FormatError,
+    InputError,
+    KeyMismatchError,
+    ResourceError,
+)
+
+__all__ = [
+    "AccuracyWarning",
+    "AssumptionError",
+    "Ciphertext",
+    "Circuit",
+    "Client",
+    "CompileError",
+    "DecryptionError",
+    "Error",
+    "EvaluationKey",
+    "FormatError",
+    "InputError",
+    "KeyMismatchError",
+    "KeySet",
+    "Parameters",
+    "Program",
+    "PublicKey",
+    "ResourceError",
+    "SecretKey",
+    "approximate",
+    "assume",
+    "bit",
+    "circuit",
+    "complex",
+    "integer",
+    "lib",
+    "load",
+    "lookup",
+    "modular",
+    "polynomial",
+    "real",
+    "sigmoid",
+]

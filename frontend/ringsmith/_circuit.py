@@ -1,0 +1,203 @@
+"""Circuits: Python functions with declared inputs."""
+
+import functools
+import inspect
+import itertools
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._compiler import run_compiler
+from ._inputs import Port, check_inputs
+from ._options import DEFAULT_TOLERANCE, Parameters, PerOutput, accuracies, choose, module_options
+from ._program import Program
+from ._source import Location, blaming, here, origin, refusal
+from ._trace.array import Array, Engine
+from ._trace.calculator import Calculator
+from ._trace.moves import convert
+from ._trace.operands import common_element, engine_of, holds_traced, is_bits, lift, operand
+from ._trace.tracer import Tracer
+from ._types import InputType
+from .errors import Error, InputError
+
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def _port(name: str, declared: InputType) -> Port:
+    kind, modulus, length = declared.element
+    low, high = (0 if end is None else end for end in (declared.low, declared.high))
+    return Port(
+        name, kind.name.lower(), declared.shape, low, high, modulus, length, declared.public
+    )
+
+
+class Circuit:
+    """What `rs.circuit` makes of a function. Call it to compute in the clear, or compile it."""
+
+    def __init__(self, function: Callable[..., Any], inputs: Mapping[str, InputType]) -> None:
+        # The function's own attributes stay behind: it may be another circuit.
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        code = getattr(inspect.unwrap(function), "__code__", None)
+        self._definition = Location(code.co_filename, code.co_firstlineno) if code else here()
+        parameters = inspect.signature(function).parameters
+        leading = [name for name, own in parameters.items() if own.kind in _POSITIONAL]
+        # Inputs go by position as far as they can, since some parameters take no keyword.
+        self._positional = list(itertools.takewhile(inputs.__contains__, leading))
+        order = [name for name in parameters if name in inputs]
+        self._inputs = {name: inputs[name] for name in dict.fromkeys([*order, *inputs])}
+        try:
+            arguments, keywords = self._arrange(self._inputs)
+            inspect.signature(function).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise refusal(
+                f"the declared inputs ({', '.join(inputs)}) do not match the function: {error}",
+                at=self._definition,
+            ) from None
+
+    def _arrange(self, values: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        keywords = {name: value for name, value in values.items() if name not in self._positional}
+        return [values[name] for name in self._positional], keywords
+
+    def _invoke(self, values: Mapping[str, Any]) -> Any:
+        arguments, keywords = self._arrange(values)
+        return self._function(*arguments, **keywords)
+
+    def _outputs(self, engine: Engine, inputs: dict[str, Array]) -> tuple[str, dict[str, Array]]:
+        """Runs the function, and returns the structure of its result and the named outputs."""
+        try:
+            result = self._invoke(inputs)
+        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
+            # NumPy turns our refusal to become a number into an error of its own.
+            if isinstance(error.__cause__, Error):
+                raise error.__cause__ from None
+            raise refusal(str(error), at=origin(error) or self._definition) from error
+        engine.check_overwritten()
+        if isinstance(result, Mapping):
+            structure, named = "dict", dict(result)
+        elif isinstance(result, tuple | list):
+            structure, named = "tuple", {str(index): value for index, value in enumerate(result)}
+        else:
+            structure, named = "value", {"0": result}
+        if not named or not all(isinstance(name, str) and name for name in named):
+            raise self._refusal("a circuit returns at least one value, and its keys are strings")
+        with blaming(self._definition):
+            return structure, {name: self._output(engine, value) for name, value in named.items()}
+
+    def _output(self, engine: Engine, value: Any) -> Array:
+        if value is None or isinstance(value, Mapping):
+            raise self._refusal("a circuit returns an array, or a tuple or dict of arrays")
+        given = operand(value)
+        array = lift(engine, given, common_element([given]))
+        if array.engine is not engine:
+            raise self._refusal("this returns a traced value from another call of a circuit")
+        if None in array.shape[1:]:
+            raise self._refusal(f"a result has shape {array.shape}, but None must stay first")
+        return array.__copy__()
+
+    def _refusal(self, message: str) -> Exception:
+        return refusal(message, at=self._definition)
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Checks the inputs and computes in the clear. Inside another circuit, it is inlined."""
+        values = dict(zip(self._inputs, arguments, strict=False))
+        if len(arguments) > len(values) or values.keys() & keywords.keys():
+            raise InputError(f"give each of these inputs once: {', '.join(self._inputs)}")
+        values |= keywords
+        if holds_traced(list(values.values())):
+            return self._inline(values)
+        arrays = check_inputs(itertools.starmap(_port, self._inputs.items()), values)
+        engine = Calculator()
+        inputs = {name: engine.input(arrays[name], own) for name, own in self._inputs.items()}
+        structure, outputs = self._outputs(engine, inputs)
+        try:
+            results = {name: engine.output(output) for name, output in outputs.items()}
+        except OverflowError:
+            raise self._refusal("an integer result does not fit in int64") from None
+        if structure == "dict":
+            return results
+        return tuple(results.values()) if structure == "tuple" else results["0"]
+
+    def _inline(self, values: dict[str, Any]) -> Any:
+        if values.keys() != self._inputs.keys():
+            raise refusal(f"this circuit takes the inputs {', '.join(self._inputs)}")
+        operands = {name: operand(value) for name, value in values.items()}
+        engine = engine_of(operands.values())
+        for name, value in operands.items():
+            element = self._inputs[name].element
+            if isinstance(value, np.ndarray):
+                element = common_element([] if is_bits(value) else [value], element)
+                operands[name] = convert(lift(engine, value, element), element)
+        return self._invoke(operands)
+
+    def _trace(
+        self,
+        options: Mapping[str, Any] = {},
+        tolerance: PerOutput = DEFAULT_TOLERANCE,
+        rtol: PerOutput = 0.0,
+    ) -> tuple[str, Mapping[str, Callable[..., Any]]]:
+        """The circuit as MLIR, and the user's functions that it approximates."""
+        tracer = Tracer(self._definition)
+        inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
+        structure, outputs = self._outputs(tracer, inputs)
+        elements = {name: output.element for name, output in outputs.items()}
+        text = tracer.module(structure, outputs, accuracies(elements, tolerance, rtol), options)
+        return text, tracer.functions
+
+    def compile(
+        self,
+        *,
+        target: str = "auto",
+        tolerance: PerOutput = DEFAULT_TOLERANCE,
+        rtol: PerOutput = 0.0,
+        scheme: str = "auto",
+        transform: str = "auto",
+        layout: str = "auto",
+        security: int = 128,
+        parameters: Parameters | None = None,
+        insecure: bool = False,
+        share_results: bool = False,
+        manifest: str | os.PathLike[str] | bytes | None = None,
+    ) -> Program:
+        """Compiles the circuit, or raises `CompileError`.
+
+        Each real output is within `tolerance + rtol * abs(reference)` of the direct call's; a dict
+        or a tuple sets these for each output. docs/language.md describes every option.
+        """
+        choose("target", target)
+        options = module_options(
+            parameters,
+            manifest,
+            scheme=scheme,
+            transform=transform,
+            layout=layout,
+            security=security,
+            insecure=insecure,
+            share_results=share_results,
+        )
+        return Program(run_compiler(*self._trace(options, tolerance, rtol)), target)
+
+    def __repr__(self) -> str:
+        return f"<circuit {getattr(self, '__name__', '')}({', '.join(self._inputs)})>"
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # Used as a decorator, a circuit has taken its function's name, so pickle finds only it.
+        name = getattr(self, "__qualname__", "")
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return Circuit, (self._function, self._inputs)
+
+
+def circuit(*misplaced: object, **inputs: InputType) -> Callable[[Callable[..., Any]], Circuit]:
+    """Makes a circuit of a function. Each keyword declares the type of the input of that name."""
+    if misplaced or not inputs:
+        raise refusal("declare the inputs by name, as in @rs.circuit(x=rs.real(0, 1))")
+    for name, declared in inputs.items():
+        if name.startswith("_") or not name.isidentifier():
+            raise refusal(f"an input's name is an identifier with no leading underscore: {name!r}")
+        if not isinstance(declared, InputType):
+            raise refusal(f"{name} needs a type such as rs.real(0, 1), not {declared!r}")
+    return lambda function: Circuit(function, inputs)

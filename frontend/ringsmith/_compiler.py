@@ -1,0 +1,91 @@
+"""Runs `ringsmith-compile`, and speaks its protocol; see docs/compiler-interface.md."""
+
+import contextlib
+import json
+import signal
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._atomic import reporting_os_errors
+from ._runtime import NATIVE
+from ._source import Location, render
+from ._trace.calculator import sample
+from .errors import AccuracyWarning, CompileError, ResourceError
+
+COMPILER = NATIVE / "bin" / "ringsmith-compile"
+
+Functions = Mapping[str, Callable[..., Any]]
+
+
+def _samples(function: Callable[..., Any], points: list[float]) -> bytes:
+    """NaN stands where the function has no real value, so that the compiler names the place."""
+
+    def at(some: Any) -> Any:
+        try:
+            return sample(function, np.array(some, np.float64))
+        except (ArithmeticError, TypeError, ValueError):
+            return [at(point) for point in some] if isinstance(some, list) else np.nan
+
+    with np.errstate(all="ignore"):
+        return np.asarray(at(points), "<f8").tobytes()
+
+
+def _converse(process: subprocess.Popen[bytes], functions: Functions) -> list[dict[str, Any]]:
+    assert process.stdin and process.stdout
+    diagnostics = []
+    for message in map(json.loads, process.stdout):
+        if "sample" not in message:
+            diagnostics.append(message)
+            continue
+        answer = _samples(functions[message["sample"]], message["points"])
+        # If the compiler has died, its status says why.
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(answer)
+            process.stdin.flush()
+    return diagnostics
+
+
+def _rendered(diagnostic: dict[str, Any]) -> str:
+    location = Location(**diagnostic["location"]) if "location" in diagnostic else None
+    notes = diagnostic.get("notes", ())
+    return render(location, diagnostic["message"], notes, diagnostic["severity"])
+
+
+def run_compiler(module: str, functions: Functions) -> dict[str, bytes]:
+    """The files that the compiler writes for a traced module, by name."""
+    if not COMPILER.exists():
+        raise ResourceError(f"this installation has no compiler: {COMPILER} is missing")
+    with reporting_os_errors("cannot run the compiler"), tempfile.TemporaryDirectory() as scratch:
+        source, log, folder = (Path(scratch, name) for name in ("circuit.mlir", "log", "out"))
+        source.write_text(module)
+        folder.mkdir()
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": False}
+        with (
+            log.open("wb") as errors,
+            subprocess.Popen([COMPILER, source, folder], stderr=errors, **pipes) as process,
+        ):
+            try:
+                diagnostics = _converse(process, functions)
+            except BaseException:
+                process.kill()
+                raise
+        for diagnostic in diagnostics:
+            if diagnostic["severity"] == "error":
+                raise CompileError(_rendered(diagnostic))
+        if process.returncode == -signal.SIGKILL:
+            raise ResourceError("the compiler was killed, most likely for want of memory")
+        if process.returncode:
+            detail = log.read_text(errors="replace")[:2000].strip()
+            raise CompileError(
+                f"internal error: the compiler's status is {process.returncode}\n{detail}"
+            )
+        files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    for text in dict.fromkeys(map(_rendered, diagnostics)):
+        warnings.warn(text, AccuracyWarning, stacklevel=3)
+    return files

@@ -1,0 +1,120 @@
+"""The functions that Ringsmith adds to NumPy's. They take traced and plain arrays alike."""
+
+import functools
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._source import refusal
+from ._trace import arithmetic, calculator, dispatch
+from ._trace.array import Array, apply
+from ._trace.operands import constant, element_of, holds_traced, operand, stored
+from ._types import BIT, REAL, is_whole, range_arrays
+
+_LARGEST_DEGREE = 2**16
+_LARGEST_TAYLOR_DEGREE = 255
+_LARGEST_INDEX_BITS = 8
+# A Taylor polynomial is useful where it stays this near to the sigmoid.
+_USEFUL_ERROR = 0.01
+
+
+def _degree(name: str, degree: int, largest: int = _LARGEST_DEGREE) -> int:
+    if not is_whole(degree) or not 1 <= degree <= largest:
+        raise refusal(f"{name} is a whole number from 1 to {largest}, not {degree!r}")
+    return int(degree)
+
+
+def _fitted(f: Callable[..., Any], x: Any, degree: int | None, name: str | None) -> Any:
+    degree = None if degree is None else _degree("degree", degree)
+    if isinstance(value := operand(x) if holds_traced(x) else x, Array):
+        return arithmetic.approximate(value, f, name, degree)
+    return calculator.sample(f, np.asarray(x, np.float64))[()]
+
+
+@functools.cache
+def _taylor_series(degree: int) -> tuple[list[float], float]:
+    """The sigmoid's coefficients, from s' = s - s², and the radius in which they are useful."""
+    exact = [Fraction(1, 2)]
+    for k in range(degree):
+        exact.append((exact[k] - sum(exact[i] * exact[k - i] for i in range(k + 1))) / (k + 1))
+    coefficients = [float(coefficient) for coefficient in exact]
+    points = np.arange(400) / 100
+    errors = np.abs(np.polyval(coefficients[::-1], points) - dispatch.sigmoid(points))
+    return coefficients, float(points[np.argmax(errors > _USEFUL_ERROR) - 1])
+
+
+def sigmoid(x: Any, *, degree: int | None = None, taylor: int | None = None) -> Any:
+    """1 / (1 + exp(-x)).
+
+    A circuit computes a polynomial, fitted on the range of `x`: of the degree that the tolerance
+    needs, or of `degree`. With `taylor`, the function is the Taylor polynomial of that degree.
+    """
+    if taylor is None:
+        return _fitted(dispatch.sigmoid, x, degree, "sigmoid")
+    if degree is not None:
+        raise refusal("give `degree` or `taylor`, not both")
+    series, radius = _taylor_series(_degree("taylor", taylor, _LARGEST_TAYLOR_DEGREE))
+    if not isinstance(value := operand(x) if holds_traced(x) else x, Array):
+        return np.polyval(series[::-1], np.asarray(x, np.float64))
+    if value.element > REAL:
+        raise refusal(f"rs.sigmoid takes real values, not {value.element} ones")
+    attributes = {"coefficients": np.array(series), "useful": [-radius, radius]}
+    return apply("polyval", [value], value.shape, REAL, **attributes)
+
+
+def approximate(f: Callable[..., Any], x: Any, *, degree: int | None = None) -> Any:
+    """f of each element of `x`, where f is a smooth function from reals to reals.
+
+    A circuit computes a polynomial, fitted to samples of f on the range of `x`: of the degree that
+    the tolerance needs, or of `degree`.
+    """
+    if not callable(f):
+        raise refusal("the first argument of rs.approximate is the function")
+    return _fitted(f, x, degree, None)
+
+
+def assume(x: Any, lo: ArrayLike, hi: ArrayLike) -> Any:
+    """Returns `x`, with the promise that it lies in [lo, hi]. The ends may be arrays.
+
+    `run`, `simulate` and the direct call raise `AssumptionError` if it does not. `evaluate` cannot
+    see that, and its results are then wrong.
+    """
+    if not isinstance(value := operand(x) if holds_traced(x) else x, Array):
+        calculator.check_assumption(np.asarray(x), *range_arrays(lo, hi, np.shape(x), exact=False))
+        return x
+    if value.element > REAL:
+        raise refusal(f"{value.element} values have no range to assume")
+    exact = value.element != REAL
+    if exact:
+        lo, hi = _rounded(lo, np.ceil), _rounded(hi, np.floor)
+    low, high = range_arrays(lo, hi, value.shape, exact)
+    return apply("assume", [value], value.shape, value.element, low=low, high=high)
+
+
+def _rounded(bound: ArrayLike, inwards: Callable[..., Any]) -> Any:
+    return inwards(bound) if np.asarray(bound).dtype.kind == "f" else bound
+
+
+def lookup(table: ArrayLike, bits: Any) -> Any:
+    """`table[index]`, the index being the bits on the last axis, most significant first.
+
+    For k bits, up to 8, the table has 2^k rows and any further axes. A bool table gives bits.
+    """
+    if holds_traced(table):
+        raise refusal("the table of rs.lookup must be a constant")
+    rows, index = constant(table), arithmetic.as_bits(bits)
+    count = index.shape[-1] if index.ndim else None
+    if not count or count > _LARGEST_INDEX_BITS or rows.shape[:1] != (2**count,):
+        raise refusal(
+            f"a table of shape {rows.shape} does not fit bits of shape {index.shape}",
+            f"k bits on the last axis, up to {_LARGEST_INDEX_BITS}, index a table of 2**k rows",
+        )
+    element = element_of(rows)
+    if not isinstance(index, Array):
+        found = calculator.look_up(stored(rows, element), index.astype(np.int64))
+        return found.astype(np.uint8) if element == BIT else found
+    shape = index.shape[:-1] + rows.shape[1:]
+    return apply("lookup", [index], shape, element, table=stored(rows, element))

@@ -1,0 +1,98 @@
+"""The options of `Circuit.compile`, checked before any work is done."""
+
+import dataclasses
+import math
+import numbers
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ._types import COMPLEX, REAL, Element, is_whole
+from .client import Client
+from .errors import CompileError
+
+PerOutput = float | Sequence[float] | Mapping[str, float]
+
+DEFAULT_TOLERANCE = 1e-3
+
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "target": ("auto", "cpu", "cuda"),
+    "scheme": ("auto", "ckks", "bfv", "bgv", "ltv"),
+    "transform": ("auto", "ntt", "dgt"),
+    "layout": ("auto", "direct", "transposed"),
+    "security": (128, 192, 256),
+    "insecure": (False, True),
+    "share_results": (False, True),
+}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Parameters:
+    """Parameters to pin. The compiler chooses those that are left out."""
+
+    ring_degree: int | None = None
+    log_q: int | None = None
+    """The total bits of Q. Inputs then enter with all of it."""
+    log_p: int | None = None
+    """The total bits of P, the special primes of key switching."""
+    digits: int | None = None
+    """The number of digits into which key switching cuts Q."""
+
+    def __post_init__(self) -> None:
+        for name, value in dataclasses.asdict(self).items():
+            if value is not None and not (is_whole(value) and 1 <= value < 2**31):
+                raise CompileError(f"{name} must be a positive whole number, not {value!r}")
+        if self.ring_degree and self.ring_degree & (self.ring_degree - 1):
+            raise CompileError(f"ring_degree must be a power of two, not {self.ring_degree}")
+
+
+def choose(name: str, value: Any) -> Any:
+    choices = CHOICES[name]
+    if value not in choices:
+        raise CompileError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return choices[choices.index(value)]
+
+
+def module_options(
+    parameters: Parameters | None, manifest: str | os.PathLike[str] | bytes | None, **chosen: Any
+) -> dict[str, Any]:
+    """The `rs.options` of the traced module."""
+    options = {name: choose(name, value) for name, value in chosen.items()}
+    if parameters is not None:
+        if not isinstance(parameters, Parameters):
+            raise CompileError(f"parameters must be an rs.Parameters, not {parameters!r}")
+        options |= {name: int(x) for name, x in dataclasses.asdict(parameters).items() if x}
+    if manifest is not None:
+        if not isinstance(manifest, str | os.PathLike | bytes):
+            raise CompileError("manifest must be the path of a manifest, or its content as bytes")
+        earlier = Client(manifest, insecure=options["insecure"], target="cpu")
+        options["manifest"] = earlier._manifest.text.decode()
+    return options
+
+
+def _per_output(name: str, given: PerOutput, outputs: list[str], default: float) -> list[float]:
+    if isinstance(given, Mapping):
+        named = {str(key): value for key, value in given.items()}
+        if strays := named.keys() - set(outputs):
+            raise CompileError(f"{name} names {min(strays)!r}, but the outputs are {outputs}")
+        values = [named.get(output, default) for output in outputs]
+    else:
+        values = list(given) if isinstance(given, tuple | list) else [given] * len(outputs)
+    if len(values) != len(outputs):
+        raise CompileError(f"{name} has {len(values)} values for {len(outputs)} outputs")
+    for value in values:
+        if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+            raise CompileError(f"{name} must be a finite number from 0 up, not {value!r}")
+    return [float(value) for value in values]
+
+
+def accuracies(
+    outputs: Mapping[str, Element], tolerance: PerOutput, rtol: PerOutput
+) -> dict[str, tuple[float, float]]:
+    """The absolute and the relative tolerance of each output."""
+    absolute = _per_output("tolerance", tolerance, list(outputs), DEFAULT_TOLERANCE)
+    relative = _per_output("rtol", rtol, list(outputs), 0.0)
+    pairs = dict(zip(outputs, zip(absolute, relative, strict=True), strict=True))
+    if any(outputs[name] in (REAL, COMPLEX) and not any(pair) for name, pair in pairs.items()):
+        raise CompileError("real results are approximate, so tolerance or rtol must be above 0")
+    return pairs

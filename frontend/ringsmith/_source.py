@@ -1,0 +1,134 @@
+"""Places in the user's source, and messages that quote them."""
+
+import ast
+import contextlib
+import functools
+import itertools
+import linecache
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+import numpy as np
+
+from .errors import CompileError
+
+_LIBRARIES = tuple(f"{Path(file).parent}{os.sep}" for file in (__file__, np.__file__))
+
+
+class Location(NamedTuple):
+    """Columns count bytes from 1, and a range ends before its last column."""
+
+    file: str
+    line: int
+    column: int = 1
+    end_line: int = 0
+    end_column: int = 0
+
+
+_BLAMED: ContextVar[Location | None] = ContextVar("blamed", default=None)
+_SITES: dict[tuple[int, int], tuple[CodeType, Location]] = {}
+_MOST_SITES = 10_000
+
+
+@functools.lru_cache(maxsize=64)
+def _positions(code: CodeType) -> list[tuple[int | None, ...]]:
+    return list(code.co_positions())
+
+
+def _locate(code: CodeType, instruction: int) -> Location:
+    line, end_line, column, end_column = _positions(code)[instruction // 2]
+    if line is None or end_line is None or column is None or end_column is None:
+        return Location(code.co_filename, line or code.co_firstlineno)
+    return Location(code.co_filename, line, column + 1, end_line, end_column + 1)
+
+
+def _user_frame() -> FrameType:
+    """The innermost frame that is neither ours nor NumPy's."""
+    frame = sys._getframe(1)
+    while frame.f_code.co_filename.startswith(_LIBRARIES) and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+@contextlib.contextmanager
+def blaming(location: Location) -> Iterator[None]:
+    """For work on the user's behalf while none of their expressions is running."""
+    token = _BLAMED.set(location)
+    try:
+        yield
+    finally:
+        _BLAMED.reset(token)
+
+
+def here() -> Location:
+    """The user's expression that is running."""
+    if blamed := _BLAMED.get():
+        return blamed
+    frame = _user_frame()
+    # Hashing a code object reads all of it. The entry keeps it alive, so its id stays its own.
+    site = id(frame.f_code), frame.f_lasti
+    if (known := _SITES.get(site)) is None:
+        if len(_SITES) > _MOST_SITES:
+            _SITES.clear()
+        known = _SITES[site] = frame.f_code, _locate(frame.f_code, frame.f_lasti)
+    return known[1]
+
+
+def origin(error: BaseException, file: str | None = None) -> Location | None:
+    """The user's innermost expression in an exception's traceback, in `file` if it is given."""
+    found = None
+    trace = error.__traceback__
+    while trace:
+        code = trace.tb_frame.f_code
+        name = code.co_filename
+        if name == file or (file is None and not name.startswith(_LIBRARIES)):
+            found = _locate(code, trace.tb_lasti)
+        trace = trace.tb_next
+    return found
+
+
+def _underline(expression: str) -> str:
+    """Carets under the whole expression, or under its operator if it is a binary one."""
+    try:
+        node = ast.parse(expression, mode="eval").body
+    except SyntaxError:
+        node = None
+    if not isinstance(node, ast.BinOp) or not expression.isascii():
+        return "^" * len(expression)
+    between = range(node.left.end_col_offset or 0, node.right.col_offset)
+    return "".join(
+        "^" if index in between and character not in " ()" else "~"
+        for index, character in enumerate(expression)
+    )
+
+
+def _quote(location: Location) -> list[str]:
+    line = linecache.getline(location.file, location.line).rstrip()
+    text = line.lstrip()
+    if not text:
+        return []
+    end = location.end_column - 1 if location.end_line == location.line else None
+    before = line.encode()[: location.column - 1].decode(errors="replace").lstrip()
+    expression = line.encode()[location.column - 1 : end].decode(errors="replace")
+    if not location.end_line or not expression:
+        return [f"    {text}"]
+    return [f"    {text}", " " * (4 + len(before)) + _underline(expression)]
+
+
+def render(
+    location: Location | None, message: str, notes: Iterable[str] = (), severity: str = "error"
+) -> str:
+    head = [message]
+    if location:
+        head = [f"{location.file}:{location.line}: {severity}: {message}", *_quote(location)]
+    return "\n".join(itertools.chain(head, (f"note: {note}" for note in notes)))
+
+
+def refusal(message: str, *notes: str, at: Location | None = None) -> CompileError:
+    """An error at `at`, or else at the user's expression that is running."""
+    return CompileError(render(at or here(), message, notes))

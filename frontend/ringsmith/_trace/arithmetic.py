@@ -1,0 +1,271 @@
+"""Elementwise operations and reductions, in terms of the ops of the `fhe` dialect."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from .._source import refusal
+from .._types import BIT, COMPLEX, INTEGER, REAL, Element, promote
+from .array import NO_BRANCHES, Array, apply
+from .moves import broadcast_to, convert, raise_rank, rearrange
+from .operands import (
+    Operand,
+    broadcast_shape,
+    common_element,
+    element_of,
+    engine_of,
+    is_bits,
+    joined_element,
+    lift,
+    operand,
+    stored,
+)
+
+Axes = int | tuple[int, ...] | None
+
+
+def _elementwise(op: str, lhs: Operand, rhs: Operand, element: Element) -> Array:
+    shape = broadcast_shape(lhs.shape, rhs.shape)
+    engine, rank = engine_of((lhs, rhs)), len(shape)
+    operands = [lift(engine, raise_rank(x, rank), element) for x in (lhs, rhs)]
+    return apply(op, operands, shape, element)
+
+
+def _arithmetic(op: str) -> Callable[[Any, Any], Array]:
+    def operation(lhs: Any, rhs: Any) -> Array:
+        lhs, rhs = operand(lhs), operand(rhs)
+        element = promote(promote(element_of(lhs), element_of(rhs)), INTEGER)
+        return _elementwise(op, lhs, rhs, element)
+
+    return operation
+
+
+add, subtract, multiply = map(_arithmetic, ("add", "sub", "mul"))
+
+
+def as_bits(value: Any) -> Operand:
+    bits = operand(value)
+    if not is_bits(bits):
+        raise refusal(
+            f"this takes bits, not {element_of(bits)} values",
+            "bits come from rs.bit(), `^ & | ~` and bool tables; `+ - *` make integers of them",
+        )
+    return bits
+
+
+def bit_xor(lhs: Any, rhs: Any) -> Array:
+    return _elementwise("add", as_bits(lhs), as_bits(rhs), BIT)
+
+
+def bit_and(lhs: Any, rhs: Any) -> Array:
+    return _elementwise("mul", as_bits(lhs), as_bits(rhs), BIT)
+
+
+def bit_or(lhs: Any, rhs: Any) -> Array:
+    return bit_xor(bit_xor(lhs, rhs), bit_and(lhs, rhs))
+
+
+def invert(x: Array) -> Array:
+    return subtract(-1, x) if x.element == INTEGER else bit_xor(x, 1)
+
+
+def not_equal(lhs: Any, rhs: Any) -> Array:
+    if not (is_bits(operand(lhs)) and is_bits(operand(rhs))):
+        raise refusal("a circuit cannot compare traced values other than bits", *NO_BRANCHES)
+    return bit_xor(lhs, rhs)
+
+
+def where(condition: Any, x: Any, y: Any) -> Array:
+    choice, x, y = operand(condition), operand(x), operand(y)
+    bits = joined_element([x, y]) == BIT
+    plus, minus, times = (bit_xor, bit_xor, bit_and) if bits else (add, subtract, multiply)
+    engine, element = engine_of([choice, x, y]), joined_element([x, y])
+    x, y = lift(engine, x, element), lift(engine, y, element)
+    if not isinstance(choice, Array):
+        return plus(times(choice != 0, x), times(choice == 0, y))
+    return plus(y, times(as_bits(choice), minus(x, y)))
+
+
+def conjugate(x: Array) -> Array:
+    return apply("conj", [x], x.shape, COMPLEX) if x.element == COMPLEX else x.__copy__()
+
+
+def real_part(x: Array) -> Array:
+    if x.element != COMPLEX:
+        return x
+    return multiply(_elementwise("add", x, conjugate(x), REAL), 0.5)
+
+
+def imaginary_part(x: Array) -> Array:
+    return real_part(multiply(x, -1j)) if x.element == COMPLEX else multiply(x, 0)
+
+
+def squared_modulus(x: Array) -> Array:
+    if x.element != COMPLEX:
+        return multiply(x, x)
+    # As a sum of squares, its range has no negative part.
+    return add(*(multiply(part, part) for part in (real_part(x), imaginary_part(x))))
+
+
+def approximate(
+    x: Array, exact: Callable[..., Any], name: str | None = None, degree: int | None = None
+) -> Array:
+    """`name` is that of a function which the compiler knows."""
+    if x.element > REAL:
+        raise refusal(f"fitted functions take real values, not {x.element} ones")
+    return apply("approximate", [x], x.shape, REAL, function=name, degree=degree, exact=exact)
+
+
+def reciprocal(x: Array) -> Array:
+    if x.element == COMPLEX:
+        return multiply(conjugate(x), reciprocal(squared_modulus(x)))
+    return approximate(x, np.reciprocal, "reciprocal")
+
+
+def divide(lhs: Any, rhs: Any) -> Array:
+    lhs, rhs = operand(lhs), operand(rhs)
+    if (element := common_element([lhs, rhs])).modulus:
+        raise refusal(f"{element} values have no `/`", "multiply by an inverse: pow(c, -1, t)")
+    if isinstance(rhs, Array):
+        return multiply(lhs, reciprocal(rhs))
+    if not rhs.all():
+        raise refusal("this divides by zero")
+    with np.errstate(over="ignore"):
+        return multiply(lhs, 1 / rhs.astype(complex if element_of(rhs) == COMPLEX else float))
+
+
+def _whole_power(x: Array, exponent: int) -> Array:
+    if exponent == 0:
+        return add(multiply(x, 0), 1)
+    # The low powers go first, which keeps the depth at ceil(log2(exponent)).
+    total = None
+    while exponent:
+        if exponent & 1:
+            total = x if total is None else multiply(total, x)
+        if exponent := exponent >> 1:
+            x = multiply(x, x)
+    assert total is not None
+    return total
+
+
+def power(base: Any, exponent: Any) -> Array:
+    base, exponent = operand(base), operand(exponent)
+    if not isinstance(base, Array):
+        if element_of(base) > REAL or (base <= 0).any():
+            raise refusal("a traced exponent needs a positive real base")
+        return approximate(multiply(exponent, np.log(base.astype(float))), np.exp, "exp")
+    if isinstance(exponent, Array) or element_of(exponent) == COMPLEX:
+        raise refusal("the exponent of a traced value must be a real constant")
+    if exponent.ndim:
+        terms = (multiply(power(base, k), exponent == k) for k in np.unique(exponent))
+        return functools.reduce(add, terms)
+    k = exponent.item()
+    x = convert(base, common_element([base, exponent], INTEGER))
+    if k != int(k):
+        if k == 0.5:
+            return approximate(x, np.sqrt, "sqrt")
+        return approximate(x, lambda points: points**k)
+    if k < 0 and x.element not in (REAL, COMPLEX):
+        raise refusal(f"{x.element} values have no negative powers")
+    return _whole_power(reciprocal(x) if k < 0 else x, abs(int(k)))
+
+
+def polyval(p: Any, x: Any) -> Array:
+    p, x = operand(p.coeffs if isinstance(p, np.poly1d) else p), operand(x)
+    if isinstance(p, Array) or p.ndim != 1:
+        x = lift(engine_of([p, x]), x, common_element([p, x], INTEGER))
+        degree = (p.shape[0] or len(p)) - 1
+        terms = (multiply(p[degree - k], power(x, k)) for k in range(degree + 1))
+        return functools.reduce(add, terms)
+    assert isinstance(x, Array)
+    element = common_element([p, x], INTEGER)
+    return apply("polyval", [x], x.shape, element, coefficients=stored(p[::-1], element))
+
+
+def reduced_axes(x: Array, axis: Axes) -> tuple[tuple[int, ...], int]:
+    """The axes in order, and the number of elements that they span."""
+    axes = sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim))
+    return tuple(axes), math.prod(x.extent(axis) for axis in axes)
+
+
+def _kept(result: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+    return rearrange(lambda a: np.expand_dims(a, axes), result) if keepdims else result
+
+
+def total(x: Array, axis: Axes = None, keepdims: bool = False, least: Element = INTEGER) -> Array:
+    axes, _ = reduced_axes(x, axis)
+    element = promote(x.element, least)
+    if not axes:
+        return convert(x, element)
+    shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
+    return _kept(apply("sum", [x], shape, element, axes=list(axes)), axes, keepdims)
+
+
+def parity(x: Any, axis: Axes = None, keepdims: bool = False) -> Array:
+    as_bits(x)
+    return total(x, axis, keepdims, BIT)
+
+
+def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return divide(total(x, axis, keepdims), reduced_axes(x, axis)[1])
+
+
+def variance(x: Array, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Array:
+    squares = squared_modulus(subtract(x, mean(x, axis, keepdims=True)))
+    return divide(total(squares, axis, keepdims), max(reduced_axes(x, axis)[1] - ddof, 0))
+
+
+def fold(
+    combine: Callable[[Any, Any], Array], x: Array, axis: Axes = None, keepdims: bool = False
+) -> Array:
+    """Reduces by a balanced tree."""
+    axes, count = reduced_axes(x, axis)
+    ends = tuple(range(x.ndim - len(axes), x.ndim))
+
+    def flatten(a: Any) -> Any:
+        moved = np.moveaxis(a, axes, ends)
+        return moved.reshape(*moved.shape[: a.ndim - len(axes)], count)
+
+    line = rearrange(flatten, x)
+    while count > 1:
+        half, odd = divmod(count, 2)
+        paired = combine(line[..., :half], line[..., half : 2 * half])
+        line = np.concatenate([paired, line[..., -1:]], axis=-1) if odd else paired
+        count = half + odd
+    return _kept(line[..., 0], axes, keepdims).__copy__()
+
+
+def product(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    return fold(multiply, convert(x, promote(x.element, INTEGER)), axis, keepdims)
+
+
+def fold_bits(combine: Callable[[Any, Any], Array]) -> Callable[..., Array]:
+    def reduction(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+        as_bits(x)
+        return fold(combine, x, axis, keepdims)
+
+    return reduction
+
+
+def scan(combine: Callable[[Any, Any], Array], x: Array, axis: int | None) -> Array:
+    """Running sums or products, in log2(n) steps."""
+    line: Any = convert(x, promote(x.element, INTEGER))
+    line = np.ravel(line) if axis is None else np.moveaxis(line, axis, -1)
+    step = 1
+    while step < line.extent(-1):
+        combined = combine(line[..., step:], line[..., :-step])
+        line, step = np.concatenate([line[..., :step], combined], axis=-1), 2 * step
+    result: Any = line if axis is None else np.moveaxis(line, -1, axis)
+    return Array.__copy__(result)
+
+
+def full_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
+    value = operand(fill_value)
+    element = a.element if dtype is None else element_of(np.zeros(1, dtype))
+    if promote(BIT if is_bits(value) else element_of(value), element) != element:
+        raise refusal(f"{element_of(value)} values do not fill an array of {element} values")
+    return broadcast_to(convert(lift(a.engine, value, element), element), a.shape)
