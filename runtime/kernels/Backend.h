@@ -26,6 +26,9 @@ public:
   /// Copies `count` rows from another back end of the same target and row length.
   virtual void copy(Row first, Backend &source, Row sourceFirst, Row count) = 0;
 
+  /// The arena, one row after another. On the GPU this is a device pointer.
+  virtual uint32_t *data() = 0;
+
   /// Zeroes rows that held secrets.
   virtual void wipe(Row first, Row count) = 0;
 

@@ -21,4 +21,13 @@ uint64_t inverseMod(uint64_t value, uint64_t modulus) {
 // GMP runs the Baillie-PSW test, which has no false positive under 2^64.
 bool isPrime(uint64_t value) { return mpz_probab_prime_p(mpz_class(value).get_mpz_t(), 24) != 0; }
 
+std::vector<uint32_t> transformPrimes(uint32_t length, size_t count) {
+  std::vector<uint32_t> primes;
+  const uint32_t step = 2 * length;
+  for (uint32_t p = (1U << maxPrimeBits) - step + 1; p > 1 && primes.size() < count; p -= step)
+    if (isPrime(p))
+      primes.push_back(p);
+  return primes;
+}
+
 } // namespace ringsmith

@@ -2,7 +2,9 @@
 
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace ringsmith {
 
@@ -30,5 +32,9 @@ uint64_t powMod(uint64_t base, uint64_t exponent, uint64_t modulus);
 uint64_t inverseMod(uint64_t value, uint64_t modulus);
 
 bool isPrime(uint64_t value);
+
+/// The `count` largest primes under 2^30 that suit rows of `length` words, or all if they are
+/// fewer.
+std::vector<uint32_t> transformPrimes(uint32_t length, size_t count);
 
 } // namespace ringsmith

@@ -1,0 +1,133 @@
+// The transforms' arithmetic on values in registers, after Harvey. Forward values lie in [0, 4p),
+// and inverse values in [0, 2p). Twiddles.h describes the tree of nodes.
+
+#pragma once
+
+#include "runtime/kernels/Twiddles.h"
+
+namespace ringsmith {
+
+/// Forward: (x + wy, x - wy). Inverse: (x + y, (x - y) w).
+template <Direction Way, typename V, typename W>
+RINGSMITH_INLINE void butterfly(V &x, V &y, Factor<W> w, uint32_t p) {
+  if constexpr (Way == Direction::Forward) {
+    const V u = trim(x, 2 * p);
+    const V v = multiply(y, w, p);
+    x = u + v;
+    y = u - v + 2 * p;
+  } else {
+    const V difference = x - y + 2 * p;
+    x = trim(x + y, 2 * p);
+    y = multiply(difference, w, p);
+  }
+}
+
+/// The butterfly by w = 1.
+template <Direction Way, typename V>
+RINGSMITH_INLINE void butterfly(V &x, V &y, uint32_t p) {
+  if constexpr (Way == Direction::Forward) {
+    const V u = trim(x, 2 * p);
+    const V v = trim(y, 2 * p);
+    x = u + v;
+    y = u - v + 2 * p;
+  } else {
+    const V difference = x - y + 2 * p;
+    x = trim(x + y, 2 * p);
+    y = trim(difference, 2 * p);
+  }
+}
+
+/// The twiddles under one node.
+struct Subtree {
+  const Factor<> *nodes;
+  uint32_t node;
+
+  RINGSMITH_INLINE Factor<> operator()(unsigned stage, uint32_t j) const {
+    return (nodes + (node << stage))[j];
+  }
+};
+
+/// Stages [First, Bits) of a transform of x[0 .. 2^Bits), in reverse for the inverse. Stage s has
+/// the twiddles w(s, j) for j < 2^s. With `Cyclic`, w(s, 0) is known to be 1.
+template <Direction Way, unsigned Bits, unsigned First = 0, bool Cyclic = false, typename V,
+          typename Tree>
+RINGSMITH_INLINE void stages(V *x, const Tree &w, uint32_t p) {
+  if constexpr (First < Bits) {
+    if constexpr (Way == Direction::Inverse)
+      stages<Way, Bits, First + 1, Cyclic>(x, w, p);
+    constexpr uint32_t half = 1U << (Bits - 1 - First);
+    RINGSMITH_UNROLL
+    for (uint32_t j = 0; j < 1U << First; ++j) {
+      const auto twiddle = w(First, j);
+      RINGSMITH_UNROLL
+      for (uint32_t k = 2 * j * half; k < (2 * j + 1) * half; ++k) {
+        if (Cyclic && j == 0)
+          butterfly<Way>(x[k], x[k + half], p);
+        else
+          butterfly<Way>(x[k], x[k + half], twiddle, p);
+      }
+    }
+    if constexpr (Way == Direction::Forward)
+      stages<Way, Bits, First + 1, Cyclic>(x, w, p);
+  }
+}
+
+/// The four stages between a block and its leaves, on x[k] = word 16k + j of the block. `low` and
+/// `high` are entries j and 16 + j of `Twiddles::block`. They ride on the top stage, and bring the
+/// job's scale along, for half a product a word.
+template <Direction Way, typename V, typename Tree>
+RINGSMITH_INLINE void blockStages(V *x, const Tree &w, V low, V high, Factor<> scale,
+                                  const Modulus &modulus) {
+  const uint32_t p = modulus.p;
+  if constexpr (Way == Direction::Inverse)
+    stages<Way, leafBits, 1>(x, w, p);
+  const Factor<V> lowFactor = modulus.factor(trim(multiply(low, scale, p), p));
+  const Factor<V> highFactor = modulus.factor(trim(multiply(high, scale, p), p));
+  RINGSMITH_UNROLL
+  for (uint32_t k = 0; k < leafWords / 2; ++k) {
+    V &u = x[k];
+    V &v = x[k + leafWords / 2];
+    if constexpr (Way == Direction::Forward) {
+      const V left = multiply(u, lowFactor, p);
+      const V right = multiply(v, highFactor, p);
+      u = left + right;
+      v = left - right + 2 * p;
+    } else {
+      const V difference = u - v + 2 * p;
+      u = multiply(u + v, lowFactor, p);
+      v = multiply(difference, highFactor, p);
+    }
+  }
+  if constexpr (Way == Direction::Forward)
+    stages<Way, leafBits, 1>(x, w, p);
+}
+
+/// x + wy, or x - wy for the inverse, in [0, 2p).
+template <Direction Way, typename V, typename W>
+RINGSMITH_INLINE V shear(V x, V y, Factor<W> w, uint32_t p) {
+  const V product = multiply(y, w, p);
+  return trim(Way == Direction::Forward ? x + product : x - product + 2 * p, 2 * p);
+}
+
+/// Multiplies re + i im by a power of h, or divides it for the inverse, in [0, 2p).
+template <Direction Way, typename V, typename W>
+RINGSMITH_INLINE void rotate(V &re, V &im, const Rotation<W> &rotation, uint32_t p) {
+  re = shear<Way>(re, im, rotation.tangent, p);
+  im = shear<Way>(im, re, rotation.sine, p);
+  re = shear<Way>(re, im, rotation.tangent, p);
+}
+
+/// Takes a transform's value to [0, p).
+template <Direction Way, typename V>
+RINGSMITH_INLINE V finish(V x, uint32_t p) {
+  return Way == Direction::Forward ? normalize(x, p) : trim(x, p);
+}
+
+/// The same, with scale * addend added.
+template <Direction Way, typename V>
+RINGSMITH_INLINE V finish(V x, V addend, Factor<> scale, uint32_t p) {
+  return normalize((Way == Direction::Forward ? trim(x, 2 * p) : x) + multiply(addend, scale, p),
+                   p);
+}
+
+} // namespace ringsmith

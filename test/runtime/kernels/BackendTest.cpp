@@ -1,0 +1,145 @@
+#include "runtime/cpu/Threads.h"
+#include "runtime/math/Error.h"
+#include "test/runtime/kernels/Oracle.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <future>
+#include <numeric>
+
+namespace ringsmith::oracle {
+namespace {
+
+constexpr uint32_t n = 1 << 14;
+
+std::string refusal(const std::function<void()> &work) {
+  try {
+    work();
+  } catch (const Error &error) {
+    EXPECT_EQ(error.kind, Error::Kind::Resource);
+    return error.what();
+  }
+  return "";
+}
+
+bool succeedsInChild(const std::function<bool()> &work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(work() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
+}
+
+class Backends : public testing::TestWithParam<Target> {
+protected:
+  void SetUp() override {
+    if (GetParam() == Target::Cuda && !cudaAvailable())
+      GTEST_SKIP() << "no GPU";
+  }
+  void TearDown() override { unsetenv("RINGSMITH_MEMORY_LIMIT"); }
+
+  std::unique_ptr<Backend> make(Row rows) const { return makeBackend(GetParam(), ring, rows); }
+
+  /// Doubles rows by way of their transforms, as often as `steps` says, in two runs.
+  bool doubles(Row rows, uint32_t steps) const {
+    std::vector<TransformJob> forward;
+    std::vector<TransformJob> inverse;
+    for (Row row = 0; row < rows; ++row) {
+      forward.push_back({row, row, 0, 2});
+      inverse.push_back({row, row, 0});
+    }
+    Schedule schedule;
+    for (uint32_t step = 0; step < steps; ++step) {
+      schedule.append(Kernel::Forward, forward);
+      schedule.append(Kernel::Inverse, inverse);
+    }
+    Words words(size_t{rows} * n);
+    std::iota(words.begin(), words.end(), 0);
+    Words expected(words.size());
+    addScaled(expected, words, powMod(4, steps, ring.primes[0]), ring.primes[0]);
+
+    const auto backend = make(rows);
+    const auto run = backend->prepare(schedule);
+    backend->upload(0, words);
+    run();
+    run();
+    backend->download(0, words);
+    return words == expected;
+  }
+
+  Ring ring{n, 0, Transform::Ntt, primesFor(n, 1)};
+};
+
+TEST_P(Backends, CopyAndWipeRows) {
+  const auto first = make(700);
+  const auto second = make(700);
+  Words words(size_t{699} * n);
+  std::iota(words.begin(), words.end(), 1);
+  first->upload(1, words);
+  second->copy(0, *first, 1, 699);
+  second->wipe(1, 2);
+  Words result(words.size());
+  second->download(0, result);
+  std::fill_n(&words[n], 2 * n, 0);
+  EXPECT_TRUE(result == words);
+}
+
+TEST_P(Backends, RunEmptyWideAndLongSchedules) {
+  EXPECT_TRUE(doubles(0, 0));
+  EXPECT_TRUE(doubles(1500, 1));
+  EXPECT_TRUE(doubles(1, 2100));
+}
+
+TEST_P(Backends, ServeManyThreads) {
+  std::vector<std::future<bool>> results(4);
+  for (std::future<bool> &result : results)
+    result = std::async(std::launch::async, [&] { return doubles(16, 5); });
+  for (std::future<bool> &result : results)
+    EXPECT_TRUE(result.get());
+}
+
+TEST_P(Backends, CountLiveArenasAgainstTheLimit) {
+  setenv("RINGSMITH_MEMORY_LIMIT", "200000", 1);
+  auto first = make(2);
+  EXPECT_EQ(refusal([&] { make(2); }), "not enough memory: 131072 bytes are needed, and 68928 are "
+                                       "available under RINGSMITH_MEMORY_LIMIT=200000");
+  first.reset();
+  EXPECT_EQ(refusal([&] { make(3); }), "");
+
+  setenv("RINGSMITH_MEMORY_LIMIT", "2GB", 1);
+  EXPECT_EQ(refusal([&] { make(1); }),
+            "RINGSMITH_MEMORY_LIMIT must be a positive whole number, not '2GB'");
+}
+
+TEST_P(Backends, RefuseMoreThanThereIs) {
+  EXPECT_TRUE(refusal([&] { make(1U << 31); }).starts_with("not enough memory: 140737488355328"));
+}
+
+TEST_P(Backends, WorkOrRefuseAfterFork) {
+  ASSERT_TRUE(doubles(16, 1));
+  EXPECT_TRUE(succeedsInChild([&] {
+    if (GetParam() == Target::Cpu)
+      return doubles(16, 1);
+    return !cudaAvailable() && refusal([&] { make(1); }).find("fork") != std::string::npos;
+  }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, Backends, testing::Values(Target::Cpu, Target::Cuda),
+                         [](const auto &test) {
+                           return test.param == Target::Cpu ? "Cpu" : "Cuda";
+                         });
+
+TEST(Threads, CarryAnExceptionToTheCaller) {
+  const auto fail = [](size_t index) {
+    if (index == 77)
+      throw Error(Error::Kind::Resource, "at 77");
+  };
+  EXPECT_EQ(refusal([&] { cpu::parallelFor(100, 4, fail); }), "at 77");
+}
+
+} // namespace
+} // namespace ringsmith::oracle
