@@ -13,6 +13,9 @@ file(REAL_PATH ${CMAKE_CUDA_COMPILER} nvcc)
 cmake_path(GET nvcc PARENT_PATH nvcc_folder)
 set(CMAKE_CUDA_FLAGS_INIT "-L${nvcc_folder}/../lib")
 enable_language(CUDA)
+# CMake learns this flag in version 3.25.2, and Debian 12 has 3.25.1.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
 find_library(RINGSMITH_CUDART libcudart_static.a REQUIRED
   HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${nvcc_folder}/../lib64 ${nvcc_folder}/../lib)
