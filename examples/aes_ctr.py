@@ -34,7 +34,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     count = 2048 if arguments.secure else 16
-    toy = {} if arguments.secure else dict(parameters=rs.Parameters(ring_degree=128), insecure=True)
+    toy = {"parameters": rs.Parameters(ring_degree=128), "insecure": True}
 
     blocks = rs.bit(shape=(count, 128), public=True)
 
@@ -48,7 +48,7 @@ def main() -> None:
         records = sealed ^ rs.lib.aes.encrypt(counters, round_keys)
         return starts_with(records, pattern)
 
-    program = search.compile(target=arguments.target, **toy)
+    program = search.compile(target=arguments.target, **({} if arguments.secure else toy))
 
     # The client.
     records = [b"%s event %05d" % (b"INFO" if n % 5 else b"FAIL", n) for n in range(count)]

@@ -1,8 +1,6 @@
 find_package(Threads REQUIRED)
 find_library(RINGSMITH_SODIUM libsodium.a REQUIRED)
 add_compile_options(-O3)
-set(placeholder ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
-file(CONFIGURE OUTPUT ${placeholder} CONTENT "")
 
 # What the compiler, the client and the executable share: no MLIR, and no back end.
 file(GLOB sources CONFIGURE_DEPENDS
@@ -12,7 +10,7 @@ target_link_libraries(ringsmith_common PUBLIC gmp ${RINGSMITH_SODIUM} Threads::T
 
 # The back ends, and all that runs on them.
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp client/*.cpp evaluator/*.cpp bigint/*.cpp)
-add_library(ringsmith_runtime STATIC ${sources} ${placeholder})
+add_library(ringsmith_runtime STATIC ${sources})
 target_link_libraries(ringsmith_runtime PUBLIC ringsmith_common)
 if(RINGSMITH_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu bigint/*.cu)
@@ -24,7 +22,7 @@ endif()
 
 # libringsmith.so, the C interface that Python loads. It needs only glibc, libstdc++ and libgmp.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
-add_library(ringsmith SHARED ${sources} ${placeholder})
+add_library(ringsmith SHARED ${sources})
 target_link_libraries(ringsmith PRIVATE ringsmith_runtime)
 target_link_options(ringsmith PRIVATE
   LINKER:--no-undefined,--exclude-libs,ALL LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/Exports.map)

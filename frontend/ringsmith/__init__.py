@@ -1,6 +1,6 @@
 """Ringsmith compiles NumPy circuits to homomorphic encryption on the GPU or the CPU."""
 
-from . import lib
+from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, sigmoid
 from ._options import Parameters
@@ -40,8 +40,10 @@ __all__ = [
     "SecretKey",
     "approximate",
     "assume",
+    "bigint",
     "bit",
     "circuit",
+    "cluster",
     "complex",
     "integer",
     "lib",

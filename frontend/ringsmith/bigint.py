@@ -218,4 +218,4 @@ def _present(
     width = max(1, -(-(modulus - 1).bit_length() // (8 * words.itemsize)))
     if width > words.shape[1]:
         words = np.pad(words, [(0, 0), (0, width - words.shape[1])])
-    return np.require(words[:, :width], requirements="CW")
+    return np.require(words[:, :width], requirements=["C", "W"])
