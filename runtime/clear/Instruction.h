@@ -1,0 +1,53 @@
+// The parts of a clear program, which the compiler writes and the interpreter reads.
+
+#pragma once
+
+#include "runtime/clear/Program.h"
+
+#include <string>
+#include <string_view>
+
+namespace ringsmith::clear {
+
+/// Stands in a shape for the number of rows of the inputs.
+inline constexpr int64_t anyRows = INT64_MIN;
+/// Stands among carried axes for one that the operands lack, along which the result repeats.
+inline constexpr int64_t repeatedAxis = -2;
+
+/// One op of the fhe dialect's normal form.
+struct Instruction {
+  enum class Kind : uint8_t { Input, Constant, Linear, Add, Contract, Conjugate, Assume, Function };
+
+  Kind kind = Kind::Input;
+  Shape shape;
+  /// The earlier instructions whose results it reads.
+  std::vector<int64_t> operands;
+  /// Input: its number. Linear: carried axes, rows, columns. Contract: each operand's labels.
+  std::vector<std::vector<int64_t>> lists;
+  /// Constant: the value. Linear: the weights. Assume: the low and high ends.
+  std::vector<Array> arrays;
+  /// Assume: the user's file and line. Function: its name.
+  std::string text;
+};
+
+struct Code {
+  enum class Numbers : uint8_t { Real, Complex, Exact };
+
+  Numbers numbers = Numbers::Real;
+  /// The number of coefficients if the elements are polynomials, or else 0.
+  int64_t polynomialLength = 0;
+  /// The inputs whose first axis has any number of rows.
+  std::vector<int64_t> dynamicInputs;
+  std::vector<Instruction> instructions;
+  std::vector<int64_t> results;
+};
+
+Program serialize(Code code);
+Code deserialize(const Program &program);
+
+using RealFunction = double (*)(double);
+
+/// The function that `fhe.approximate` knows by `name`, or null if that is a user's own.
+RealFunction builtinFunction(std::string_view name);
+
+} // namespace ringsmith::clear
