@@ -1,0 +1,125 @@
+#include "runtime/encoding/Encoder.h"
+
+#include "runtime/encoding/Packing.h"
+#include "runtime/math/Error.h"
+#include "runtime/math/Primes.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace ringsmith {
+namespace {
+
+template <typename Values>
+Values gather(std::span<const int64_t> positions, Encoder::Secrecy secrecy, auto element) {
+  Values slots(positions.size());
+  for (size_t slot = 0; slot < slots.size(); ++slot)
+    if (positions[slot] != Packing::padding)
+      slots[slot] = element(positions[slot]);
+  while (secrecy == Encoder::Secrecy::Public && slots.size() > 1) {
+    const size_t half = slots.size() / 2;
+    if (!std::ranges::equal(std::span(slots).first(half), std::span(slots).last(half)))
+      break;
+    slots.resize(half);
+  }
+  return slots;
+}
+
+} // namespace
+
+Encoder::Encoder(const Ring &ring, const PlainSpace &plain) : degree(ring.degree), plain(plain) {
+  const unsigned bits = plain.slotBits;
+  if (!plain.exact())
+    complexSlots = std::make_unique<ComplexSlots>(bits, ComplexArithmetic(bits));
+  else if (ring.cyclotomic != 0)
+    bitSlots = std::make_unique<BitSlots>(ring.cyclotomic);
+  else if (plain.polynomialLength == 0)
+    modularSlots = std::make_unique<ModularSlots>(bits, ModularArithmetic(bits, plain.modulus));
+}
+
+// A coefficient is a mean of the slots, each turned by a root of unity.
+unsigned Encoder::coefficientBits(const Scale &scale, double largest) const {
+  if (plain.exact())
+    return std::bit_width(plain.modulus);
+  const double bound = largest * scale.real;
+  if (!(bound < 0x1p990))
+    throw Error(Error::Kind::Input, "a value is infinite, NaN or too large to encode");
+  return std::ilogb(bound + 1) + 2;
+}
+
+WidePolynomial Encoder::encode(const clear::Array &array, std::span<const int64_t> positions,
+                               const Scale &scale, double largest, Secrecy secrecy) const {
+  if (!plain.exact()) {
+    auto slots = gather<ComplexSlots::Values>(positions, secrecy, [&](int64_t at) {
+      return std::complex(array.real[at], array.imaginary.empty() ? 0 : array.imaginary[at]);
+    });
+    return encodeApproximate(std::move(slots), scale.real, coefficientBits(scale, largest));
+  }
+
+  ModularSlots::Values residues;
+  if (plain.polynomialLength != 0) {
+    const auto first = array.integers.begin() + positions.front() * plain.polynomialLength;
+    residues.assign(first, first + plain.polynomialLength);
+  } else {
+    residues = interpolateExact(gather<ModularSlots::Values>(
+        positions, secrecy, [&](int64_t at) { return array.integers[at]; }));
+  }
+  const Multiplier factor(scale.factor, plain.modulus);
+  WidePolynomial::Limb limb{SecretVector<int64_t>(residues.size()),
+                            static_cast<uint32_t>(degree / residues.size())};
+  for (size_t i = 0; i < residues.size(); ++i)
+    limb.values[i] = centreResidue(factor(residues[i]), plain.modulus);
+  WidePolynomial result;
+  result.limbs.push_back(std::move(limb));
+  return result;
+}
+
+WidePolynomial Encoder::encodeApproximate(ComplexSlots::Values slots, double scale,
+                                          unsigned bits) const {
+  const size_t count = slots.size();
+  slots = complexSlots->interpolate(slots);
+  SecretVector<double> reals(2 * count);
+  for (size_t i = 0; i < count; ++i) {
+    reals[i] = slots[i].real() * scale;
+    reals[count + i] = slots[i].imag() * scale;
+  }
+  return WidePolynomial::rounded(std::move(reals), degree / count / 2, bits);
+}
+
+ModularSlots::Values Encoder::interpolateExact(ModularSlots::Values slots) const {
+  const size_t period = slots.size();
+  if (period == 1)
+    return slots;
+  if (bitSlots)
+    return bitSlots->interpolate(slots);
+  // A period within a row makes two equal rows of that length.
+  if (period < size_t{1} << plain.slotBits) {
+    slots.resize(2 * period);
+    std::copy_n(slots.data(), period, slots.data() + period);
+  }
+  return modularSlots->interpolate(slots);
+}
+
+ComplexSlots::Values Encoder::decodeApproximate(std::span<const long double> coefficients,
+                                                const Scale &scale) const {
+  ComplexSlots::Values folded(degree / 2);
+  for (size_t i = 0; i < folded.size(); ++i)
+    folded[i] = {static_cast<double>(coefficients[i] / scale.real),
+                 static_cast<double>(coefficients[folded.size() + i] / scale.real)};
+  return complexSlots->evaluate(std::move(folded));
+}
+
+ModularSlots::Values Encoder::decodeExact(std::span<const uint64_t> coefficients,
+                                          const Scale &scale) const {
+  const size_t count = bitSlots ? degree : std::max(plain.polynomialLength, 1U << plain.slotBits);
+  const Multiplier unscale(inverseMod(scale.factor, plain.modulus), plain.modulus);
+  ModularSlots::Values values(count);
+  for (size_t i = 0; i < count; ++i)
+    values[i] = unscale(coefficients[i * (degree / count)]);
+  if (bitSlots)
+    return bitSlots->evaluate(values);
+  return modularSlots ? modularSlots->evaluate(std::move(values)) : values;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,51 @@
+// Modular arithmetic on secrets: nothing here branches on, or divides, a variable operand.
+
+#pragma once
+
+#include <cstdint>
+
+namespace ringsmith {
+
+/// a - b modulo `modulus`, for residues a and b; b may also equal `modulus`.
+inline uint64_t subtractResidues(uint64_t a, uint64_t b, uint64_t modulus) {
+  return a - b + (modulus & -static_cast<uint64_t>(a < b));
+}
+
+inline uint64_t addResidues(uint64_t a, uint64_t b, uint64_t modulus) {
+  return subtractResidues(a, modulus - b, modulus);
+}
+
+/// The representative in (-modulus/2, modulus/2].
+inline int64_t centreResidue(uint64_t value, uint64_t modulus) {
+  return static_cast<int64_t>(value - (modulus & -static_cast<uint64_t>(value > modulus / 2)));
+}
+
+/// Multiplies by a public constant, modulo any modulus under 2^64, by Shoup's method.
+class Multiplier {
+public:
+  Multiplier(uint64_t constant, uint64_t modulus)
+      : modulus(modulus), constant(constant % modulus),
+        quotient(static_cast<uint64_t>((Wide{this->constant} << 64) / modulus)),
+        wrap(-(quotient * modulus)) {}
+
+  uint64_t operator()(uint64_t value) const {
+    const auto estimate = static_cast<uint64_t>((Wide{value} * quotient) >> 64);
+    const Wide excess = Wide{value} * constant - Wide{estimate} * modulus - modulus;
+    return static_cast<uint64_t>(excess) + (modulus & static_cast<uint64_t>(excess >> 64));
+  }
+
+  uint64_t operator()(int64_t value) const {
+    return subtractResidues((*this)(static_cast<uint64_t>(value)), wrap & (value >> 63), modulus);
+  }
+
+private:
+  using Wide = __uint128_t;
+
+  uint64_t modulus;
+  uint64_t constant;
+  /// The quotient and the remainder of constant * 2^64 by the modulus.
+  uint64_t quotient;
+  uint64_t wrap;
+};
+
+} // namespace ringsmith

@@ -1,0 +1,85 @@
+// The files of keys and ciphertexts, which docs/file-formats.md describes.
+
+#pragma once
+
+#include "runtime/format/Bytes.h"
+#include "runtime/format/Document.h"
+#include "runtime/math/Error.h"
+
+namespace ringsmith {
+
+/// Hashes each record together with the checksum before it.
+class ChecksumChain;
+
+/// Gives out nothing that it has not checked, and throws an `Error` of kind `Format` otherwise.
+class DocumentReader {
+public:
+  /// Reads no further than the header.
+  explicit DocumentReader(ByteSource &bytes);
+  ~DocumentReader();
+
+  const Header &header() const { return content; }
+  /// Gives null once it has read the end mark.
+  SharedChunk next();
+
+  Source source();
+  Document readAll();
+
+private:
+  struct Extent {
+    uint64_t rows;
+    uint64_t length;
+  };
+
+  void readHeaderRecord();
+  SharedChunk readChunk();
+  Extent readFrame();
+  void readBlock(Block &block);
+  void readChecksum();
+  void read(std::span<std::byte> target);
+  Error named(const Error &error) const;
+
+  ByteSource &bytes;
+  std::unique_ptr<ChecksumChain> checksums;
+  Header content;
+  uint64_t records = 0;
+  int64_t lastRows = 0;
+  bool ended = false;
+};
+
+using ByteSink = std::function<void(std::span<const std::byte>)>;
+
+class DocumentWriter {
+public:
+  DocumentWriter(const Header &header, ByteSink sink);
+  ~DocumentWriter();
+
+  void write(const Chunk &chunk);
+  void finish();
+
+private:
+  void writeRecord(uint64_t rows, const std::vector<std::span<const std::byte>> &payload);
+  void put(std::span<const std::byte> data);
+
+  ByteSink sink;
+  std::unique_ptr<ChecksumChain> checksums;
+  bool seeded;
+  uint64_t records = 0;
+};
+
+/// Writes a document to a file, which appears only on `commit`.
+class DocumentFile {
+public:
+  DocumentFile(const std::filesystem::path &path, const Header &header);
+
+  void write(const Chunk &chunk) { writer.write(chunk); }
+  void commit();
+
+private:
+  AtomicFile file;
+  DocumentWriter writer;
+};
+
+uint64_t fileSize(const Document &document);
+
+} // namespace ringsmith
