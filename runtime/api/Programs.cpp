@@ -1,0 +1,111 @@
+// The client and the evaluator. Lists of arrays follow the manifest's inputs or outputs, with null
+// for an absent input. Python has checked their shapes, given `rows` for a free axis.
+
+#include "runtime/api/Objects.h"
+#include "runtime/evaluator/Evaluator.h"
+
+#include <algorithm>
+
+namespace ringsmith::api {
+namespace {
+
+template <typename Element>
+std::vector<Element> importInputs(const Manifest &manifest, const void *const *data, int64_t rows) {
+  std::vector<Element> arrays(manifest.inputs.size());
+  for (size_t index = 0; index < arrays.size(); ++index)
+    if (data[index] != nullptr)
+      arrays[index] = importArray(data[index], manifest.inputs[index], rows);
+  return arrays;
+}
+
+} // namespace
+
+RINGSMITH_API int ringsmith_client(const char *json, int64_t size, int64_t insecure, int64_t target,
+                                   Object **client) {
+  return guard([&] {
+    *client = new Handle<Client>(readManifest(std::string_view(json, size)), insecure != 0,
+                                 targetOf(target));
+  });
+}
+
+RINGSMITH_API int ringsmith_keygen(const Handle<Client> *client, Object **secret,
+                                   Object **publicKey, Object **evaluation) {
+  return guard([&] {
+    KeySet keys = client->value.keygen();
+    *secret = new Handle<Document>(std::move(keys.secret));
+    *publicKey = new Handle<Document>(std::move(keys.publicKey));
+    *evaluation = new Handle<Document>(std::move(keys.evaluation));
+  });
+}
+
+RINGSMITH_API int ringsmith_encrypt(const Handle<Client> *client, const Handle<Document> *key,
+                                    const void *const *inputs, int64_t rows, Object **ciphertext) {
+  return guard([&] {
+    auto arrays = importInputs<std::optional<Array>>(client->value.manifest, inputs, rows);
+    *ciphertext = new Handle<Document>(client->value.encrypt(key->value, std::move(arrays)));
+  });
+}
+
+RINGSMITH_API int ringsmith_decrypt(const Handle<Client> *client, const Handle<Document> *key,
+                                    const Handle<Document> *results, void *const *outputs,
+                                    double *noiseBits) {
+  return guard([&] {
+    const Decryptor::Result result = client->value.decrypt(key->value, results->value);
+    exportArrays(result.outputs, outputs);
+    std::ranges::copy(result.noiseBits, noiseBits);
+  });
+}
+
+RINGSMITH_API int ringsmith_evaluator(const std::byte *steps, int64_t stepBytes,
+                                      const uint8_t *plan, int64_t planBytes, int64_t target,
+                                      Object **evaluator) {
+  return guard([&] {
+    std::vector<Step> list(stepBytes / sizeof(Step));
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(list));
+    std::copy_n(steps, bytes.size(), bytes.begin());
+    *evaluator =
+        new Handle<Evaluator>(readPlan(list, std::span(plan, planBytes)), targetOf(target));
+  });
+}
+
+RINGSMITH_API int ringsmith_manifest(const Handle<Evaluator> *evaluator, const char **json) {
+  return guard([&] { *json = returnText(writeManifest(evaluator->value.manifest())); });
+}
+
+RINGSMITH_API int ringsmith_evaluate(Handle<Evaluator> *evaluator, const Handle<Document> *key,
+                                     const Handle<Document> *const *ciphertexts, int64_t count,
+                                     const void *const *inputs, int64_t rows, Object **results) {
+  return guard([&] {
+    std::vector<Source> sources;
+    for (const Handle<Document> *ciphertext : std::span(ciphertexts, count))
+      sources.push_back(ciphertext->value.source());
+    Evaluator &program = evaluator->value;
+    Document document{program.check(key->value.header, sources), {}};
+    program.evaluate(key->value, sources, importInputs<Array>(program.manifest(), inputs, rows),
+                     [&](SharedChunk chunk) { document.chunks.push_back(std::move(chunk)); });
+    *results = new Handle<Document>(std::move(document));
+  });
+}
+
+RINGSMITH_API int ringsmith_run(Handle<Evaluator> *evaluator, const void *const *inputs,
+                                int64_t rows, void *const *outputs) {
+  return guard([&] {
+    Evaluator &program = evaluator->value;
+    exportArrays(program.run(importInputs<Array>(program.manifest(), inputs, rows)), outputs);
+  });
+}
+
+RINGSMITH_API int ringsmith_simulate(const Handle<Evaluator> *evaluator, const void *const *inputs,
+                                     int64_t rows, void *const *outputs) {
+  return guard([&] {
+    const Evaluator &program = evaluator->value;
+    exportArrays(program.simulate(importInputs<Array>(program.manifest(), inputs, rows)), outputs);
+  });
+}
+
+RINGSMITH_API int ringsmith_benchmark(Handle<Evaluator> *evaluator, int64_t repeats,
+                                      double *seconds) {
+  return guard([&] { std::ranges::copy(evaluator->value.benchmark(repeats), seconds); });
+}
+
+} // namespace ringsmith::api

@@ -1,0 +1,101 @@
+// Arithmetic on batches of polynomials in a back end's arena, for the work around a compiled plan.
+
+#pragma once
+
+#include "runtime/encoding/WidePolynomial.h"
+#include "runtime/format/Document.h"
+#include "runtime/kernels/Backend.h"
+
+namespace ringsmith {
+
+/// `count` polynomials, each modulo the ring's first `primes` primes, `stride` rows apart.
+struct Batch {
+  Batch(Row first, uint32_t count, uint32_t primes)
+      : first(first), count(count), primes(primes), stride(primes) {}
+
+  /// A batch of one stands for any number of copies.
+  Row at(uint32_t index, uint32_t prime) const {
+    return first + (count == 1 ? 0 : index * stride) + prime;
+  }
+
+  /// Of ciphertexts that have `parts` polynomials each.
+  Batch part(uint32_t index, uint32_t parts) const {
+    Batch result(first + index * stride, count / parts, primes);
+    result.stride = stride * parts;
+    return result;
+  }
+
+  Row first;
+  uint32_t count;
+  uint32_t primes;
+  uint32_t stride;
+};
+
+/// scale * a(X^galois) * b.
+struct Product {
+  Batch a;
+  std::optional<Batch> b = std::nullopt;
+  /// A residue for each prime, or none for 1.
+  std::vector<uint32_t> scale = {};
+  uint32_t galois = 1;
+};
+
+/// Polynomials are transformed unless said otherwise, and always reduced modulo the ring's
+/// polynomial. Steps gather in a schedule, which runs before the next transfer or on `flush`.
+class Algebra {
+public:
+  Algebra(Backend &backend, Ring ring) : backend(backend), ring(std::move(ring)) {}
+
+  struct Lifting {
+    /// Every coefficient is under 2^bits in magnitude.
+    unsigned bits;
+    /// The polynomials are divided by this, modulo each prime, unless it is 0.
+    uint64_t divisor = 0;
+    bool transformed = true;
+  };
+
+  /// Calls `make` for each index, on several threads. Only the few rows that determine a small
+  /// polynomial are computed on the host.
+  void lift(const Batch &out, const Lifting &lifting,
+            const std::function<WidePolynomial(uint32_t)> &make);
+
+  /// The uniform polynomials of `seed`, from number `firstIndex` on.
+  void expand(const Batch &out, const Seed &seed, uint32_t firstIndex);
+
+  /// Loads ciphertexts of a block, from number `firstIndex` on, with all of their parts and as many
+  /// of their primes as `out` has.
+  void load(const Batch &out, const Header &header, const Block &block, uint32_t firstIndex = 0);
+  /// Stores all parts that the block keeps, which are all that `in` has.
+  void store(const Batch &in, Block &block, uint32_t firstIndex = 0);
+
+  void upload(const Batch &out, std::span<const uint32_t> words);
+  void download(const Batch &in, std::span<uint32_t> words);
+  void copy(Backend &target, Row first, const Batch &in);
+
+  /// No term may read `out`.
+  void sum(const Batch &out, const std::vector<Product> &terms);
+  /// In place. `forward` takes coefficients of any degree that a row can hold.
+  void forward(const Batch &batch);
+  void inverse(const Batch &batch);
+
+  void flush();
+
+  size_t words(const Batch &batch) const {
+    return size_t{batch.count} * batch.primes * ring.length();
+  }
+
+private:
+  Backend &backend;
+
+  void transform(Kernel kernel, const Batch &batch, uint64_t divisor = 0);
+  void convert(const Batch &batch, uint32_t knownPrimes);
+  /// Uploads the first `primes` rows of each polynomial, after `fill(index, rows)` has made them.
+  void stage(const Batch &out, uint32_t primes,
+             const std::function<void(uint32_t, std::span<uint32_t>)> &fill);
+
+  Ring ring;
+  Schedule pending;
+  SecretVector<uint32_t> staging;
+};
+
+} // namespace ringsmith

@@ -1,0 +1,43 @@
+// Key generation, encryption and decryption, from a manifest alone.
+
+#pragma once
+
+#include "runtime/client/Decryptor.h"
+#include "runtime/client/Encryptor.h"
+
+namespace ringsmith {
+
+struct KeySet {
+  Document secret, publicKey, evaluation;
+};
+
+/// It keeps no secret and never changes, so any number of threads may share it.
+class Client {
+public:
+  /// Refuses a manifest without security unless `insecure` is set.
+  Client(Manifest manifest, bool insecure, std::optional<Target> target);
+
+  /// If none was asked for: the GPU, where this process has one and the ring is large enough.
+  Target target() const;
+
+  KeySet keygen() const;
+
+  /// `arrays` has a declared array for each input of the manifest, or none to leave it out. The
+  /// caller has checked their shapes and ranges.
+  Document encrypt(const Document &key, std::vector<std::optional<Array>> arrays) const;
+
+  Decryptor::Result decrypt(const Document &key, const Document &results) const;
+
+  const Manifest manifest;
+  const Encoder encoder;
+
+private:
+  Document drawSecretKey(const KeySetId &keySet) const;
+
+  std::optional<Target> wantedTarget;
+};
+
+/// Throws `KeyMismatch` unless the document is of this kind.
+void requireKind(const Header &header, DocumentKind kind);
+
+} // namespace ringsmith

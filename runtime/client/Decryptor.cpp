@@ -1,0 +1,189 @@
+#include "runtime/client/Decryptor.h"
+
+#include "runtime/client/Sampling.h"
+#include "runtime/cpu/Threads.h"
+#include "runtime/encoding/Packing.h"
+#include "runtime/math/Error.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringsmith {
+namespace {
+
+Workspace::Demand demandOf(const Parameters &parameters, const std::vector<Output> &outputs) {
+  Workspace::Demand demand{1, SecretKey::footprint(parameters), parameters.parts() + 1, 1};
+  for (const Output &output : outputs) {
+    demand.primes = std::max(demand.primes, output.primes);
+    demand.items = std::max(demand.items, output.ciphertexts());
+  }
+  return demand;
+}
+
+/// The largest magnitude of many values. Only the verdict on them all is branched on.
+class Peak {
+public:
+  void add(double value) {
+    largest = std::max(largest, std::abs(value));
+    // Zero unless a value is infinite or NaN.
+    poison += value * 0;
+  }
+  double value() const { return largest + poison; }
+
+private:
+  double largest = 0;
+  double poison = 0;
+};
+
+void require(bool holds, const Output &output, const char *fault) {
+  if (!holds)
+    throw Error(Error::Kind::Decryption,
+                "output '" + output.name + "' " + fault +
+                    ": an rs.assume is broken, or the server ran another program. Do not tell the "
+                    "server, for that would reveal something of the secret key");
+}
+
+/// Calls `visit(slot, position)` for one copy of each element.
+void forEachElement(const Output &output, std::span<const int64_t> positions, auto visit) {
+  const uint32_t repeats = ~slotMask(output.layout);
+  for (size_t slot = 0; slot < positions.size(); ++slot)
+    if ((slot & repeats) == 0 && positions[slot] != Packing::padding)
+      visit(slot, positions[slot]);
+}
+
+void flood(std::vector<double> &values, double deviation) {
+  const SecretVector<double> noise = sampleGaussian(deviation > 0 ? values.size() : 0);
+  for (size_t i = 0; i < noise.size(); ++i)
+    values[i] += deviation * noise[i];
+}
+
+} // namespace
+
+Decryptor::Decryptor(Target target, const Encoder &encoder, const Document &key,
+                     const std::vector<Output> &outputs)
+    : encoder(encoder), parameters(key.header.parameters), outputs(outputs),
+      workspace(target, parameters.ring, demandOf(parameters, outputs)),
+      secretKey(workspace, key, demandOf(parameters, outputs).primes) {
+  for (const Output &output : outputs) {
+    result.outputs.push_back({shapeWithRows(output, 0), {}, {}, {}});
+    result.noiseBits.push_back(-HUGE_VAL);
+  }
+}
+
+void Decryptor::decrypt(const Header &header, const Chunk &chunk) {
+  auto block = chunk.blocks.begin();
+  for (size_t index = 0; index < outputs.size(); ++index)
+    if (outputs[index].anyRows == (chunk.rows != 0))
+      decryptBlock(header, *block++, index, chunk.rows);
+}
+
+void Decryptor::decryptBlock(const Header &header, const Block &block, size_t index, int64_t rows) {
+  const Output &output = outputs[index];
+  const PlainSpace &plain = parameters.plain;
+  // Ciphertexts are in row-major order, so those of a chunk's first rows come first.
+  const Shape shape = shapeWithRows(output, rows);
+  const Packing packing{shape, output.layout, shape};
+  Array &array = result.outputs[index];
+  if (output.anyRows)
+    array.shape.front() += rows;
+  const int64_t total = elementCount(array.shape);
+  array.real.resize(plain.exact() ? 0 : total);
+  array.imaginary.resize(output.type.kind == ValueType::Kind::Complex ? total : 0);
+  array.integers.resize(plain.exact() ? total * std::max(plain.polynomialLength, 1U) : 0);
+  const int64_t offset = total - elementCount(shape);
+
+  SecretVector<uint32_t> words;
+  workspace.forEachTile(ciphertextCount(shape, output.layout), [&](uint32_t first, uint32_t count) {
+    const Batch ciphertexts = workspace.allocate(count * parameters.parts(), output.primes);
+    const Batch phases = workspace.allocate(count, output.primes);
+    workspace->load(ciphertexts, header, block, first);
+    secretKey.open(phases, ciphertexts);
+    workspace->inverse(phases);
+    words.resize(workspace->words(phases));
+    workspace->download(phases, words);
+
+    const size_t size = words.size() / count;
+    SecretVector<double> noiseBits(count, result.noiseBits[index]);
+    cpu::parallelFor(count, [&](size_t i) {
+      const std::span<uint32_t> phase = std::span(words).subspan(i * size, size);
+      const auto positions = packing.positions(static_cast<int64_t>(first + i));
+      const double bits = plain.exact()
+                              ? decodeExact(output, phase, positions, array, offset)
+                              : decodeApproximate(output, phase, positions, array, offset);
+      noiseBits[i] = std::max(noiseBits[i], bits);
+    });
+    result.noiseBits[index] = std::ranges::max(noiseBits);
+  });
+}
+
+double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> phase,
+                                    std::span<const int64_t> positions, Array &array,
+                                    int64_t offset) const {
+  const Ring &ring = parameters.ring;
+  const CentredCoefficients coefficients(phase, std::span(ring.primes).first(output.primes),
+                                         ring.degree, 0);
+  const ComplexSlots::Values slots = encoder.decodeApproximate(coefficients.reals, output.scale);
+  Peak real;
+  Peak imaginary;
+  forEachElement(output, positions, [&](size_t slot, int64_t position) {
+    array.real[offset + position] = slots[slot].real();
+    if (!array.imaginary.empty())
+      array.imaginary[offset + position] = slots[slot].imag();
+    real.add(slots[slot].real());
+    imaginary.add(slots[slot].imag());
+  });
+
+  // Decoding has rounding errors of its own.
+  const double bound = std::ldexp(1, output.boundBits);
+  const double noise = std::ldexp(1, output.noiseBits) + bound * 0x1p-48;
+  const bool complex = !array.imaginary.empty();
+  require(real.value() <= bound + noise && imaginary.value() <= bound + noise, output,
+          "is outside its proved range");
+  require(complex || imaginary.value() <= noise, output, "has more noise than predicted");
+  return complex ? -HUGE_VAL : std::log2(imaginary.value());
+}
+
+double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
+                              std::span<const int64_t> positions, Array &array,
+                              int64_t offset) const {
+  const Ring &ring = parameters.ring;
+  const PlainSpace &plain = parameters.plain;
+  for (uint32_t prime = 0; prime < output.primes; ++prime) {
+    const Multiplier timesT(plain.modulus, ring.primes[prime]);
+    for (uint32_t &word : phase.subspan(size_t{prime} * ring.length(), ring.degree))
+      word = timesT(uint64_t{word});
+  }
+  const CentredCoefficients v(phase, std::span(ring.primes).first(output.primes), ring.degree,
+                              plain.modulus);
+  // Relative to the prediction, which brings any size within the range of a double.
+  const long double unit = std::ldexp(1.0L, -std::clamp(output.noiseBits, 0, 16000));
+  Peak noise;
+  for (const long double coefficient : v.reals)
+    noise.add(static_cast<double>(coefficient * unit));
+  require(noise.value() <= 1, output, "has more noise than predicted");
+
+  const ModularSlots::Values slots = encoder.decodeExact(v.residues, output.scale);
+  const size_t width = std::max(plain.polynomialLength, 1U);
+  Peak values;
+  forEachElement(output, positions, [&](size_t slot, int64_t position) {
+    for (size_t k = 0; k < width; ++k) {
+      array.integers[(offset + position) * width + k] = static_cast<int64_t>(slots[slot + k]);
+      values.add(static_cast<double>(centreResidue(slots[slot + k], plain.modulus)));
+    }
+  });
+  require(values.value() <= std::ldexp(1, output.boundBits), output, "is outside its proved range");
+  return static_cast<double>(std::log2(noise.value() / unit));
+}
+
+Decryptor::Result Decryptor::finish() {
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    Array &array = result.outputs[index];
+    array = outOfSpace(std::move(array), outputs[index].type, parameters.plain,
+                       parameters.plain.modulus);
+    flood(array.real, outputs[index].flooding);
+    flood(array.imaginary, outputs[index].flooding);
+  }
+  return std::move(result);
+}
+
+} // namespace ringsmith

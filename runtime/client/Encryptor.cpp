@@ -1,0 +1,90 @@
+#include "runtime/client/Encryptor.h"
+
+#include "runtime/client/Sampling.h"
+#include "runtime/encoding/Packing.h"
+#include "runtime/math/Error.h"
+#include "runtime/math/Security.h"
+
+namespace ringsmith {
+namespace {
+
+static_assert(errorCoinPairs + 1 < 1U << errorBits);
+
+/// A ciphertext under a public key takes its phase, a mask, an error and two parts.
+Workspace::Demand demandOf(const Parameters &parameters, std::span<const Input> inputs) {
+  Workspace::Demand demand{1, std::max(SecretKey::footprint(parameters), 2U), 5, 1};
+  for (const Input &input : inputs)
+    if (!input.isPublic) {
+      demand.primes = std::max(demand.primes, input.primes);
+      demand.items = std::max(demand.items, input.ciphertexts());
+    }
+  return demand;
+}
+
+} // namespace
+
+WidePolynomial withErrors(WidePolynomial message, uint32_t degree, uint64_t weight) {
+  message.limbs.push_back({.values = sampleErrors(degree), .base = weight});
+  return message;
+}
+
+Encryptor::Encryptor(Target target, const Encoder &encoder, const Document &key,
+                     std::span<const Input> inputs)
+    : encoder(encoder), parameters(key.header.parameters),
+      workspace(target, parameters.ring, demandOf(parameters, inputs)) {
+  const uint32_t primes = demandOf(parameters, inputs).primes;
+  if (key.header.kind == DocumentKind::PublicKey) {
+    publicKey = workspace.allocate(parameters.parts(), primes);
+    workspace->load(publicKey, key.header, key.block(0));
+  } else if (!secretKey.emplace(workspace, key, primes).prepareSealing()) {
+    throw Error(Error::Kind::Format, "the secret key is invalid: it has no inverse");
+  }
+}
+
+// With the public key (b, a) and a ternary mask v: (b * v + phase, a * v + e). LTV has the first.
+Batch Encryptor::hideWithPublicKey(const Batch &phases) {
+  const uint32_t parts = parameters.parts();
+  const uint32_t degree = parameters.ring.degree;
+  const Batch out = workspace.allocate(phases.count * parts, phases.primes);
+  const Batch masks = workspace.allocate(phases.count, phases.primes);
+  workspace->lift(masks, {1}, [&](uint32_t) {
+    WidePolynomial mask;
+    mask.limbs.push_back({sampleTernary(degree)});
+    return mask;
+  });
+  if (parts == 2) {
+    const Batch errors = workspace.allocate(phases.count, phases.primes);
+    workspace->lift(errors, {errorBits}, [&](uint32_t) { return withErrors({}, degree); });
+    workspace->sum(out.part(1, 2), {{masks, publicKey.part(1, 2)}, {errors}});
+  }
+  workspace->sum(out.part(0, parts), {{masks, publicKey.part(0, parts)}, {phases}});
+  return out;
+}
+
+// An exact phase is (factor * m + t * e) / t modulo Q.
+void Encryptor::encrypt(const Input &input, const Array &array, int64_t firstRow, const Seed &seed,
+                        const Sink &sink) {
+  const Packing packing{input.shape, input.layout, array.shape, firstRow};
+  const uint64_t modulus = parameters.plain.modulus;
+  const double largest = largestOf(input);
+  const unsigned messageBits = encoder.coefficientBits(input.scale, largest);
+  const unsigned bits =
+      modulus != 0 ? messageBits + errorBits : std::max(messageBits, errorBits) + 1;
+  workspace.forEachTile(input.ciphertexts(), [&](uint32_t first, uint32_t count) {
+    const Batch phases = workspace.allocate(count, input.primes);
+    workspace->lift(phases, {bits, modulus}, [&](uint32_t index) {
+      return withErrors(encoder.encode(array, packing.positions(first + index), input.scale,
+                                       largest, Encoder::Secrecy::Secret),
+                        parameters.ring.degree, std::max<uint64_t>(modulus, 1));
+    });
+    if (secretKey) {
+      const Batch out = workspace.allocate(count, input.primes);
+      secretKey->seal(out, phases, seed, first);
+      sink(*workspace, out, first);
+    } else {
+      sink(*workspace, hideWithPublicKey(phases), first);
+    }
+  });
+}
+
+} // namespace ringsmith

@@ -1,0 +1,92 @@
+#include "runtime/client/Sampling.h"
+
+#include "runtime/math/Error.h"
+#include "runtime/math/Security.h"
+
+#include <sodium.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace ringsmith {
+namespace {
+
+/// This also picks the vector code of ChaCha20.
+void startSodium() {
+  static const bool started = sodium_init() >= 0;
+  if (!started)
+    throw Error(Error::Kind::Resource, "the system's source of randomness is out of reach");
+}
+
+SecretVector<int64_t> mapWords(size_t count, auto function) {
+  const SecretVector<uint64_t> words = sampleWords(count);
+  SecretVector<int64_t> samples(count);
+  std::ranges::transform(words, samples.begin(), function);
+  return samples;
+}
+
+} // namespace
+
+Seed freshSeed() {
+  startSodium();
+  Seed seed;
+  randombytes_buf(seed.data(), seed.size());
+  return seed;
+}
+
+SecretVector<uint64_t> sampleWords(size_t count) {
+  SecretVector<uint64_t> words(count);
+  Seed key = freshSeed();
+  const std::array<uint8_t, crypto_stream_chacha20_NONCEBYTES> nonce{};
+  if (count != 0)
+    crypto_stream_chacha20(reinterpret_cast<uint8_t *>(words.data()), count * sizeof(uint64_t),
+                           nonce.data(), key.data());
+  sodium_memzero(key.data(), key.size());
+  return words;
+}
+
+SecretVector<int64_t> sampleTernary(size_t count) {
+  return mapWords(
+      count, [](uint64_t word) { return static_cast<int64_t>((__uint128_t{word} * 3) >> 64) - 1; });
+}
+
+// Heads among n coins, less heads among n more, is heads among 2n, less n.
+SecretVector<int64_t> sampleErrors(size_t count) {
+  return mapWords(count, [](uint64_t word) {
+    return std::popcount(word >> (64 - 2 * errorCoinPairs)) - int64_t{errorCoinPairs};
+  });
+}
+
+// Box and Muller's transform.
+SecretVector<double> sampleGaussian(size_t count) {
+  const SecretVector<uint64_t> words = sampleWords(2 * count);
+  const auto unit = [&](size_t i) { return static_cast<double>((words[i] >> 11) + 1) * 0x1p-53; };
+  SecretVector<double> samples(count);
+  for (size_t i = 0; i < count; ++i)
+    samples[i] =
+        std::sqrt(-2 * std::log(unit(i))) * std::cos(2 * std::numbers::pi * unit(count + i));
+  return samples;
+}
+
+// Each word of the stream is cut to the prime's width, and kept if it is under the prime.
+void expandSeed(const Seed &seed, uint32_t polynomial, uint32_t position, uint32_t prime,
+                std::span<uint32_t> residues) {
+  startSodium();
+  constexpr size_t blocks = 64;
+  const std::array<uint32_t, 2> nonce{polynomial, position};
+  const uint32_t mask = std::bit_ceil(prime) - 1;
+  for (size_t count = 0, block = 0; count < residues.size(); block += blocks) {
+    std::array<uint32_t, blocks * 16> words{};
+    auto *stream = reinterpret_cast<uint8_t *>(words.data());
+    crypto_stream_chacha20_xor_ic(stream, stream, sizeof words,
+                                  reinterpret_cast<const uint8_t *>(nonce.data()), block,
+                                  seed.data());
+    for (size_t i = 0; i < words.size() && count < residues.size(); ++i) {
+      const uint32_t candidate = words[i] & mask;
+      residues[count] = candidate;
+      count += static_cast<size_t>(candidate < prime);
+    }
+  }
+}
+
+} // namespace ringsmith

@@ -1,0 +1,28 @@
+// All randomness, from ChaCha20. Each secret sample has a fresh 256-bit key from the operating
+// system, so there is no state to share with public values or to repeat after a fork.
+
+#pragma once
+
+#include "runtime/encoding/Secret.h"
+#include "runtime/format/Document.h"
+
+namespace ringsmith {
+
+Seed freshSeed();
+
+SecretVector<uint64_t> sampleWords(size_t count);
+
+/// Uniform over {-1, 0, 1}, within 2^-64.
+SecretVector<int64_t> sampleTernary(size_t count);
+
+/// Centred binomial, as runtime/math/Security.h says.
+SecretVector<int64_t> sampleErrors(size_t count);
+
+/// Of deviation 1.
+SecretVector<double> sampleGaussian(size_t count);
+
+/// Public, uniform residues: those of row `position` of the seed's polynomial number `polynomial`.
+void expandSeed(const Seed &seed, uint32_t polynomial, uint32_t position, uint32_t prime,
+                std::span<uint32_t> residues);
+
+} // namespace ringsmith

@@ -1,0 +1,58 @@
+#include "runtime/client/Workspace.h"
+
+#include "runtime/cpu/Threads.h"
+#include "runtime/kernels/Memory.h"
+#include "runtime/math/Error.h"
+
+#include <algorithm>
+#include <cassert>
+
+namespace ringsmith {
+namespace {
+
+/// Enough items to occupy every thread, or to hide the launches on a GPU.
+uint32_t tileSize(Target target, const Ring &ring, const Workspace::Demand &demand) {
+  const uint64_t itemBytes =
+      uint64_t{std::max(demand.perItem, 1U)} * demand.primes * ring.length() * sizeof(uint32_t);
+  const uint64_t wanted =
+      target == Target::Cuda ? uint64_t{1} << 30 : uint64_t{cpu::threadCount()} << 23;
+  const uint64_t items = std::min(wanted, memoryAllowance(target) / 4) / itemBytes;
+  return std::clamp<int64_t>(std::min(static_cast<int64_t>(items), demand.items), 1, 1 << 12);
+}
+
+Ring withFirstPrimes(Ring ring, uint32_t primes) {
+  ring.primes.resize(primes);
+  return ring;
+}
+
+} // namespace
+
+Workspace::Workspace(Target target, const Ring &ring, const Demand &demand)
+    : tile(tileSize(target, ring, demand)),
+      rows((demand.fixed + tile * demand.perItem) * demand.primes),
+      backend(makeBackend(target, withFirstPrimes(ring, demand.primes), rows)),
+      algebra(*backend, ring) {}
+
+Workspace::~Workspace() {
+  try {
+    backend->wipe(0, rows);
+  } catch (const Error &) { // NOLINT(bugprone-empty-catch): a lost GPU has been reported already.
+  }
+}
+
+Batch Workspace::allocate(uint32_t count, uint32_t primes) {
+  const Batch batch(used, count, primes);
+  used += count * primes;
+  assert(used <= rows && "the demand was too low");
+  return batch;
+}
+
+void Workspace::forEachTile(int64_t items, const std::function<void(uint32_t, uint32_t)> &body) {
+  const Row mark = used;
+  for (int64_t first = 0; first < items; first += tile) {
+    body(first, std::min<int64_t>(tile, items - first));
+    used = mark;
+  }
+}
+
+} // namespace ringsmith

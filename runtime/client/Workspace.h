@@ -1,0 +1,43 @@
+// A small arena for one operation of the client, which works through its batches tile by tile.
+
+#pragma once
+
+#include "runtime/client/Algebra.h"
+
+namespace ringsmith {
+
+/// It holds secrets, and is wiped when it ends.
+class Workspace {
+public:
+  /// In polynomials of `primes` primes.
+  struct Demand {
+    uint32_t primes;
+    uint32_t fixed;
+    uint32_t perItem = 0;
+    int64_t items = 1;
+  };
+
+  Workspace(Target target, const Ring &ring, const Demand &demand);
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace();
+
+  Batch allocate(uint32_t count, uint32_t primes);
+  /// Frees `batch`, and all that was allocated after it.
+  void release(const Batch &batch) { used = batch.first; }
+
+  /// Calls `body(first, count)` for each tile of `items`, and frees what it allocates.
+  void forEachTile(int64_t items, const std::function<void(uint32_t, uint32_t)> &body);
+
+  Algebra &operator*() { return algebra; }
+  Algebra *operator->() { return &algebra; }
+
+private:
+  uint32_t tile;
+  Row rows;
+  Row used = 0;
+  std::unique_ptr<Backend> backend;
+  Algebra algebra;
+};
+
+} // namespace ringsmith

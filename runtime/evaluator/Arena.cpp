@@ -1,0 +1,103 @@
+#include "runtime/evaluator/Arena.h"
+
+#include "runtime/encoding/Packing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringsmith {
+namespace {
+
+Ring evaluationRing(const Plan &plan) {
+  Ring ring = plan.manifest.parameters.ring;
+  ring.primes.insert(ring.primes.end(), plan.auxiliaryPrimes.begin(), plan.auxiliaryPrimes.end());
+  return ring;
+}
+
+double largestIn(const Array &array) {
+  double largest = 0;
+  for (size_t i = 0; i < array.real.size(); ++i) {
+    const double imaginary = array.imaginary.empty() ? 0 : array.imaginary[i];
+    const double magnitude = std::abs(array.real[i]) + std::abs(imaginary);
+    largest = std::isnan(magnitude) ? HUGE_VAL : std::max(largest, magnitude);
+  }
+  return largest;
+}
+
+} // namespace
+
+Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
+    : plan(plan), encoder(encoder),
+      backend(makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows, 1))),
+      algebra(*backend, evaluationRing(plan)), schedule(backend->prepare(plan.schedule)) {
+  encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
+}
+
+void Arena::encode(const HostWork &work, std::vector<Array> inputs) {
+  if (work.encodings.empty())
+    return;
+  for (size_t index = 0; index < inputs.size(); ++index)
+    inputs[index].shape = plan.manifest.inputs[index].shape;
+  const uint64_t modulus = plan.manifest.parameters.plain.modulus;
+  const std::vector<Array> arrays = clear::run(work.program, inputs, modulus);
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    const Encoding &encoding = work.encodings[index];
+    const Packing packing{encoding.shape, encoding.layout, arrays[index].shape};
+    const double largest = largestIn(arrays[index]);
+    const Batch out(encoding.first, ciphertextCount(encoding.shape, encoding.layout),
+                    encoding.primes);
+    const Algebra::Lifting lifting{encoder.coefficientBits(encoding.scale, largest),
+                                   encoding.addend ? modulus : 0, encoding.transformed};
+    algebra.lift(out, lifting, [&](uint32_t plaintext) {
+      return encoder.encode(arrays[index], packing.positions(plaintext), encoding.scale, largest,
+                            Encoder::Secrecy::Public);
+    });
+  }
+}
+
+void Arena::loadKey(const Document &key) {
+  if (loadedKey.lock() == key.chunks.front())
+    return;
+  loadedKey.reset();
+  const Parameters &parameters = plan.manifest.parameters;
+  Batch out(plan.keys, parameters.digitEnds.size() * parameters.parts(),
+            parameters.ring.primes.size());
+  for (const uint32_t galois : plan.manifest.keys) {
+    const size_t index = std::ranges::find(key.header.keys, galois) - key.header.keys.begin();
+    algebra.load(out, key.header, key.block(index));
+    out.first += out.count * out.primes;
+  }
+  algebra.flush();
+  loadedKey = key.chunks.front();
+}
+
+Batch Arena::ciphertexts(const Port &port, Row first) const {
+  return {first, static_cast<uint32_t>(port.ciphertexts() * plan.manifest.parameters.parts()),
+          port.primes};
+}
+
+void Arena::loadInput(size_t input, const Header &header, const Block &block) {
+  algebra.load(ciphertexts(plan.manifest.inputs[input], plan.inputs[input]), header, block);
+}
+
+void Arena::copyInput(size_t input, Algebra &source, const Batch &tile, uint32_t first) {
+  algebra.flush();
+  const Row offset = first * plan.manifest.parameters.parts() * tile.primes;
+  source.copy(*backend, plan.inputs[input] + offset, tile);
+}
+
+void Arena::execute() {
+  algebra.flush();
+  schedule();
+}
+
+SharedChunk Arena::results(const Header &header, int64_t rows) {
+  auto chunk = std::make_shared<Chunk>(header, rows);
+  auto block = chunk->blocks.begin();
+  for (size_t index = 0; index < header.outputs.size(); ++index)
+    if (header.outputs[index].anyRows == (rows != 0))
+      algebra.store(ciphertexts(header.outputs[index], plan.outputs[index]), *block++);
+  return chunk;
+}
+
+} // namespace ringsmith

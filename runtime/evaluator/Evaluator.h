@@ -1,0 +1,60 @@
+// Runs a compiled program, chunk by chunk.
+
+#pragma once
+
+#include "runtime/client/Client.h"
+#include "runtime/evaluator/Arena.h"
+
+#include <mutex>
+
+namespace ringsmith {
+
+/// Arrays are declared ones, already checked, one for each input of the manifest. Threads take
+/// turns. The arena is made at the first evaluation, and then kept.
+class Evaluator {
+public:
+  /// Without a target, it chooses as a client does.
+  Evaluator(Plan plan, std::optional<Target> target);
+
+  const Manifest &manifest() const { return plan.manifest; }
+
+  /// The header of the results, once it has checked that key and ciphertexts suit the program.
+  Header check(const Header &key, std::span<const Source> ciphertexts) const;
+
+  using Sink = std::function<void(SharedChunk)>;
+
+  /// Only the arrays of public inputs are read.
+  void evaluate(const Document &key, std::span<const Source> ciphertexts, std::vector<Array> arrays,
+                const Sink &sink);
+
+  /// Makes keys, encrypts, evaluates and decrypts. Any assumptions are checked first.
+  std::vector<Array> run(std::vector<Array> arrays);
+
+  std::vector<Array> simulate(std::vector<Array> arrays) const;
+
+  /// The seconds of warm evaluations of one chunk of random inputs that lie in the arena.
+  std::vector<double> benchmark(size_t repeats);
+
+private:
+  /// Loads the secret inputs of the chunk that starts at a row, and gives its number of rows.
+  using Loader = std::function<int64_t(int64_t)>;
+
+  /// These need the mutex.
+  Arena &arena();
+  void evaluateChunks(const Header &results, const std::vector<Array> &arrays, const Loader &load,
+                      const Sink &sink);
+  void encryptAndEvaluate(const KeySet &keys, std::vector<Array> arrays, const Sink &sink);
+
+  Header resultsHeader(const Header &key) const;
+  /// Brings declared arrays into the plaintext space, and gives their free extent, if any.
+  std::optional<int64_t> prepare(std::vector<Array> &arrays, bool secretToo,
+                                 uint64_t modulus) const;
+
+  const Plan plan;
+  const std::optional<Target> target;
+  std::mutex mutex;
+  std::unique_ptr<Client> client;
+  std::unique_ptr<Arena> loaded;
+};
+
+} // namespace ringsmith
