@@ -71,6 +71,7 @@ def module_options(
 
 
 def _per_output(name: str, given: PerOutput, outputs: list[str], default: float) -> list[float]:
+    values: list[Any]
     if isinstance(given, Mapping):
         named = {str(key): value for key, value in given.items()}
         if strays := named.keys() - set(outputs):

@@ -104,7 +104,7 @@ class Program:
             *host_compiler(),
             *("-std=c++20", "-O1", "-s", "-Wl,--gc-sections", f"-I{NATIVE / 'include'}"),
             *(f"-DRINGSMITH_TARGET={self._target.capitalize()}", "source.cpp", "-o", "program"),
-            *(NATIVE / "lib" / "libringsmith_runtime.a", *_LIBRARIES),
+            *(str(NATIVE / "lib" / "libringsmith_runtime.a"), *_LIBRARIES),
         ]
         with replacing(path, 0o777) as executable, replacing(f"{os.fspath(path)}.json") as manifest:
             with (

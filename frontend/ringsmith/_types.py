@@ -1,6 +1,7 @@
 """The types that a user declares for a circuit's inputs, and how they mix."""
 
 import enum
+import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -82,7 +83,7 @@ def _shape(shape: ShapeLike) -> Shape:
 def _bound_array(bound: ArrayLike, shape: Shape, exact: bool) -> NDArray[Any]:
     """One end of a range, as int64 or float64 values of the rank of `shape`."""
     given = np.array(bound, dtype=object)
-    if not all(isinstance(end, numbers.Real) and abs(end) < 2**1023 for end in given.flat):
+    if not all(isinstance(end, numbers.Real) and math.isfinite(end) for end in given.flat):
         raise refusal("the ends of a range must be finite real numbers")
     if exact and not all(end == int(end) and -(2**63) <= int(end) < 2**63 for end in given.flat):
         raise refusal("the ends of an integer range must be whole numbers that fit in int64")

@@ -230,7 +230,7 @@ def fold(
         moved = np.moveaxis(a, axes, ends)
         return moved.reshape(*moved.shape[: a.ndim - len(axes)], count)
 
-    line = rearrange(flatten, x)
+    line: Any = rearrange(flatten, x)
     while count > 1:
         half, odd = divmod(count, 2)
         paired = combine(line[..., :half], line[..., half : 2 * half])

@@ -66,7 +66,7 @@ def _cast(values: Any, element: Element) -> Values:
         case Kind.POLYNOMIAL:
             zero = _Polynomial([0] * element.length, element.modulus)
             return np.asarray(values.astype(object) + zero, object)
-    return values
+    return np.asarray(values)
 
 
 def _magnitude(values: Values) -> int:

@@ -30,7 +30,7 @@ def _like_numpy(function: Function, implementation: Function) -> Function:
 
     def bound(*arguments: Any, **keywords: Any) -> Any:
         given = signature.bind(*arguments, **keywords).arguments
-        x = operand(given.pop(first))
+        x: Any = operand(given.pop(first))
         given = {k: v for k, v in given.items() if v is not signature.parameters[k].default}
         if (dtype := given.pop("dtype", None)) is not None and "dtype" not in taken:
             x = np.astype(x, dtype)

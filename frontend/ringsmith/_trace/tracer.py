@@ -143,6 +143,9 @@ class Tracer(Engine):
             raise refusal("this keeps no element of the traced array")
         inputs = [operands[index] for index in used]
         result = ArrayType(shape, element, any(x.type.secret for x in inputs))
+        unmoved = all(axis in (-1, own) for own, axis in enumerate(carried[0]))
+        if unmoved and result == inputs[0].type and indices == list(range(len(indices))):
+            return inputs[0].__copy__()
         axes = [axis for own in carried for axis in own]
         node = self.compute("gather", inputs, result, carried=axes, indices=indices)
         return Array(self, result, node)

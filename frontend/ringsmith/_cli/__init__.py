@@ -1,0 +1,141 @@
+"""The `ringsmith` command: its arguments, and how it ends."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from typing import Any
+
+from .._options import CHOICES
+from .._program import STAGES
+from ..errors import Error
+from . import commands
+from .doctor import doctor
+from .explain import explain
+
+
+def _per_output(text: str) -> Any:
+    """`1e-3`, `1e-3,1e-6` or `mean=1e-3,var=1e-6`."""
+    parts = [part.rpartition("=") for part in text.split(",")]
+    try:
+        if all(equals for _, equals, _ in parts):
+            return {name: float(value) for name, _, value in parts}
+        return tuple(map(float, text.split(","))) if len(parts) > 1 else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NUMBER, A,B or NAME=A,NAME=B") from None
+
+
+def _target_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", choices=CHOICES["target"], default="auto", help="auto takes a GPU if it can")
+    add("--insecure", action="store_true", help="allow parameters below the security level")
+
+
+def _circuit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("circuit", metavar="FILE.py[:NAME]", help="the circuit; NAME picks one of several")
+    _target_options(parser)
+    add("--tolerance", type=_per_output, help="absolute error of each real result (1e-3)")
+    add("--rtol", type=_per_output, help="relative error, added to that (0)")
+    for name in ("scheme", "transform", "layout"):
+        add(f"--{name}", choices=CHOICES[name], help="(auto)")
+    add("--security", type=int, choices=CHOICES["security"], help="in bits (128)")
+    add("--share-results", action="store_true", help="flood decrypted reals with noise")
+    add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
+    add("--ring-degree", type=int, metavar="N", help="pin the degree of the ring")
+    add("--log-q", type=int, metavar="BITS", help="pin the size of Q")
+    add("--log-p", type=int, metavar="BITS", help="pin the size of P")
+    add("--digits", type=int, metavar="N", help="pin the number of key-switching digits")
+
+
+def _client_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("manifest", metavar="MANIFEST.json")
+    _target_options(parser)
+
+
+def _input_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="NAME=FILE[:COLUMNS]", help="a .npy, .npz or CSV file")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark of CSV files")
+    add("--header", choices=("yes", "no"), help="whether a first row of numbers names the columns")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ringsmith", description="Compiles NumPy circuits to homomorphic encryption."
+    )
+    parser.add_argument("--version", action="version", version=f"ringsmith {_version()}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        function: Callable[[argparse.Namespace], None],
+        *groups: Callable[[argparse.ArgumentParser], None],
+    ) -> Callable[..., Any]:
+        summary = function.__doc__
+        own = subparsers.add_parser(function.__name__, help=summary, description=summary)
+        own.set_defaults(command=function)
+        for group in groups:
+            group(own)
+        return own.add_argument
+
+    results = "a .npy, .npz or .csv file; without it, CSV is printed"
+    add = command(commands.compile, _circuit_options)
+    add("-o", "--output", metavar="PATH", help="the executable; the manifest is PATH.json")
+    add("--emit", choices=("traced", *STAGES), help="print this stage, and build nothing")
+    add = command(commands.keygen, _client_options)
+    add("-o", "--output", required=True, metavar="FOLDER")
+    add("--force", action="store_true", help="replace a secret key that is there")
+    add = command(commands.encrypt, _client_options, _input_options)
+    add("--key", required=True, metavar="FILE", help="the public key, or the secret one")
+    add("-o", "--output", required=True, metavar="FILE")
+    add = command(commands.decrypt, _client_options)
+    add("ciphertext", metavar="RESULTS.ct")
+    add("--key", required=True, metavar="FILE", help="the secret key")
+    add("-o", "--output", metavar="FILE", help=results)
+    add = command(commands.run, _circuit_options, _input_options)
+    add("-o", "--output", metavar="FILE", help=results)
+    add = command(explain, _circuit_options)
+    add("--plot", metavar="FILE", help="draw modulus and error along the circuit")
+    command(doctor)
+    return parser
+
+
+def _version() -> str:
+    try:
+        return metadata.version("ringsmith")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _say(message: object, *details: Any, **more: Any) -> None:
+    text = str(message)
+    located = ": error: " in text or ": warning: " in text
+    print(text if located else f"ringsmith: {text}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    # argparse takes a list of inputs only where no option interrupts it.
+    arguments, rest = parser.parse_known_args(argv)
+    if rest and ("inputs" not in arguments or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.inputs = getattr(arguments, "inputs", []) + rest
+    # Ending by an exception removes the drafts of files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _say
+            arguments.command(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (Error, OSError, MemoryError) as error:
+        _say(str(error) or "out of memory")
+        return 1
+    return 0

@@ -1,0 +1,134 @@
+"""The commands that compile, make keys, encrypt, decrypt and run."""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from .._atomic import replacing, reporting_os_errors
+from .._inputs import Array, Port, check_inputs
+from .._streaming import decrypt_file, encrypt_file
+from ..client import Client, load
+from ..errors import InputError
+from .circuits import compile_circuit, load_circuit, running, split_suffix
+from .reading import read_inputs
+from .writing import write_outputs
+
+_Block = TypeVar("_Block", bound=Mapping[str, Array])
+
+# `run` makes keys for each block, so its blocks are large.
+_RUN_ELEMENTS = 2**22
+
+
+def _client(arguments: argparse.Namespace) -> Client:
+    return Client(arguments.manifest, insecure=arguments.insecure, target=arguments.target)
+
+
+def _protect(output: str | None, *sources: str | None) -> None:
+    if output and Path(output).is_file():
+        for source in filter(None, sources):
+            if Path(source).exists() and Path(output).samefile(source):
+                raise InputError(f"the output would replace {source}; choose another with -o")
+
+
+def _input_paths(arguments: argparse.Namespace) -> list[str]:
+    return [split_suffix(word.partition("=")[2])[0] for word in arguments.inputs]
+
+
+def _counted(blocks: Iterable[_Block], ports: list[Port], verb: str) -> Iterator[_Block]:
+    """Shows progress on a terminal, from the second block on."""
+    free = [port.name for port in ports if port.any_rows]
+    rows, shown = 0, False
+    try:
+        for block in blocks:
+            if rows and sys.stderr.isatty():
+                print(f"\r{verb} {rows:,} rows\r", end="", file=sys.stderr, flush=True)
+                shown = True
+            yield block
+            rows += max((len(block[name]) for name in free if name in block), default=0)
+    finally:
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def compile(arguments: argparse.Namespace) -> None:
+    """Builds the server's executable and the client's manifest."""
+    path, name = split_suffix(arguments.circuit)
+    _protect(arguments.output, path)
+    if not arguments.emit:
+        output = arguments.output or name or Path(path).stem
+        _protect(output, path)
+        compile_circuit(arguments).save(output)
+        return
+    if arguments.emit == "traced":
+        with running(path):
+            text, _ = load_circuit(arguments.circuit)._trace()
+    else:
+        text = compile_circuit(arguments).ir(arguments.emit)
+    if arguments.output:
+        with replacing(arguments.output) as file:
+            file.write(text.encode())
+    else:
+        sys.stdout.write(text)
+
+
+def keygen(arguments: argparse.Namespace) -> None:
+    """Writes secret.key, public.key and evaluation.key."""
+    client, folder = _client(arguments), Path(arguments.output)
+    if (secret := folder / "secret.key").exists() and not arguments.force:
+        raise InputError(
+            f"{secret} exists, and what was encrypted for it needs it; "
+            "choose another folder, or replace it with --force"
+        )
+    with reporting_os_errors(f"cannot make the folder {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+    keys = client.keygen()
+    # The secret key goes last, so that a failure keeps an older one.
+    keys.evaluation.save(folder / "evaluation.key")
+    keys.public.save(folder / "public.key")
+    keys.secret.save(secret)
+
+
+def encrypt(arguments: argparse.Namespace) -> None:
+    """Encrypts some or all of the secret inputs."""
+    _protect(arguments.output, arguments.key, arguments.manifest, *_input_paths(arguments))
+    client = _client(arguments)
+    ports = client._manifest.inputs
+    blocks = _counted(
+        read_inputs(arguments, ports, client._manifest.chunk_rows), ports, "encrypted"
+    )
+    encrypt_file(client, load(arguments.key), blocks, arguments.output)
+
+
+def decrypt(arguments: argparse.Namespace) -> None:
+    """Decrypts the results of an evaluation."""
+    _protect(arguments.output, arguments.key, arguments.manifest, arguments.ciphertext)
+    client = _client(arguments)
+    blocks = decrypt_file(client, load(arguments.key), arguments.ciphertext)
+    manifest = client._manifest
+    write_outputs(arguments.output, manifest, _counted(blocks, manifest.outputs, "decrypted"))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Compiles, makes keys, encrypts, evaluates and decrypts."""
+    _protect(arguments.output, *_input_paths(arguments))
+    program = compile_circuit(arguments)
+    manifest = program._evaluator.manifest
+    free = [port for port in manifest.inputs if port.any_rows]
+    chunk = manifest.chunk_rows or 1
+    elements = sum(math.prod(port.array_shape(chunk)) for port in free)
+    rows = chunk * max(_RUN_ELEMENTS // max(elements, 1), 1)
+
+    def results() -> Iterator[dict[str, Array]]:
+        fixed: dict[str, Array] = {}
+        for number, block in enumerate(read_inputs(arguments, manifest.inputs, rows)):
+            fixed = check_inputs(manifest.inputs, fixed | block, number * rows)
+            result = program.run(**fixed)
+            if manifest.structure != "dict":
+                values = result if manifest.structure == "tuple" else [result]
+                result = {port.name: x for port, x in zip(manifest.outputs, values, strict=True)}
+            yield result
+
+    write_outputs(arguments.output, manifest, _counted(results(), manifest.outputs, "computed"))

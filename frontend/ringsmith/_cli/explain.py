@@ -1,0 +1,100 @@
+"""`ringsmith explain`: what the compiler chose, why, and what each line costs."""
+
+import argparse
+import linecache
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .._atomic import replacing
+from ..errors import InputError, ResourceError
+from .circuits import compile_circuit
+
+_LONGEST_QUOTE = 60
+
+
+def _scaled(value: float, step: int, units: Sequence[str]) -> str:
+    for unit in units[:-1]:
+        if value < 999.5:
+            return f"{value:.3g} {unit}"
+        value /= step
+    return f"{value:.3g} {units[-1]}"
+
+
+def _seconds(seconds: float) -> str:
+    return _scaled(seconds * 1e6, 1000, ("us", "ms", "s"))
+
+
+def _figure(name: str, value: Any) -> str:
+    if name.endswith("bytes"):
+        return _scaled(value, 1024, ("B", "KiB", "MiB", "GiB"))
+    if name == "security":
+        return f"{value} bits" if value else "NONE: these parameters are insecure"
+    if name.endswith("seconds"):
+        return _seconds(value)
+    return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+
+def _print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    print(title)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _place(line: dict[str, Any]) -> str:
+    return f"{Path(line['file']).name}:{line['line']}"
+
+
+def _line_row(line: dict[str, Any]) -> list[str]:
+    source = linecache.getline(line["file"], line["line"]).strip()
+    return [
+        _place(line),
+        str(line["depth"]),
+        f"{line['modulus_bits']:.0f} bits",
+        "none" if line["error_bits"] is None else f"2^{line['error_bits']:.1f}",
+        _seconds(line["seconds"]),
+        source if len(source) <= _LONGEST_QUOTE else source[: _LONGEST_QUOTE - 3] + "...",
+    ]
+
+
+def _plot(path: str, lines: list[dict[str, Any]], error: str) -> None:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise ResourceError("--plot needs matplotlib: pip install 'ringsmith[plot]'") from None
+    figure = Figure(figsize=(8, 5), layout="constrained")
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in figure.canvas.get_supported_filetypes():
+        raise InputError(f"{path} must end in the name of a picture format, such as .png or .svg")
+    above, below = figure.subplots(2, sharex=True)
+    steps = range(len(lines))
+    above.plot(steps, [line["modulus_bits"] for line in lines], "o-")
+    above.set_ylabel("bits of modulus")
+    above.set_ylim(0, 1.1 * above.get_ylim()[1])
+    below.plot(steps, [line["error_bits"] for line in lines], "o-", color="tab:red")
+    below.set_ylabel(f"log₂ of {error}")
+    labelled = steps[:: len(lines) // 24 + 1]
+    labels = [_place(lines[step]) for step in labelled]
+    below.set_xticks(labelled, labels, rotation=30, ha="right", parse_math=False)
+    for axes in (above, below):
+        axes.grid(alpha=0.3)
+    with replacing(path) as file:
+        figure.savefig(file, format=kind, dpi=150)
+
+
+def explain(arguments: argparse.Namespace) -> None:
+    """Shows what the compiler chose and why, and depth, error and time by source line."""
+    program = compile_circuit(arguments)
+    report, lines = program.report(), program._explanation["lines"]
+    error = "error" if report["scheme"] == "ckks" else "noise / modulus"
+    if arguments.plot:
+        _plot(arguments.plot, lines, error)
+    choices = program._explanation["choices"]
+    _print_table("Choices", [[c["what"], str(c["choice"]), c["reason"]] for c in choices])
+    _print_table(
+        "\nOne evaluation",
+        [[name.replace("_", " "), _figure(name, value)] for name, value in report.items()],
+    )
+    heading = ["line", "depth", "modulus", error, "est. time", "source"]
+    _print_table("\nBy line", [heading, *map(_line_row, lines)])
