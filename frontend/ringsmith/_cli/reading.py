@@ -66,7 +66,7 @@ def _numpy_blocks(path: str, key: str, name: str, rows: int | None) -> Iterator[
             if key not in members:
                 raise InputError(
                     f"{path} has no array {key!r}; "
- f"pick one as {path}:NAME, from {', '.join(members)}"
+                    f"pick one as {path}:NAME, from {', '.join(members)}"
                 )
             with archive.open(members[key].filename) as member:
                 yield from _array_blocks(member, members[key].file_size, rows)

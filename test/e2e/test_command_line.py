@@ -1,0 +1,135 @@
+"""The `ringsmith` command and the executables that it builds, each in a process of its own."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ringsmith as rs
+
+PACKAGE = Path(rs.__file__).parent
+SOURCE = """\
+import numpy as np
+import ringsmith as rs
+
+@rs.circuit(x=rs.real(0, 1, shape=(None, 3)), w=rs.real(-1, 1, shape=(3, 2), public=True))
+def score(x, w):
+    return (x @ w) ** 2
+
+@rs.circuit(age=rs.integer(0, 120, shape=3))
+def stats(age):
+    return {"total": age.sum(), "=mean": age.mean(), "twice": 2 * age}
+
+@rs.circuit(x=rs.real(0, 1))
+def branch(x):
+    return x if x > 0 else 0
+
+@rs.circuit(x=rs.real(0, 1))
+def typo(x):
+    return y
+"""
+
+
+@pytest.fixture
+def ringsmith(tmp_path, monkeypatch):
+    """Runs a command line in a folder with `model.py`, and returns its output or its error."""
+    monkeypatch.chdir(tmp_path)
+    Path("model.py").write_text(SOURCE)
+    Path("people.csv").write_text("name;age\nAl;30\nBo;41\nCy;52\n")
+
+    def run(line, fails=False, package=PACKAGE):
+        command = [sys.executable, "-m", "ringsmith", *line.split()]
+        environment = os.environ | {"PYTHONPATH": str(package.parent)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        assert bool(done.returncode) == fails and "Traceback" not in done.stderr, done.stderr
+        return done.stderr if fails else done.stdout
+
+    return run
+
+
+def test_five_commands(ringsmith, target, tmp_path):
+    rng = np.random.default_rng(0)
+    x, w = rng.random((20_000, 3)), rng.uniform(-1, 1, (3, 2))
+    np.savetxt("x.csv", x, delimiter=",")
+    np.save("w.npy", w)
+    # The client's copy of the package has no compiler, and the server has no Python to find.
+    client = tmp_path / "client" / "ringsmith"
+    ignored = shutil.ignore_patterns("bin", "include", "*.a")
+    shutil.copytree(PACKAGE, client, ignore=ignored)
+    driver = {k: v for k, v in os.environ.items() if k.startswith(("LD_", "CUDA_"))}
+    ringsmith(f"compile model.py:score --target {target} -o score")
+    ringsmith("keygen score.json -o keys", package=client)
+    ringsmith("encrypt score.json --key keys/public.key x=x.csv -o x.ct", package=client)
+    serve = ["./score", "--key", "keys/evaluation.key", "x.ct", "w=w.npy", "-o", "y.ct"]
+    subprocess.run(serve, env=driver, check=True)
+    ringsmith("decrypt score.json --key keys/secret.key y.ct -o y.npy", package=client)
+    np.testing.assert_allclose(np.load("y.npy"), (x @ w) ** 2, rtol=0, atol=1e-3, strict=True)
+
+    secret = Path("keys/secret.key")
+    before = secret.read_bytes()
+    assert secret.stat().st_mode & 0o777 == 0o600
+    assert "--force" in ringsmith("keygen score.json -o keys", fails=True)
+    assert "would replace" in ringsmith(
+        f"encrypt score.json --key {secret} x=x.csv -o {secret}", True
+    )
+    assert secret.read_bytes() == before
+    ringsmith("keygen score.json -o keys --force")
+    assert "key" in ringsmith(f"decrypt score.json --key {secret} y.ct -o y.npy", fails=True)
+    assert np.load("y.npy").shape == (20_000, 2)
+    assert "no compiler" in ringsmith("compile model.py:score", fails=True, package=client)
+
+
+def test_run_prints_or_writes_several_outputs(ringsmith):
+    lines = ringsmith("run model.py:stats age=people.csv:age").splitlines()
+    total, mean = np.loadtxt(io.StringIO(lines[1]), delimiter=",")
+    assert (lines[0], total, lines[2:]) == ("total,'=mean", 123, ["", "twice", "60", "82", "104"])
+    assert abs(mean - 41) <= 1e-3
+    ringsmith("run model.py:stats -o out.npz --tolerance 1e-6 age=people.csv:age")
+    with np.load("out.npz") as results:
+        assert (results["total"].shape, results["twice"].tolist()) == ((), [60, 82, 104])
+        assert abs(results["=mean"] - 41) <= 1e-6
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compile model.py", "several circuits"),
+        ("compile model.py:other", "no circuit 'other'"),
+        ("compile missing.py", "cannot read missing.py"),
+        ("compile people.csv", "people.csv:1: error: NameError"),
+        ("compile model.py:branch", "model.py:14: error: a circuit cannot compare"),
+        ("compile model.py:typo", "model.py:18: error: NameError"),
+        ("compile model.py:stats -o model.py", "would replace model.py"),
+        ("run model.py:stats", "missing input: age"),
+        ("run model.py:stats height=people.csv", "one of the inputs: age"),
+        ("run model.py:stats age=people.csv:name", "people.csv, line 2, column 1"),
+        ("run model.py:stats age=people.csv:age -o out.npy", "use .npz"),
+        ("keygen people.csv -o keys", "manifest"),
+    ],
+)
+def test_one_message_for_a_mistake(ringsmith, line, message):
+    assert message in ringsmith(line, fails=True)
+    assert sorted(path.name for path in Path().iterdir()) == ["model.py", "people.csv"]
+
+
+def test_an_insecure_manifest_needs_the_clients_consent(ringsmith):
+    ringsmith("compile model.py:stats --ring-degree 64 --insecure")
+    assert "insecure" in ringsmith("keygen stats.json -o keys", fails=True)
+    ringsmith("keygen stats.json -o keys --insecure")
+
+
+def test_emit_and_explain(ringsmith):
+    pytest.importorskip("matplotlib")
+    assert "rlwe." in ringsmith("compile model.py:score --emit rlwe")
+    text = ringsmith("explain model.py:score --plot plot.png")
+    assert "ckks" in text and "model.py:6" in text and "return (x @ w) ** 2" in text
+    assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_doctor(ringsmith):
+    assert "an encrypted product is right" in ringsmith("doctor")
