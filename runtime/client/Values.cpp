@@ -22,18 +22,21 @@ Shape shapeWithRows(const Port &port, int64_t rows) {
   return shape;
 }
 
-Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, uint64_t modulus) {
+void reduceIntegers(Array &array, uint64_t modulus) {
+  if (array.integers.empty())
+    return;
+  const Multiplier reduce(1, modulus);
+  for (int64_t &value : array.integers)
+    value = static_cast<int64_t>(reduce(value));
+}
+
+Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain) {
   if (!isWhole(type))
     return declared;
   Array result{std::move(declared.shape), {}, {}, {}};
   if (!plain.exact()) {
     result.real.assign(declared.integers.begin(), declared.integers.end());
     return result;
-  }
-  if (modulus != 0) {
-    const Multiplier reduce(1, modulus);
-    for (int64_t &value : declared.integers)
-      value = static_cast<int64_t>(reduce(value));
   }
   const size_t spread = std::max(plain.polynomialLength, 1U) / widthOf(type);
   result.integers.resize(declared.integers.size() * spread);
@@ -58,11 +61,8 @@ Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain,
     for (const double value : computed.real)
       result.integers.push_back(std::llrint(value));
   }
-  if (type.kind != Kind::Integer) {
-    const Multiplier reduce(1, type.kind == Kind::Bit ? 2 : type.modulus);
-    for (int64_t &value : result.integers)
-      value = static_cast<int64_t>(reduce(value));
-  }
+  if (type.kind != Kind::Integer)
+    reduceIntegers(result, type.kind == Kind::Bit ? 2 : type.modulus);
   return result;
 }
 

@@ -27,9 +27,10 @@ inline size_t widthOf(const ValueType &type) {
   return type.kind == ValueType::Kind::Polynomial ? type.length : 1;
 }
 
-/// Exact values become residues modulo `modulus`, or stay as they are if that is 0.
-Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, uint64_t modulus);
-/// Rounds, centres and reduces, as `type` asks.
+Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain);
+/// Turns signed `integers` into the residues that an encoder takes.
+void reduceIntegers(Array &array, uint64_t modulus);
+/// Rounds, or centres modulo `modulus` unless that is 0, and then reduces as `type` asks.
 Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain, uint64_t modulus);
 
 /// The position in an array of shape `extents` of element `index` of `shape`, as in `Packing`.

@@ -126,6 +126,7 @@ Plan readPlan(std::span<const Step> steps, std::span<const uint8_t> data) {
   Plan plan;
   Reader{data}(plan);
   plan.schedule.steps.assign(steps.begin(), steps.end());
+  checkPlan(plan);
   return plan;
 }
 

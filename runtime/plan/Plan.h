@@ -59,4 +59,8 @@ struct Plan {
 std::vector<uint8_t> writePlan(const Plan &plan);
 Plan readPlan(std::span<const Step> steps, std::span<const uint8_t> data);
 
+/// Back ends trust their schedules, so `readPlan` checks the rules of Schedule.h and of `Plan`
+/// first. It throws an `Error` of kind `Format` that names the step at fault.
+void checkPlan(const Plan &plan);
+
 } // namespace ringsmith

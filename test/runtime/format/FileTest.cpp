@@ -1,0 +1,85 @@
+#include "runtime/format/File.h"
+
+#include "test/runtime/format/Manifests.h"
+
+#include <numeric>
+
+namespace ringsmith::test {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+/// Seeded inputs, in chunks of the given rows.
+Document inputsOf(const std::vector<int64_t> &rows, uint32_t firstWord = 0) {
+  Manifest manifest = integerManifest(4);
+  manifest.inputs.push_back(manifest.inputs[0]);
+  manifest.inputs[1].name = "y";
+  manifest.inputs[1].anyRows = true;
+  Document document{{DocumentKind::Inputs, {7}, manifest.parameters, true, {}, manifest.inputs, {}},
+                    {}};
+  for (const int64_t count : rows) {
+    auto chunk = std::make_shared<Chunk>(document.header, count);
+    Block &block = chunk->blocks.front();
+    block.seed.fill(document.chunks.size());
+    std::iota(block.words().begin(), block.words().end(), firstWord);
+    document.chunks.push_back(chunk);
+  }
+  return document;
+}
+
+Bytes serialize(const Document &document) {
+  Bytes data;
+  DocumentWriter writer(document.header, [&](std::span<const std::byte> bytes) {
+    data.insert(data.end(), bytes.begin(), bytes.end());
+  });
+  for (const SharedChunk &chunk : document.chunks)
+    writer.write(*chunk);
+  writer.finish();
+  return data;
+}
+
+Document deserialize(std::span<const std::byte> data) {
+  ByteSource bytes(data);
+  return DocumentReader(bytes).readAll();
+}
+
+testing::AssertionResult refused(std::span<const std::byte> data, std::string_view why = "") {
+  return fails(Error::Kind::Format, why, [&] { deserialize(data); });
+}
+
+TEST(File, SurvivesARoundTrip) {
+  const Document document = inputsOf({0, 4, 3});
+  const Bytes data = serialize(document);
+  EXPECT_EQ(data.size(), fileSize(document));
+  EXPECT_EQ(deserialize(data).rows(), 7);
+  EXPECT_EQ(serialize(deserialize(data)), data);
+}
+
+TEST(File, RefusesEveryTruncationAndEveryFlippedBit) {
+  Bytes data = serialize(inputsOf({0, 4, 3}));
+  for (size_t at = 0; at < data.size(); ++at) {
+    ASSERT_TRUE(refused(std::span(data).first(at))) << at;
+    for (int bit = 0; bit < 8; ++bit) {
+      data[at] ^= std::byte{1} << bit;
+      ASSERT_TRUE(refused(data)) << at;
+      data[at] ^= std::byte{1} << bit;
+    }
+  }
+  data.emplace_back();
+  EXPECT_TRUE(refused(data, "past its end"));
+}
+
+TEST(File, DistrustsWhatHasRightChecksums) {
+  EXPECT_TRUE(refused(serialize(inputsOf({0}, 1U << 30)), "residue"));
+  for (const std::vector<int64_t> &rows : {std::vector<int64_t>{}, {4}, {0, 0}, {0, 5}, {0, 3, 4}})
+    EXPECT_TRUE(refused(serialize(inputsOf(rows)), "number of rows"));
+
+  Document document = inputsOf({0});
+  document.header.inputs[0].shape = {1 << 28};
+  EXPECT_TRUE(refused(serialize(document), "wrong length"));
+  document.header.kind = DocumentKind::PublicKey;
+  EXPECT_TRUE(refused(serialize(document), "does not fit its kind"));
+}
+
+} // namespace
+} // namespace ringsmith::test
