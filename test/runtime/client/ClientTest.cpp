@@ -3,6 +3,7 @@
 #include "runtime/math/Security.h"
 #include "test/runtime/format/Manifests.h"
 
+#include <algorithm>
 #include <numbers>
 #include <numeric>
 #include <ranges>
