@@ -55,7 +55,7 @@ class _Forms:
     def __init__(self, rng, family, pool):
         self.rng, self.family = rng, family
         # Recent values are likelier, which makes circuits deep.
-        (self.a,) = rng.choices(pool, [1.8**index for index in range(len(pool))])
+        (self.a,) = rng.choices(pool, [6**index for index in range(len(pool))])
         self.b, self.c = rng.choices(pool, k=2)
         self.shape = self.a.array.shape
         self.axis = rng.randrange(len(self.shape)) if self.shape else 0

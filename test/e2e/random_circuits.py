@@ -88,8 +88,8 @@ def generate(seed):
             inputs[name], bound = declare(rng, family, ring, shape, first=not inputs)
             names[name] = tracer.input(name, eval(inputs[name], names))
             pool.append(Value(name, names[name], bound, 0))
-    count = rng.randint(4, 14)
-    while len(lines) < count:
+    count, least_depth = rng.randint(4, 12), rng.randint(1, 8)
+    while len(lines) < count or (pool[-1].depth < least_depth and len(lines) < 24):
         try:
             text, bound, depth = draw_line(rng, family, pool)
             array = eval(text, names)

@@ -25,7 +25,7 @@ _BATCH_CELLS = 2**16
 _MARKS = {"point": ".", "comma": ","}
 _TRUTHS = {"false": 0, "true": 1}
 _TOTALS = {"total", "totals", "sum", "grand total"}
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "missing"}
+_MISSING = re.compile(r"na|#?n/a|nan|[-+]?inf(inity)?|null|none|missing|#[a-z/0]+[!?]", re.I)
 _NUMBER = re.compile(
     r"\(?[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?([-+]?[\d.]*(e[-+]?\d+)?j)?\)?", re.I
 )
@@ -42,8 +42,8 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    text = cell.strip().lower()
-    return text not in _MISSING and bool(re.match(r"[#_\[( ]*[^\W\d]", text))
+    text = cell.strip()
+    return not _MISSING.fullmatch(text) and bool(re.match(r"[#_\[( ]*[^\W\d]", text))
 
 
 def _folded(name: str) -> str:
@@ -86,7 +86,8 @@ class Table:
             try:
                 head = list(itertools.islice(file, _SAMPLE_LINES))
                 self._separator = _separator(head)
-                lines = itertools.chain(head, file)
+                # In one column, a missing value is written as "" to tell it from an empty row.
+                lines = ("NA" if x.strip() == '""' else x for x in itertools.chain(head, file))
                 reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
                 for cells in reader:
                     while cells and not cells[-1].strip():
@@ -135,6 +136,9 @@ class Table:
         # Titles may say anything, but a row of data with a bad cell must not pass for the header.
         while start and not self._is_heading(sample[start - 1].cells):
             start -= 1
+        if start > 1 and any(_is_number(word) for word in sample[start - 1].cells[0].split()):
+            above, below = sample[start - 2 : start]
+            start -= below.line == above.line + 1 and len(below.cells) == len(above.cells)
         data = [row.cells for row in sample[start:]]
         self._width = max(map(len, data[:1]), default=0)
         used = {index for cells in data for index, cell in enumerate(cells) if cell.strip()}
@@ -142,7 +146,7 @@ class Table:
         return start + self._has_numeric_header(sample[start:], headed=start > 0)
 
     def _is_heading(self, cells: list[str]) -> bool:
-        comment = cells[0].startswith("#") and cells[0].strip().lower() not in _MISSING
+        comment = cells[0].startswith("#") and not _MISSING.fullmatch(cells[0].strip())
         names = any(map(_is_name, cells)) and (
             self._header == "yes" or not any(map(_is_number, cells))
         )
@@ -184,8 +188,8 @@ class Table:
             )
 
     def _number(self, line: int, column: int, cell: str) -> Any:
-        if not cell or cell.lower() in _MISSING:
-            self._fail(line, column, "the value is missing")
+        if not cell or _MISSING.fullmatch(cell):
+            self._fail(line, column, "the value is missing, or not finite")
         if cell.lower() in _TRUTHS:
             return _TRUTHS[cell.lower()]
         if _is_number(cell) and ("." if self._mark == "," else ",") in cell:

@@ -66,7 +66,8 @@ def bit_and(lhs: Any, rhs: Any) -> Array:
 
 
 def bit_or(lhs: Any, rhs: Any) -> Array:
-    return bit_xor(bit_xor(lhs, rhs), bit_and(lhs, rhs))
+    bits = as_bits(lhs), as_bits(rhs)
+    return invert(bit_and(*(invert(x) if isinstance(x, Array) else x == 0 for x in bits)))
 
 
 def invert(x: Array) -> Array:
@@ -196,18 +197,13 @@ def _kept(result: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
     return rearrange(lambda a: np.expand_dims(a, axes), result) if keepdims else result
 
 
-def total(x: Array, axis: Axes = None, keepdims: bool = False, least: Element = INTEGER) -> Array:
+def total(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
     axes, _ = reduced_axes(x, axis)
-    element = promote(x.element, least)
+    element = promote(x.element, INTEGER)
     if not axes:
         return convert(x, element)
     shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
     return _kept(apply("sum", [x], shape, element, axes=list(axes)), axes, keepdims)
-
-
-def parity(x: Any, axis: Axes = None, keepdims: bool = False) -> Array:
-    as_bits(x)
-    return total(x, axis, keepdims, BIT)
 
 
 def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:

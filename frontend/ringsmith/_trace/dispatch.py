@@ -135,15 +135,11 @@ for _name in ("tanh", "exp", "log", "sqrt"):
 for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
     _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
-_all, _any = arithmetic.fold_bits(bit_and), arithmetic.fold_bits(bit_or)
+_FOLDS = {name: arithmetic.fold_bits(op) for name, op in _LOGIC.items()}
 _REDUCTIONS: dict[str, Function] = {
     "add": arithmetic.total,
     "multiply": arithmetic.product,
-    **{
-        f"{kind}_{name}": reduction
-        for kind in ("bitwise", "logical")
-        for name, reduction in (("and", _all), ("or", _any), ("xor", arithmetic.parity))
-    },
+    **{f"{kind}_{name}": op for kind in ("bitwise", "logical") for name, op in _FOLDS.items()},
 }
 
 UFUNCS.update({(name, "__call__"): op for name, op in _CALLS.items()})
@@ -158,8 +154,8 @@ _WITH_OPTIONS: dict[Function, Function] = {
     np.std: _deviation,
     np.average: _average,
     np.cov: _covariance,
-    np.all: _all,
-    np.any: _any,
+    np.all: _FOLDS["and"],
+    np.any: _FOLDS["or"],
     np.cumsum: lambda x, axis=None: arithmetic.scan(add, x, axis),
     np.cumprod: lambda x, axis=None: arithmetic.scan(multiply, x, axis),
     np.diff: _diff,
