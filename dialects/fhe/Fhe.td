@@ -45,6 +45,7 @@ class Fhe_Op<string mnemonic, string opSummary, list<Trait> traits = [Pure]>
   let summary = opSummary;
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
 }
 
 def Fhe_ConstantOp : Fhe_Op<"constant", "A public array known at compile time"> {
@@ -92,6 +93,9 @@ def Fhe_GatherOp : Fhe_Op<"gather", "Rearranges the elements of some arrays"> {
     The other axes are *active*. The result's active elements are numbered in row-major order, and
     so are the operands', one operand after another. Element i of the result is element `indices[i]`
     of the operands, or zero if that is -1.
+
+    A dynamic axis of the result that is not carried is not active either: the result repeats along
+    it.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried,
                        DenseI64ArrayAttr:$indices);
@@ -115,10 +119,10 @@ def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element"> {
   let description = [{
     `coefficients` has rank 1, lowest power first, and elements as in `fhe.constant`. A Taylor
     polynomial gives the interval in which it is `useful`, and an input that may leave it is warned
-    of.
+    of. A fit is in the `chebyshev` basis, and its input is known to lie in [-1, 1].
   }];
   let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$coefficients,
-                       OptionalAttr<DenseF64ArrayAttr>:$useful);
+                       OptionalAttr<DenseF64ArrayAttr>:$useful, UnitAttr:$chebyshev);
 }
 
 def Fhe_ApproximateOp : Fhe_Op<"approximate", "A real function, to be fitted by a polynomial"> {
@@ -138,6 +142,10 @@ def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits"
 }
 
 def Fhe_AssumeOp : Fhe_Op<"assume", "The user's promise of a range"> {
-  let description = "`low` and `high` have the input's rank, and broadcast to it.";
-  let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high);
+  let description = [{
+    `low` and `high` have the input's rank, and broadcast to it. A `proved` range is the compiler's
+    own note of what intervals cannot see, and is never checked.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high,
+                       UnitAttr:$proved);
 }

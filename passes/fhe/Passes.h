@@ -20,6 +20,9 @@ namespace ringsmith::fhe {
 /// Evaluates the user's function `name` at `points`.
 using Sampler = std::function<std::vector<double>(llvm::StringRef name, llvm::ArrayRef<double>)>;
 
+/// Without a sampler, the pass fits only built-in functions.
+std::unique_ptr<mlir::Pass> createFitFunctions(const Sampler &sampler);
+
 /// Adds the passes, on the module, that bring a traced circuit to normal form: see
 /// docs/compiler-interface.md.
 void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler);

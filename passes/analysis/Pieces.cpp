@@ -1,0 +1,134 @@
+#include "passes/analysis/Pieces.h"
+
+#include "dialects/fhe/Views.h"
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+namespace {
+
+/// The map by which a contract with the constant `weights` acts on its other operand.
+LinearMap mapOfProduct(ContractOp op, bool weightsLeft, const Arithmetic &arithmetic) {
+  const Value source = weightsLeft ? op.getRhs() : op.getLhs();
+  const ArrayRef<int64_t> labels = weightsLeft ? op.getRhsLabels() : op.getLhsLabels();
+  const ArrayRef<int64_t> weightLabels = weightsLeft ? op.getLhsLabels() : op.getRhsLabels();
+  const Numbers numbers = *constantOf(weightsLeft ? op.getLhs() : op.getRhs());
+  const Table<Scalar> weights = numbers.table();
+  const auto rank = std::ssize(shapeOf(op));
+
+  Axes axes(rank, LinearMap::repeated);
+  for (auto [axis, label] : llvm::enumerate(labels))
+    if (label < rank)
+      axes[label] = static_cast<int64_t>(axis);
+  Axes shape = weights.shape;
+  for (auto [axis, label] : llvm::enumerate(weightLabels)) {
+    if (label >= rank)
+      shape[axis] = numbers.shape[axis];
+    else if (shape[axis] > 1)
+      axes[label] = LinearMap::active;
+  }
+
+  LinearMap map(shapeOf(source), shapeOf(op), axes);
+  Axes rows, columns;
+  for (const int64_t label : weightLabels) {
+    const auto *found = llvm::find(labels, label);
+    rows.push_back(label < rank ? map.rowStrides()[label] : 0);
+    columns.push_back(found == labels.end() ? 0 : map.columnStrides()[found - labels.begin()]);
+  }
+  forEachIndex(shape, [&](ArrayRef<int64_t> index) {
+    map.terms.push_back({dot(index, rows), dot(index, columns), arithmetic.reduce(weights[index])});
+  });
+  map.collect(arithmetic);
+  return map;
+}
+
+LinearMap mapOfSum(SumOp op) {
+  const ArrayRef<int64_t> from = shapeOf(op.getInput());
+  Axes axes;
+  int64_t count = 1;
+  for (int64_t axis = 0; axis < std::ssize(from); ++axis) {
+    if (llvm::is_contained(op.getAxes(), axis))
+      count *= from[axis];
+    else
+      axes.push_back(axis);
+  }
+  LinearMap map(from, shapeOf(op), axes);
+  for (int64_t column = 0; column < count; ++column)
+    map.terms.push_back({0, column, 1});
+  return map;
+}
+
+/// Shares out the terms of a gather or a linear op, `termAt(k)` for k below `count`.
+template <typename Op, typename TermAt>
+std::vector<Piece> splitByOperand(Op op, size_t count, const TermAt &termAt) {
+  const LinearView view(op);
+  std::vector<Piece> pieces;
+  for (auto [input, side] : llvm::zip(op.getInputs(), view.operands)) {
+    Axes axes = side.carried;
+    if (view.repeated >= 0)
+      axes[view.repeated] = LinearMap::repeated;
+    pieces.push_back({input, LinearMap(shapeOf(input), shapeOf(op), axes)});
+  }
+  for (size_t k = 0; k < count; ++k) {
+    Term term = termAt(k);
+    if (term.column < 0)
+      continue;
+    const size_t operand = view.operandOf(term.column);
+    term.column -= view.operands[operand].offset;
+    pieces[operand].map.terms.push_back(term);
+  }
+  return pieces;
+}
+
+/// Whether `value` is a constant that may become the weights of a map.
+bool isWeights(Value value) {
+  const std::optional<Numbers> numbers = constantOf(value);
+  return numbers && (numbers->splat || sizeOf(numbers->shape) <= LinearMap::maxTerms);
+}
+
+} // namespace
+
+std::optional<Numbers> constantOf(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  if (!constant || constant.getValue().getShapedType().getShape() != shapeOf(value))
+    return std::nullopt;
+  return Numbers(constant.getValue());
+}
+
+bool isLinear(Operation *op) {
+  if (isa_and_nonnull<ContractOp>(op))
+    return llvm::any_of(op->getOperands(), isWeights);
+  return isa_and_nonnull<AddOp, SubOp, SumOp, GatherOp, LinearOp>(op);
+}
+
+std::vector<Piece> piecesOf(Operation *op, const Arithmetic &arithmetic) {
+  if (auto contract = dyn_cast<ContractOp>(op)) {
+    const bool weightsLeft = !isWeights(contract.getRhs());
+    return {{op->getOperand(weightsLeft ? 1 : 0), mapOfProduct(contract, weightsLeft, arithmetic)}};
+  }
+  if (auto sum = dyn_cast<SumOp>(op))
+    return {{sum.getInput(), mapOfSum(sum)}};
+  if (auto gather = dyn_cast<GatherOp>(op)) {
+    const ArrayRef<int64_t> indices = gather.getIndices();
+    return splitByOperand(gather, indices.size(),
+                          [&](size_t k) { return Term{static_cast<int64_t>(k), indices[k], 1}; });
+  }
+  if (auto linear = dyn_cast<LinearOp>(op)) {
+    const ArrayRef<int64_t> rows = linear.getRows();
+    const ArrayRef<int64_t> columns = linear.getColumns();
+    const auto integers = dyn_cast<DenseI64ArrayAttr>(linear.getWeights());
+    const auto reals = dyn_cast<DenseF64ArrayAttr>(linear.getWeights());
+    const DenseF64ArrayAttr imaginary = linear.getImaginaryAttr();
+    return splitByOperand(linear, rows.size(), [&](size_t k) {
+      const long double real = integers ? static_cast<long double>(integers[k]) : reals[k];
+      return Term{rows[k], columns[k], {real, imaginary ? imaginary[k] : 0}};
+    });
+  }
+  const auto piece = [&](Value operand, Scalar weight) {
+    return Piece{operand, LinearMap::scaling(shapeOf(operand), shapeOf(op->getResult(0)),
+                                             arithmetic.reduce(weight))};
+  };
+  return {piece(op->getOperand(0), 1), piece(op->getOperand(1), isa<SubOp>(op) ? -1 : 1)};
+}
+
+} // namespace ringsmith::fhe

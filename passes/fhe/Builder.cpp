@@ -1,0 +1,169 @@
+#include "passes/fhe/Builder.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Transforms/CSE.h"
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+
+static RankedTensorType tensorOf(ArrayRef<int64_t> shape, Type element, bool secret) {
+  return RankedTensorType::get(shape,
+                               secret ? SecretType::get(element.getContext(), element) : element);
+}
+
+Builder::Builder(Operation *op, Value like)
+    : ImplicitLocOpBuilder(op->getLoc(), op), arithmetic(Arithmetic::of(op)),
+      element(elementOf(like)) {}
+
+RankedTensorType Builder::type(ArrayRef<int64_t> shape, bool secret) {
+  return tensorOf(shape, element, secret);
+}
+
+DenseElementsAttr Builder::list(ArrayRef<Scalar> numbers) {
+  return toAttribute(getContext(), std::ssize(numbers), numbers, arithmetic.exact);
+}
+
+Value Builder::constant(const Table<Scalar> &table) {
+  return ConstantOp::create(*this, type(table.shape, false),
+                            toAttribute(getContext(), table.shape, table.data, arithmetic.exact));
+}
+
+Value Builder::add(Value a, Value b) {
+  return AddOp::create(
+      *this, type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b)), a, b);
+}
+
+Value Builder::contract(Value a, ArrayRef<int64_t> aLabels, Value b, ArrayRef<int64_t> bLabels,
+                        int64_t rank) {
+  if (isSecret(b) && !isSecret(a))
+    return contract(b, bLabels, a, aLabels, rank);
+  Axes shape(rank);
+  for (auto [value, labels] : {std::pair(a, aLabels), std::pair(b, bLabels)})
+    for (auto [label, extent] : llvm::zip_equal(labels, shapeOf(value)))
+      if (label < rank)
+        shape[label] = extent;
+  return ContractOp::create(*this, type(shape, isSecret(a)), a, b, aLabels, bLabels);
+}
+
+Value Builder::linear(ArrayRef<int64_t> shape, ArrayRef<Piece> pieces) {
+  if (pieces.size() == 1 && pieces[0].map.isIdentity())
+    return pieces[0].value;
+  // An axis of extent 1 is carried if every operand has it in the same place.
+  const auto keepsUnitAxis = [&](size_t axis) {
+    return shape[axis] == 1 && llvm::all_of(pieces, [&](const Piece &piece) {
+             return piece.map.from.size() == shape.size() && piece.map.from[axis] == 1;
+           });
+  };
+  const auto unit = llvm::map_to_vector(llvm::seq(shape.size()), keepsUnitAxis);
+
+  SmallVector<Value> inputs;
+  SmallVector<int64_t> carried;
+  std::vector<Term> terms;
+  int64_t offset = 0;
+  for (const auto &[value, map] : pieces) {
+    inputs.push_back(value);
+    for (auto [axis, role] : llvm::enumerate(map.axes))
+      carried.push_back(unit[axis] ? static_cast<int64_t>(axis) : std::max<int64_t>(role, -1));
+    for (const Term &term : map.terms)
+      terms.push_back({term.row, term.column + offset, term.weight});
+    int64_t columns = 1;
+    for (auto [extent, stride] : llvm::zip(map.from, map.columnStrides()))
+      columns *= stride == 0 ? 1 : extent;
+    offset += columns;
+  }
+  if (pieces.size() > 1)
+    llvm::sort(terms, precedes);
+
+  const auto integers = [&](auto field) {
+    return getDenseI64ArrayAttr(llvm::to_vector_of<int64_t>(llvm::map_range(terms, field)));
+  };
+  const auto reals = [&](auto field) {
+    return getDenseF64ArrayAttr(llvm::to_vector_of<double>(llvm::map_range(terms, field)));
+  };
+  const auto real = [](const Term &term) { return term.weight.real(); };
+  const auto imaginary = [](const Term &term) { return term.weight.imag(); };
+  return LinearOp::create(*this, type(shape, llvm::any_of(inputs, isSecret)), inputs,
+                          getDenseI64ArrayAttr(carried),
+                          integers([](const Term &term) { return term.row; }),
+                          integers([](const Term &term) { return term.column; }),
+                          arithmetic.exact ? Attribute(integers(real)) : Attribute(reals(real)),
+                          llvm::any_of(terms, imaginary) ? reals(imaginary) : nullptr);
+}
+
+Value Builder::zero(ArrayRef<int64_t> shape, bool secret) {
+  Value value = linear(shape, {});
+  value.setType(type(shape, secret));
+  return value;
+}
+
+Value Builder::broadcast(Value value, ArrayRef<int64_t> shape) {
+  LinearMap map = LinearMap::scaling(shapeOf(value), shape);
+  int64_t copies = 1;
+  for (auto [role, extent] : llvm::zip(map.axes, shape))
+    if (role == LinearMap::repeated && ShapedType::isStatic(extent)) {
+      role = LinearMap::active;
+      copies *= extent;
+    }
+  for (int64_t row = 1; row < copies; ++row)
+    map.terms.push_back({row, 0, 1});
+  return linear(shape, Piece{value, std::move(map)});
+}
+
+Value Builder::affine(Value value, Scalar factor, Scalar offset) {
+  const ArrayRef<int64_t> shape = shapeOf(value);
+  const Value scaled = factor == Scalar(0)
+                           ? zero(shape, false)
+                           : linear(shape, Piece{value, LinearMap::scaling(shape, shape, factor)});
+  if (offset == Scalar(0))
+    return scaled;
+  return add(scaled, constant(Table<Scalar>::uniform(shape.size(), offset)));
+}
+
+Attribute boundAttribute(MLIRContext *context, Table<double> bounds) {
+  bounds.compact();
+  return DenseElementsAttr::get(RankedTensorType::get(bounds.shape, Float64Type::get(context)),
+                                ArrayRef(bounds.data));
+}
+
+void replace(Operation *op, Value value) {
+  op->getResult(0).replaceAllUsesWith(value);
+  op->erase();
+}
+
+void swapFactors(ContractOp contract) {
+  contract->setOperands({contract.getRhs(), contract.getLhs()});
+  std::swap(contract.getProperties().lhs_labels, contract.getProperties().rhs_labels);
+}
+
+void tidy(func::FuncOp circuit) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(circuit.front())))
+    if (op.getNumResults() == 1 && op.use_empty())
+      op.erase();
+
+  DenseMap<Value, size_t> order;
+  for (const Value argument : circuit.getArguments())
+    order.try_emplace(argument, order.size());
+  for (Operation &op : circuit.front().without_terminator()) {
+    Value result = op.getResult(0);
+    order.try_emplace(result, order.size());
+    if (op.getNumOperands() > 0)
+      result.setType(
+          tensorOf(shapeOf(result), elementOf(result), llvm::any_of(op.getOperands(), isSecret)));
+
+    // A secret factor comes first, and then the earlier one, so that x * y and y * x are one op.
+    auto contract = dyn_cast<ContractOp>(op);
+    const auto rank = [&](Value value) { return std::pair(!isSecret(value), order.at(value)); };
+    if (contract && rank(contract.getRhs()) < rank(contract.getLhs()))
+      swapFactors(contract);
+  }
+  circuit.setType(FunctionType::get(circuit.getContext(), circuit.front().getArgumentTypes(),
+                                    resultsOf(circuit).getTypes()));
+
+  IRRewriter rewriter(circuit.getContext());
+  DominanceInfo dominance(circuit);
+  eliminateCommonSubExpressions(rewriter, dominance, circuit);
+}
+
+} // namespace ringsmith::fhe

@@ -1,0 +1,163 @@
+// With x = -cos(theta), a Chebyshev series is a cosine series, so one transform takes samples to
+// coefficients and back. Truncating the series errs up to about twice as much as the best
+// polynomial of that degree. So lower degrees are tried too: a polynomial within the error is a
+// point common to two convex sets, the polynomials of the degree and the tube around the function,
+// and Douglas-Rachford iteration finds one in some tens of transforms.
+
+#include "passes/fhe/Chebyshev.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+namespace ringsmith::fhe {
+namespace {
+
+using Vector = std::vector<double>;
+
+/// Covers the error between the points of a grid.
+constexpr double betweenPoints = 1.01;
+constexpr int iterations = 80;
+
+class Grid {
+public:
+  explicit Grid(size_t cells) : cells(cells), roots(cells) {
+    for (size_t i = 0; i < cells; ++i)
+      roots[i] =
+          std::polar(1.0, std::numbers::pi * static_cast<double>(i) / static_cast<double>(cells));
+  }
+
+  Vector coefficients(std::span<const double> values) const {
+    Vector series = cosineSums(values);
+    for (size_t k = 0; k <= cells; ++k)
+      series[k] *= sign(k) / static_cast<double>(k % cells == 0 ? 2 * cells : cells);
+    return series;
+  }
+
+  Vector values(std::span<const double> series) const {
+    Vector halves(cells + 1);
+    for (size_t k = 0; k < series.size(); ++k)
+      halves[k] = series[k] * sign(k) / (k % cells == 0 ? 1 : 2);
+    return cosineSums(halves);
+  }
+
+private:
+  static double sign(size_t k) { return k % 2 == 0 ? 1 : -1; }
+
+  /// The Fourier transform of the even extension of `v`, by Stockham's method.
+  Vector cosineSums(std::span<const double> v) const {
+    std::vector<std::complex<double>> from(v.begin(), v.end()), to(2 * cells);
+    from.insert(from.end(), v.rbegin() + 1, v.rend() - 1);
+    for (size_t run = 1; run <= cells; run *= 2, from.swap(to))
+      for (size_t start = 0; start < cells; start += run)
+        for (size_t i = start; i < start + run; ++i) {
+          to[start + i] = from[i] + from[i + cells];
+          to[start + i + run] = (from[i] - from[i + cells]) * roots[start];
+        }
+    Vector sums(cells + 1);
+    for (size_t k = 0; k <= cells; ++k)
+      sums[k] = from[k].real();
+    return sums;
+  }
+
+  size_t cells;
+  std::vector<std::complex<double>> roots;
+};
+
+double distance(std::span<const double> a, std::span<const double> b) {
+  double largest = 0;
+  for (size_t i = 0; i < a.size(); ++i)
+    largest = std::max(largest, std::abs(a[i] - b[i]));
+  return largest;
+}
+
+class Fitter {
+public:
+  explicit Fitter(std::span<const double> samples)
+      : samples(samples), grid(samples.size() - 1), series(grid.coefficients(samples)) {
+    for (const double sample : samples)
+      rounding = std::max(rounding, std::abs(sample) * 0x1p-52);
+  }
+
+  ChebyshevFit truncate(size_t degree) const {
+    return measure({series.begin(), series.begin() + static_cast<ptrdiff_t>(degree) + 1});
+  }
+
+  /// A polynomial of `degree` that errs by at most `error`, if the search finds one.
+  std::optional<ChebyshevFit> search(size_t degree, double error) const {
+    const size_t cells = std::min(samples.size() - 1, std::bit_ceil(16 * (degree + 4)));
+    const Grid coarse(cells);
+    Vector target(cells + 1);
+    for (size_t i = 0; i <= cells; ++i)
+      target[i] = samples[i * (samples.size() - 1) / cells];
+
+    const double tube = 0.95 * error;
+    Vector point = target;
+    for (int step = 0; step < iterations; ++step) {
+      Vector coefficients = coarse.coefficients(point);
+      coefficients.resize(degree + 1);
+      const Vector values = coarse.values(coefficients);
+      if (distance(values, target) * betweenPoints * betweenPoints <= error) {
+        ChebyshevFit fit = measure(std::move(coefficients));
+        return fit.error <= error ? std::optional(fit) : std::nullopt;
+      }
+      for (size_t i = 0; i <= cells; ++i)
+        point[i] +=
+            std::clamp(2 * values[i] - point[i], target[i] - tube, target[i] + tube) - values[i];
+    }
+    return std::nullopt;
+  }
+
+private:
+  /// Drops coefficients that are mere rounding, as every other one of an odd function's is.
+  ChebyshevFit measure(Vector coefficients) const {
+    for (double &coefficient : coefficients)
+      coefficient = std::abs(coefficient) <= 8 * rounding ? 0 : coefficient;
+    while (coefficients.size() > 1 && coefficients.back() == 0)
+      coefficients.pop_back();
+    const double error = distance(grid.values(coefficients), samples) * betweenPoints;
+    return {std::move(coefficients), error};
+  }
+
+  std::span<const double> samples;
+  Grid grid;
+  Vector series;
+  double rounding = 0;
+};
+
+/// Bisects for the least degree below `best`'s at which `attempt` gives a fit, down to `least`.
+template <typename Attempt>
+ChebyshevFit lowerDegree(ChebyshevFit best, size_t least, const Attempt &attempt) {
+  while (least + 1 < best.coefficients.size()) {
+    const size_t degree = (least + best.coefficients.size() - 2) / 2;
+    if (std::optional<ChebyshevFit> fit = attempt(degree))
+      best = std::move(*fit);
+    else
+      least = degree + 1;
+  }
+  return best;
+}
+
+} // namespace
+
+ChebyshevFit fitToDegree(std::span<const double> samples, size_t degree) {
+  return Fitter(samples).truncate(degree);
+}
+
+std::optional<ChebyshevFit> fitToError(std::span<const double> samples, double error) {
+  const Fitter fitter(samples);
+  const auto truncate = [&](size_t degree) {
+    ChebyshevFit fit = fitter.truncate(degree);
+    return fit.error <= error ? std::optional(fit) : std::nullopt;
+  };
+  const std::optional<ChebyshevFit> highest = truncate((samples.size() - 1) / cellsPerDegree - 1);
+  if (!highest)
+    return std::nullopt;
+  const ChebyshevFit truncated = lowerDegree(*highest, 0, truncate);
+  return lowerDegree(truncated, truncated.coefficients.size() / 3,
+                     [&](size_t degree) { return fitter.search(degree, error); });
+}
+
+} // namespace ringsmith::fhe

@@ -1,0 +1,385 @@
+// Replaces functions by polynomials that meet the tolerance.
+//
+// 1. Ranges are found with every function exact. They give each result's tolerance, half of which
+//    the fits may spend, and, going backward, each fit's sensitivity.
+// 2. Each fit gets an error inverse to its sensitivity. These shares are carried forward element by
+//    element, and scaled so that the tightest result just spends its half.
+// 3. Ranges are found again, and each function is fitted on the range of its input, which the fits
+//    before it have widened. If that overspends, the shares shrink and this step repeats.
+// 4. The polynomials go into the circuit, and what they leave of the tolerance goes to noise.
+
+#include "passes/analysis/RangeAnalysis.h"
+#include "passes/fhe/Builder.h"
+#include "passes/fhe/Chebyshev.h"
+#include "passes/fhe/Passes.h"
+#include "runtime/clear/Instruction.h"
+
+#include <map>
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+
+#define GEN_PASS_DEF_FITFUNCTIONS
+#include "passes/fhe/Passes.h.inc"
+
+namespace {
+
+constexpr size_t fewestCells = size_t{1} << 13;
+constexpr size_t mostCells = size_t{1} << 17;
+constexpr size_t maxDegree = mostCells / cellsPerDegree - 1;
+constexpr int maxAttempts = 8;
+constexpr double defaultTolerance = 1e-3;
+/// Integers and bits are rounded on decryption.
+constexpr double wholeTolerance = 0.25;
+
+bool isComputedExactly(ApproximateOp op) {
+  return !isSecret(op) && !op.getDegree() && clear::builtinFunction(op.getFunction());
+}
+
+struct Fit {
+  double low = 0, high = 0;
+  ChebyshevFit polynomial;
+};
+
+class Fitting {
+public:
+  Fitting(func::FuncOp circuit, const Sampler &sampler) : circuit(circuit), sampler(sampler) {}
+
+  LogicalResult run() {
+    if (failed(analyse(Stage::Exact)) || failed(findTolerances()))
+      return failure();
+    warnOfTaylorRanges();
+    if (!circuit.getOps<ApproximateOp>().empty() && failed(fitAll()))
+      return failure();
+
+    for (const size_t number : llvm::seq(tolerances.size())) {
+      const Table<double> left =
+          zipTables(tolerances[number], ranges[resultsOf(circuit)[number]],
+                    [](double tolerance, const Range &x) { return tolerance - x.error; });
+      circuit.setResultAttr(
+          number, "fhe.noise_tolerance",
+          FloatAttr::get(Float64Type::get(circuit.getContext()), *llvm::min_element(left.data)));
+    }
+    llvm::for_each(opsOf<AssumeOp>(circuit), [&](AssumeOp assume) { widen(assume); });
+    SmallVector<Attribute> records;
+    for (const ApproximateOp op : opsOf<ApproximateOp>(circuit))
+      if (!isComputedExactly(op))
+        records.push_back(substitute(op));
+    circuit->getParentOp()->setAttr("fhe.fits", ArrayAttr::get(circuit.getContext(), records));
+    tidy(circuit);
+    return success();
+  }
+
+private:
+  /// Functions are exact; or are charged their shares, but not yet fitted; or are fitted.
+  enum class Stage : uint8_t { Exact, Charged, Fitted };
+
+  LogicalResult analyse(Stage stage) {
+    return ranges.run(circuit, [&](ApproximateOp op, const Table<Range> &inputs) {
+      // Only a user's function of a public value passes an error on to a public value.
+      if (isComputedExactly(op) && hull(inputs).drift == 0)
+        return exactImage(op, inputs);
+      return imageOf(op, inputs.map([](const Range &x) { return x.asReal(); }), stage);
+    });
+  }
+
+  LogicalResult fitAll() {
+    findShares();
+    if (failed(analyse(Stage::Charged)))
+      return failure();
+    for (int attempt = 0; attempt < maxAttempts; ++attempt) {
+      if (const double spent = shareSpent(); spent > 0)
+        scale /= attempt == 0 ? spent : 1.25 * spent;
+      if (failed(analyse(Stage::Fitted)))
+        return failure();
+      if (shareSpent() <= 1)
+        return success();
+    }
+    return emitError((*circuit.getOps<ApproximateOp>().begin()).getLoc(),
+                     "the errors of this function's fit and of later ones cannot be kept within "
+                     "the tolerance; loosen tolerance=, or narrow the ranges of the inputs");
+  }
+
+  LogicalResult findTolerances() {
+    for (auto [number, result] : llvm::enumerate(resultsOf(circuit))) {
+      const auto option = [&](StringRef name, double fallback) {
+        const auto given = circuit.getResultAttrOfType<FloatAttr>(number, name);
+        return given ? given.getValueAsDouble() : fallback;
+      };
+      const auto type = circuit.getResultAttrOfType<TypeAttr>(number, "fhe.type");
+      const bool whole = type && isa<IntType, BitType>(type.getValue());
+      const double absolute = whole ? wholeTolerance : option("fhe.tolerance", defaultTolerance);
+      const double relative = whole ? 0 : option("fhe.rtol", 0);
+      tolerances.push_back(ranges[result].map([&](const Range &x) {
+        return absolute + relative * static_cast<double>(x.leastMagnitude());
+      }));
+      if (*llvm::min_element(tolerances.back().data) <= 0)
+        return emitError(result.getLoc())
+               << "this output may lie anywhere in " << hull(ranges[result]).asReal().text()
+               << ", and at 0 rtol= allows no error at all; give a tolerance= above 0";
+    }
+    return success();
+  }
+
+  void warnOfTaylorRanges() {
+    for (PolyvalOp polyval : circuit.getOps<PolyvalOp>()) {
+      const std::optional<ArrayRef<double>> useful = polyval.getUseful();
+      const Range x = hull(ranges[polyval.getInput()]).asReal();
+      if (useful && (x.low < useful->front() || x.high > useful->back()))
+        emitWarning(polyval.getLoc()) << "this Taylor polynomial follows its function only in "
+                                      << Range{useful->front(), useful->back()}.text()
+                                      << ", but its input may lie anywhere in " << x.text()
+                                      << "; leave out taylor= to get a fit on the whole range";
+      polyval.removeUsefulAttr();
+    }
+  }
+
+  /// The most by which an error in each operand of `op` grows in its result.
+  SmallVector<std::pair<Value, double>> gainsOf(Operation *op) const {
+    SmallVector<std::pair<Value, double>> gains;
+    if (isLinear(op)) {
+      const std::vector<Piece> pieces = piecesOf(op, Arithmetic());
+      for (const auto &[value, map] : pieces) {
+        double largest = 0;
+        DenseMap<int64_t, double> rows;
+        for (const Term &term : map.terms)
+          largest = std::max(largest, rows[term.row] += static_cast<double>(std::abs(term.weight)));
+        gains.emplace_back(value, largest);
+      }
+    } else if (auto contract = dyn_cast<ContractOp>(op)) {
+      double terms = 1;
+      for (auto [label, extent] : llvm::zip(contract.getLhsLabels(), shapeOf(contract.getLhs())))
+        terms *= label < std::ssize(shapeOf(contract)) ? 1 : static_cast<double>(extent);
+      for (const unsigned side : {0, 1})
+        gains.emplace_back(op->getOperand(side),
+                           terms * hull(ranges[op->getOperand(1 - side)]).magnitude());
+    } else if (auto polyval = dyn_cast<PolyvalOp>(op)) {
+      const Polynomial polynomial{Numbers(polyval.getCoefficients()).list()};
+      gains.emplace_back(polyval.getInput(),
+                         hull(polynomial.image(withUnitError(ranges[polyval.getInput()]))).error);
+    } else if (op->getNumOperands() == 1) {
+      gains.emplace_back(op->getOperand(0), slopes.lookup_or(op, 1.0));
+    }
+    return gains;
+  }
+
+  static Table<Range> withUnitError(const Table<Range> &inputs) {
+    Range x = hull(inputs);
+    x.error = 1;
+    return Table<Range>::uniform(inputs.shape.size(), x);
+  }
+
+  void findShares() {
+    DenseMap<Value, double> sensitivity;
+    for (auto [result, tolerance] : llvm::zip(resultsOf(circuit), tolerances))
+      sensitivity[result] += 1 / *llvm::min_element(tolerance.data);
+    for (Operation &op : llvm::reverse(circuit.front().without_terminator())) {
+      const double own = std::clamp(sensitivity.lookup(op.getResult(0)), 1e-100, 1e100);
+      shares[&op] = 1 / own;
+      for (const auto &[operand, gain] : gainsOf(&op))
+        sensitivity[operand] += own * gain;
+    }
+  }
+
+  /// The largest part of its allowance for fits that any element of a result has spent.
+  double shareSpent() const {
+    double spent = 0;
+    for (auto [result, tolerance] : llvm::zip(resultsOf(circuit), tolerances))
+      for (const double share : zipTables(ranges[result], tolerance, [](const Range &x, double t) {
+                                  return 2 * x.error / t;
+                                }).data)
+        spent = std::max(spent, share);
+    return spent;
+  }
+
+  /// The function on a grid over `x`, or null after an error.
+  const Profile *sample(ApproximateOp op, const Range &x, size_t cells) {
+    const auto low = static_cast<double>(x.low);
+    const auto high = static_cast<double>(x.high);
+    Profile &profile = profiles[{op.getFunction(), low, high, cells}];
+    if (profile.points.empty()) {
+      profile.points = chebyshevGrid(low, high, cells);
+      if (const clear::RealFunction function = clear::builtinFunction(op.getFunction()))
+        llvm::transform(profile.points, std::back_inserter(profile.values), function);
+      else if (sampler)
+        profile.values = sampler(op.getFunction(), profile.points);
+    }
+    if (profile.values.size() != profile.points.size()) {
+      emitError(op.getLoc(), "this function could not be sampled");
+      return nullptr;
+    }
+    for (auto [point, value] : llvm::zip(profile.points, profile.values))
+      if (!(std::abs(value) < 1e300)) {
+        emitError(op.getLoc()) << "this function gives " << brief(value) << " at " << brief(point)
+                               << ", and its input may lie anywhere in " << x.text()
+                               << "; narrow that range, or promise a tighter one with rs.assume";
+        return nullptr;
+      }
+    return &profile;
+  }
+
+  FailureOr<Table<Range>> imageOf(ApproximateOp op, const Table<Range> &inputs, Stage stage) {
+    const Range x = hull(inputs);
+    if (failed(checkDomain(op, x)))
+      return failure();
+    Fit &fit = fits[op] = {static_cast<double>(x.low), static_cast<double>(x.high), {}};
+    if (op.getDegree())
+      return imageAtDegree(op, inputs, fit);
+
+    const Profile *profile = sample(op, x, fewestCells);
+    if (!profile)
+      return failure();
+    double error = stage == Stage::Exact || isComputedExactly(op) ? 0 : scale * shares.at(op);
+    if (stage == Stage::Fitted && !isComputedExactly(op)) {
+      // An error as large as the function serves nothing, and would widen later ranges.
+      const auto [least, greatest] = std::ranges::minmax(profile->values);
+      error = std::min(error, std::max(greatest - least, 1e-9 * std::abs(least)));
+      profile = fitWithin(op, x, error, fit.polynomial);
+      if (!profile)
+        return failure();
+      error = fit.polynomial.error;
+    }
+    slopes[op] = hull(profile->image(withUnitError(inputs))).error;
+    const double widening = stage == Stage::Fitted ? error : 0;
+    return profile->image(inputs).map(
+        [&](const Range &y) { return y + Range{-widening, widening, 0, error, widening}; });
+  }
+
+  /// Fits on ever finer grids, and returns the one that served.
+  const Profile *fitWithin(ApproximateOp op, const Range &x, double error, ChebyshevFit &fit) {
+    for (size_t cells = fewestCells; cells <= mostCells; cells *= 4) {
+      const Profile *profile = sample(op, x, cells);
+      if (!profile)
+        return nullptr;
+      auto [known, isNew] = polynomials.try_emplace({profile, error});
+      if (isNew)
+        known->second = fitToError(profile->values, error);
+      if (const std::optional<ChebyshevFit> &found = known->second) {
+        fit = *found;
+        return profile;
+      }
+    }
+    InFlightDiagnostic diagnostic = emitError(op.getLoc())
+                                    << "no polynomial of degree up to " << maxDegree
+                                    << " follows this function to within " << brief(error) << " on "
+                                    << x.text();
+    diagnostic.attachNote() << "it may have a pole, a jump or a corner there, or values too large "
+                               "for that error; narrow the range, with rs.assume if need be, or "
+                               "loosen tolerance=";
+    return nullptr;
+  }
+
+  /// With `degree=` the polynomial is the reference, so its own error is only drift.
+  FailureOr<Table<Range>> imageAtDegree(ApproximateOp op, const Table<Range> &inputs, Fit &fit) {
+    const uint64_t degree = *op.getDegree();
+    if (degree > maxDegree)
+      return emitError(op.getLoc())
+             << "degree=" << degree << " is above the limit of " << maxDegree;
+    const Profile *profile =
+        sample(op, hull(inputs),
+               std::max<size_t>(fewestCells, llvm::NextPowerOf2(degree) * cellsPerDegree));
+    if (!profile)
+      return failure();
+    fit.polynomial = fitToDegree(profile->values, degree);
+    const auto [factor, offset] = mapToUnit(fit);
+    const Polynomial polynomial{
+        {fit.polynomial.coefficients.begin(), fit.polynomial.coefficients.end()}, true};
+    const auto image = [&](const Table<Range> &xs) {
+      return polynomial.image(
+          xs.map([&](const Range &x) { return x * Range::of(factor) + Range::of(offset); }));
+    };
+    slopes[op] = hull(image(withUnitError(inputs))).error;
+    return zipTables(image(inputs), profile->image(inputs), [&](Range y, const Range &exact) {
+      y.drift = exact.drift + fit.polynomial.error;
+      return y;
+    });
+  }
+
+  /// The factor and offset that take the fit's interval to [-1, 1].
+  static std::pair<double, double> mapToUnit(const Fit &fit) {
+    const double width = fit.high - fit.low;
+    return width > 0 ? std::pair(2 / width, -(fit.high + fit.low) / width) : std::pair(0.0, 0.0);
+  }
+
+  /// Sets the ends of `assume` to `change(index, end, side)`, with a side of -1 or 1.
+  template <typename Change>
+  static void changeEnds(AssumeOp assume, ArrayRef<int64_t> shape, const Change &change) {
+    for (const auto &[name, side] : {std::pair("low", -1), std::pair("high", 1)}) {
+      const Table<Scalar> ends = Numbers(assume->getAttr(name)).table();
+      const auto changed = Table<Scalar>::generate(broadcastShape(ends.shape, shape), [&](auto i) {
+        return change(i, ends[i].real(), side);
+      });
+      assume->setAttr(name, toAttribute(assume.getContext(), changed.shape, changed.data, false));
+    }
+  }
+
+  /// A promise is about the exact value, from which the computed one may have drifted.
+  void widen(AssumeOp assume) const {
+    Table<double> drift = ranges[assume.getInput()].map([](const Range &x) { return x.drift; });
+    drift.compact();
+    changeEnds(assume, drift.shape,
+               [&](auto index, long double end, int side) { return end + side * drift[index]; });
+  }
+
+  /// Replaces `op` by its polynomial, and returns the record of the fit.
+  Attribute substitute(ApproximateOp op) const {
+    const Fit &fit = fits.at(op);
+    const auto [factor, offset] = mapToUnit(fit);
+    Builder builder(op);
+    // The map goes before an assumption, so that it can join the linear op there.
+    auto assume = op.getInput().getDefiningOp<AssumeOp>();
+    Value unit = builder.affine(assume ? assume.getInput() : op.getInput(), factor, offset);
+    if (assume) {
+      auto moved = cast<AssumeOp>(builder.clone(*assume));
+      moved.getInputMutable().assign(unit);
+      changeEnds(moved, Axes(shapeOf(unit).size(), 1), [&](auto, long double end, int) {
+        return std::isinf(end) ? end : end * factor + offset;
+      });
+      unit = moved;
+    }
+    const std::vector<double> &series = fit.polynomial.coefficients;
+    const Attribute record =
+        builder.getDictionaryAttr({{"function", op.getFunctionAttr()},
+                                   {"low", builder.getF64FloatAttr(fit.low)},
+                                   {"high", builder.getF64FloatAttr(fit.high)},
+                                   {"degree", builder.getI64IntegerAttr(std::ssize(series) - 1)},
+                                   {"error", builder.getF64FloatAttr(fit.polynomial.error)},
+                                   {"location", LocationAttr(op.getLoc())}});
+    replace(op, PolyvalOp::create(builder, op.getType(), unit,
+                                  builder.list(std::vector<Scalar>(series.begin(), series.end())),
+                                  /*useful=*/nullptr, /*chebyshev=*/true));
+    return record;
+  }
+
+  func::FuncOp circuit;
+  const Sampler &sampler;
+  RangeAnalysis ranges;
+  /// The error allowed in each element of each result.
+  std::vector<Table<double>> tolerances;
+  /// A fit may err by its share times `scale`.
+  DenseMap<Operation *, double> shares, slopes;
+  double scale = 1;
+  DenseMap<Operation *, Fit> fits;
+  std::map<std::tuple<StringRef, double, double, size_t>, Profile> profiles;
+  std::map<std::pair<const Profile *, double>, std::optional<ChebyshevFit>> polynomials;
+};
+
+struct FitFunctionsPass : impl::FitFunctionsBase<FitFunctionsPass> {
+  void runOnOperation() override {
+    if (!Arithmetic::of(getOperation()).exact && failed(Fitting(getOperation(), sampler).run()))
+      signalPassFailure();
+  }
+
+  Sampler sampler;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createFitFunctions(const Sampler &sampler) {
+  auto pass = std::make_unique<FitFunctionsPass>();
+  pass->sampler = sampler;
+  return pass;
+}
+
+} // namespace ringsmith::fhe
