@@ -68,7 +68,7 @@ RINGSMITH_INLINE void dot(const Task &task) {
   const DotJob job = task.as<DotJob>();
   const Twiddles twiddles = context.twiddles[job.prime];
   const Modulus modulus = twiddles.constants().modulus;
-  const uint32_t p = modulus.p;
+  const Prime p = modulus.p;
   const uint32_t plane = context.length() / Planes;
   const uint32_t range = plane / task.parts;
   constexpr uint32_t tileVectors = 32;

@@ -152,7 +152,7 @@ private:
   }
 
   RINGSMITH_INLINE void scaleRow() {
-    const uint32_t p = modulus.p;
+    const Prime p = modulus.p;
     const Factor<> lengthInverse = twiddles.constants().lengthInverse;
     const Factor<> factor =
         isForward ? scale : modulus.factor(trim(multiply(scale.value, lengthInverse, p), p));

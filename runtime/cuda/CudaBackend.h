@@ -1,4 +1,4 @@
-// The CUDA back end, for rows of 2^10 to 2^17 words on cards from sm_80 up.
+// The CUDA back end, for cards from sm_80 up.
 
 #pragma once
 
@@ -6,7 +6,13 @@
 
 namespace ringsmith::cuda {
 
-std::unique_ptr<Backend> makeBackend(const Ring &ring, Row rows);
+inline constexpr uint32_t minimumLength = 1024;
+
+/// Hopper adds clusters of blocks, and kernels that start while the one before them ends.
+enum class Features : uint8_t { Ampere, Hopper };
+
+/// Uses what the card has, but no more than `limit`.
+std::unique_ptr<Backend> makeBackend(const Ring &ring, Row rows, Features limit = Features::Hopper);
 
 bool available();
 

@@ -9,31 +9,31 @@ namespace ringsmith {
 
 /// Forward: (x + wy, x - wy). Inverse: (x + y, (x - y) w).
 template <Direction Way, typename V, typename W>
-RINGSMITH_INLINE void butterfly(V &x, V &y, Factor<W> w, uint32_t p) {
+RINGSMITH_INLINE void butterfly(V &x, V &y, Factor<W> w, Prime p) {
   if constexpr (Way == Direction::Forward) {
-    const V u = trim(x, 2 * p);
+    const V u = trim(x, p.twice);
     const V v = multiply(y, w, p);
     x = u + v;
-    y = u - v + 2 * p;
+    y = u - v + p.twice.value;
   } else {
-    const V difference = x - y + 2 * p;
-    x = trim(x + y, 2 * p);
+    const V difference = x - y + p.twice.value;
+    x = trim(x + y, p.twice);
     y = multiply(difference, w, p);
   }
 }
 
 /// The butterfly by w = 1.
 template <Direction Way, typename V>
-RINGSMITH_INLINE void butterfly(V &x, V &y, uint32_t p) {
+RINGSMITH_INLINE void butterfly(V &x, V &y, Prime p) {
   if constexpr (Way == Direction::Forward) {
-    const V u = trim(x, 2 * p);
-    const V v = trim(y, 2 * p);
+    const V u = trim(x, p.twice);
+    const V v = trim(y, p.twice);
     x = u + v;
-    y = u - v + 2 * p;
+    y = u - v + p.twice.value;
   } else {
-    const V difference = x - y + 2 * p;
-    x = trim(x + y, 2 * p);
-    y = trim(difference, 2 * p);
+    const V difference = x - y + p.twice.value;
+    x = trim(x + y, p.twice);
+    y = trim(difference, p.twice);
   }
 }
 
@@ -51,7 +51,7 @@ struct Subtree {
 /// the twiddles w(s, j) for j < 2^s. With `Cyclic`, w(s, 0) is known to be 1.
 template <Direction Way, unsigned Bits, unsigned First = 0, bool Cyclic = false, typename V,
           typename Tree>
-RINGSMITH_INLINE void stages(V *x, const Tree &w, uint32_t p) {
+RINGSMITH_INLINE void stages(V *x, const Tree &w, Prime p) {
   if constexpr (First < Bits) {
     if constexpr (Way == Direction::Inverse)
       stages<Way, Bits, First + 1, Cyclic>(x, w, p);
@@ -78,7 +78,7 @@ RINGSMITH_INLINE void stages(V *x, const Tree &w, uint32_t p) {
 template <Direction Way, typename V, typename Tree>
 RINGSMITH_INLINE void blockStages(V *x, const Tree &w, V low, V high, Factor<> scale,
                                   const Modulus &modulus) {
-  const uint32_t p = modulus.p;
+  const Prime p = modulus.p;
   if constexpr (Way == Direction::Inverse)
     stages<Way, leafBits, 1>(x, w, p);
   const Factor<V> lowFactor = modulus.factor(trim(multiply(low, scale, p), p));
@@ -91,9 +91,9 @@ RINGSMITH_INLINE void blockStages(V *x, const Tree &w, V low, V high, Factor<> s
       const V left = multiply(u, lowFactor, p);
       const V right = multiply(v, highFactor, p);
       u = left + right;
-      v = left - right + 2 * p;
+      v = left - right + p.twice.value;
     } else {
-      const V difference = u - v + 2 * p;
+      const V difference = u - v + p.twice.value;
       u = multiply(u + v, lowFactor, p);
       v = multiply(difference, highFactor, p);
     }
@@ -104,14 +104,14 @@ RINGSMITH_INLINE void blockStages(V *x, const Tree &w, V low, V high, Factor<> s
 
 /// x + wy, or x - wy for the inverse, in [0, 2p).
 template <Direction Way, typename V, typename W>
-RINGSMITH_INLINE V shear(V x, V y, Factor<W> w, uint32_t p) {
+RINGSMITH_INLINE V shear(V x, V y, Factor<W> w, Prime p) {
   const V product = multiply(y, w, p);
-  return trim(Way == Direction::Forward ? x + product : x - product + 2 * p, 2 * p);
+  return trim(Way == Direction::Forward ? x + product : x - product + p.twice.value, p.twice);
 }
 
 /// Multiplies re + i im by a power of h, or divides it for the inverse, in [0, 2p).
 template <Direction Way, typename V, typename W>
-RINGSMITH_INLINE void rotate(V &re, V &im, const Rotation<W> &rotation, uint32_t p) {
+RINGSMITH_INLINE void rotate(V &re, V &im, const Rotation<W> &rotation, Prime p) {
   re = shear<Way>(re, im, rotation.tangent, p);
   im = shear<Way>(im, re, rotation.sine, p);
   re = shear<Way>(re, im, rotation.tangent, p);
@@ -119,14 +119,14 @@ RINGSMITH_INLINE void rotate(V &re, V &im, const Rotation<W> &rotation, uint32_t
 
 /// Takes a transform's value to [0, p).
 template <Direction Way, typename V>
-RINGSMITH_INLINE V finish(V x, uint32_t p) {
+RINGSMITH_INLINE V finish(V x, Prime p) {
   return Way == Direction::Forward ? normalize(x, p) : trim(x, p);
 }
 
 /// The same, with scale * addend added.
 template <Direction Way, typename V>
-RINGSMITH_INLINE V finish(V x, V addend, Factor<> scale, uint32_t p) {
-  return normalize((Way == Direction::Forward ? trim(x, 2 * p) : x) + multiply(addend, scale, p),
+RINGSMITH_INLINE V finish(V x, V addend, Factor<> scale, Prime p) {
+  return normalize((Way == Direction::Forward ? trim(x, p.twice) : x) + multiply(addend, scale, p),
                    p);
 }
 

@@ -16,7 +16,7 @@ struct Gaussian {
 /// sum += scale * a * b, or scale * a without `hasB`. Each part gains up to `Planes` products.
 template <unsigned Planes, typename V>
 RINGSMITH_INLINE void addTerm(Gaussian<Sum<V>> &sum, Gaussian<V> a, bool hasB, Gaussian<V> b,
-                              Factor<> scale, bool folds, uint32_t p) {
+                              Factor<> scale, bool folds, Prime p) {
   if (!hasB) {
     sum.re.add(a.re, scale.value);
     if constexpr (Planes == 2)
@@ -26,7 +26,7 @@ RINGSMITH_INLINE void addTerm(Gaussian<Sum<V>> &sum, Gaussian<V> a, bool hasB, G
       a = {trim(multiply(a.re, scale, p), p), trim(multiply(a.im, scale, p), p)};
     sum.re.add(a.re, b.re);
     if constexpr (Planes == 2) {
-      sum.re.add(a.im, p - b.im);
+      sum.re.add(a.im, p.value - b.im);
       sum.im.add(a.re, b.im);
       sum.im.add(a.im, b.re);
     }
@@ -45,13 +45,13 @@ RINGSMITH_INLINE void addTerm(Gaussian<Sum<V>> &sum, Gaussian<V> a, bool hasB, G
 template <typename V>
 RINGSMITH_INLINE Gaussian<V> joinSides(Gaussian<V> plus, Gaussian<V> minus, uint32_t galois,
                                        const PrimeConstants &constants) {
-  const uint32_t p = constants.modulus.p;
+  const Prime p = constants.modulus.p;
   const Factor<> r = constants.root;
   const Factor<> root = galois & 2 ? Factor<>{p - r.value, ~r.quotient} : r;
-  const V u = trim(plus.re + multiply(plus.im, root, p), 2 * p);
-  const V v = trim(minus.re + 2 * p - multiply(minus.im, root, p), 2 * p);
+  const V u = trim(plus.re + multiply(plus.im, root, p), p.twice);
+  const V v = trim(minus.re + p.twice.value - multiply(minus.im, root, p), p.twice);
   return {trim(multiply(u + v, constants.half, p), p),
-          trim(multiply(u - v + 2 * p, constants.halfOverRoot, p), p)};
+          trim(multiply(u - v + p.twice.value, constants.halfOverRoot, p), p)};
 }
 
 } // namespace ringsmith

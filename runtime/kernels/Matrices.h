@@ -9,7 +9,7 @@ namespace ringsmith {
 
 /// An input prime q of a conversion.
 struct alignas(16) Source {
-  uint32_t prime;
+  Bound prime;
   Factor<> factor;
   /// floor(2^64 / q), in two words.
   uint32_t reciprocalLow;

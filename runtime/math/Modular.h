@@ -32,16 +32,34 @@ RINGSMITH_INLINE uint32_t mulHigh(uint32_t a, uint32_t b) {
 #endif
 }
 
+/// A number beside its negation. Hopper adds and takes a minimum in one instruction, which nvcc
+/// uses only if it cannot see how the constant came about, so tables hold these ready made.
+struct Bound {
+  uint32_t value;
+  uint32_t negated;
+
+  Bound() = default;
+  RINGSMITH_INLINE Bound(uint32_t value) : value(value), negated(0 - value) {}
+  RINGSMITH_INLINE operator uint32_t() const { return value; }
+};
+
+struct Prime : Bound {
+  Bound twice;
+
+  Prime() = default;
+  RINGSMITH_INLINE Prime(uint32_t p) : Bound(p), twice(2 * p) {}
+};
+
 /// Takes [0, 2 * bound) to [0, bound).
 template <typename V>
-RINGSMITH_INLINE V trim(V x, uint32_t bound) {
-  return minimum(x, x - bound);
+RINGSMITH_INLINE V trim(V x, Bound bound) {
+  return minimum(x, x + bound.negated);
 }
 
 /// Takes [0, 4p) to [0, p).
 template <typename V>
-RINGSMITH_INLINE V normalize(V x, uint32_t p) {
-  return trim(trim(x, 2 * p), p);
+RINGSMITH_INLINE V normalize(V x, Prime p) {
+  return trim(trim(x, p.twice), p);
 }
 
 /// a - b modulo p, all in [0, p).
@@ -53,19 +71,19 @@ RINGSMITH_INLINE V subtract(V a, V b, uint32_t p) {
 
 /// A residue prepared for Shoup's product: `quotient` is floor(value * 2^32 / p).
 template <typename V = uint32_t>
-struct alignas(8) alignas(V) Factor {
+struct alignas(2 * sizeof(V)) Factor {
   V value;
   V quotient;
 };
 
 /// x * w modulo p, in [0, 2p), for any word x.
 template <typename V, typename W>
-RINGSMITH_INLINE V multiply(V x, Factor<W> w, uint32_t p) {
-  return x * w.value - mulHigh(x, w.quotient) * p;
+RINGSMITH_INLINE V multiply(V x, Factor<W> w, Bound p) {
+  return x * w.value + mulHigh(x, w.quotient) * p.negated;
 }
 
 struct alignas(16) Modulus {
-  uint32_t p;
+  Prime p;
   /// 1/p modulo 2^32.
   uint32_t inverse;
   /// 2^32 modulo p.
@@ -108,14 +126,14 @@ struct Sum<uint32_t> {
   RINGSMITH_INLINE uint32_t low() const { return static_cast<uint32_t>(total); }
   RINGSMITH_INLINE uint32_t high() const { return static_cast<uint32_t>(total >> 32); }
   /// Takes the high word from [0, 4p) to [0, 2p).
-  RINGSMITH_INLINE void fold(uint32_t p) { total = uint64_t{trim(high(), 2 * p)} << 32 | low(); }
+  RINGSMITH_INLINE void fold(Prime p) { total = uint64_t{trim(high(), p.twice)} << 32 | low(); }
 };
 
 /// Montgomery's reduction: sum / 2^32 modulo p, in [0, p).
 template <typename V>
 RINGSMITH_INLINE V reduce(const Sum<V> &sum, const Modulus &modulus) {
-  const uint32_t p = modulus.p;
-  return subtract(normalize(sum.high(), p), mulHigh(sum.low() * modulus.inverse, p), p);
+  const Prime p = modulus.p;
+  return subtract(normalize(sum.high(), p), mulHigh(sum.low() * modulus.inverse, p.value), p);
 }
 
 } // namespace ringsmith

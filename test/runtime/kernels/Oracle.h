@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/cpu/CpuBackend.h"
+#include "runtime/cuda/CudaBackend.h"
 #include "runtime/math/Primes.h"
 
 #include <gmpxx.h>
@@ -104,8 +105,11 @@ public:
     for (const auto set : {cpu::InstructionSet::Portable, cpu::InstructionSet::Avx2})
       if (set < cpu::bestInstructionSet())
         expectSame(result, runOn(*cpu::makeBackend(ring, rows.size(), set)), "instruction sets");
-    if (ring.length() >= 1024 && cudaAvailable())
-      expectSame(result, runOn(*makeBackend(Target::Cuda, ring, rows.size())), "CPU and GPU");
+#ifdef RINGSMITH_CUDA
+    for (const auto features : {cuda::Features::Ampere, cuda::Features::Hopper})
+      if (ring.length() >= cuda::minimumLength && cudaAvailable())
+        expectSame(result, runOn(*cuda::makeBackend(ring, rows.size(), features)), "CPU and GPU");
+#endif
     return result;
   }
 

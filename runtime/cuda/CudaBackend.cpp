@@ -1,0 +1,168 @@
+#include "runtime/cuda/CudaBackend.h"
+
+#include "runtime/cuda/Graph.h"
+#include "runtime/cuda/Transfers.h"
+#include "runtime/kernels/Matrices.h"
+#include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Profile.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace ringsmith::cuda {
+namespace {
+
+/// A transform in two kernels takes this many words at a time, which the second finds in cache.
+constexpr uint32_t cachedWords = 1 << 22;
+
+class CudaBackend final : public Backend {
+public:
+  CudaBackend(const Ring &ring, Row rows, Features limit)
+      : ring(ring), bits(std::countr_zero(ring.length())),
+        features(std::min(limit, device().features)),
+        reservation(Target::Cuda, bytesOf(rows), freeBytes()), stream(makeStream()),
+        twiddleWords(Twiddles{nullptr, bits}.size(ring.transform)),
+        twiddles(allocate(size_t{twiddleWords} * ring.primes.size())),
+        arena(allocate(size_t{rows} << bits)) {
+    std::vector<uint32_t> tables;
+    for (const uint32_t prime : ring.primes) {
+      const uint32_t *words = twiddlesFor(prime, bits, ring.transform).words;
+      tables.insert(tables.end(), words, words + twiddleWords);
+    }
+    cuda::upload(twiddles.get(), tables, stream.get());
+    zero(0, rows);
+  }
+
+  void upload(Row first, std::span<const uint32_t> words) override {
+    cuda::upload(row(first), words, usableStream());
+  }
+
+  void download(Row first, std::span<uint32_t> words) override {
+    cuda::download(words, row(first), usableStream());
+  }
+
+  void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
+    check(cudaMemcpyAsync(row(first), source.data() + (size_t{sourceFirst} << bits), bytesOf(count),
+                          cudaMemcpyDeviceToDevice, usableStream()));
+    synchronize();
+  }
+
+  uint32_t *data() override { return arena.get(); }
+
+  void wipe(Row first, Row count) override {
+    // A forked child has no part in the card's memory.
+    if (isForked())
+      return;
+    zero(first, count);
+    wipeTransfers();
+  }
+
+  std::function<void()> prepare(const Schedule &original) override {
+    const auto schedule = std::make_shared<const Schedule>(prepareMatrices(original, ring.primes));
+    cudaStream_t queue = usableStream();
+    const std::shared_ptr<uint32_t> tables = allocate(schedule->tables.size());
+    cuda::upload(tables.get(), schedule->tables, queue);
+    if (profiling())
+      return [this, schedule, tables] {
+        profile(*schedule, ring.length(), [&](const Step &step) {
+          return secondsOnCard(record(*schedule, {&step, 1}, tables.get()));
+        });
+      };
+
+    const auto graph = std::make_shared<Graph>(record(*schedule, schedule->steps, tables.get()));
+    return [this, graph, tables] {
+      graph->start(usableStream());
+      synchronize();
+    };
+  }
+
+private:
+  uint64_t bytesOf(Row rows) const { return rows * sizeof(uint32_t) << bits; }
+  uint32_t *row(Row position) const { return arena.get() + (size_t{position} << bits); }
+
+  cudaStream_t usableStream() const {
+    device();
+    return stream.get();
+  }
+
+  void synchronize() const { check(cudaStreamSynchronize(stream.get())); }
+
+  void zero(Row first, Row count) const {
+    if (count != 0)
+      check(cudaMemsetAsync(row(first), 0, bytesOf(count), stream.get()));
+    synchronize();
+  }
+
+  std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
+    switch (step.kernel) {
+    case Kernel::Forward:
+      return transformLaunches(Direction::Forward, ring.transform, bits, features);
+    case Kernel::Inverse:
+      return transformLaunches(Direction::Inverse, ring.transform, bits, features);
+    case Kernel::Dot:
+      return {dotLaunch(ring.transform, bits)};
+    case Kernel::Reduce:
+      return {reduceLaunch(bits, device().sharedBytes)};
+    case Kernel::Combine:
+    case Kernel::Convert:
+      break;
+    }
+    uint32_t columns = 0;
+    for (const MatrixJob &job : schedule.list<MatrixJob>(step.jobs, step.count))
+      columns = std::max(columns, job.columns());
+    return {matrixLaunch(bits, columns)};
+  }
+
+  Graph record(const Schedule &schedule, std::span<const Step> steps,
+               const uint32_t *tables) const {
+    Graph graph(features);
+    Arguments arguments{arena.get(), twiddles.get(),         tables, twiddleWords, bits,
+                        0,           CyclotomicFactors(ring)};
+    for (const Step &step : steps) {
+      const std::vector<Launch> launches = launchesOf(schedule, step);
+      const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;
+      for (uint32_t first = 0; first < step.count; first += batch) {
+        arguments.jobs = step.jobs + first * sizeof(TransformJob) / sizeof(uint32_t);
+        for (const Launch &launch : launches)
+          graph.append(launch, std::min(batch, step.count - first), arguments);
+      }
+    }
+    graph.seal();
+    return graph;
+  }
+
+  double secondsOnCard(const Graph &graph) const {
+    const Event start = makeEvent();
+    const Event end = makeEvent();
+    graph.upload(usableStream());
+    check(cudaEventRecord(start.get(), stream.get()));
+    graph.start(stream.get());
+    check(cudaEventRecord(end.get(), stream.get()));
+    synchronize();
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start.get(), end.get()));
+    return milliseconds * 1e-3;
+  }
+
+  Ring ring;
+  unsigned bits;
+  Features features;
+  Reservation reservation;
+  Stream stream;
+  uint32_t twiddleWords;
+  DeviceWords twiddles;
+  DeviceWords arena;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> makeBackend(const Ring &ring, Row rows, Features limit) {
+  if (ring.length() < minimumLength)
+    throw Error(Error::Kind::Resource, "a ring of degree " + std::to_string(ring.degree) +
+                                           " is too small for the GPU, whose rows have at least " +
+                                           std::to_string(minimumLength) +
+                                           " words: use the target 'cpu'");
+  return std::make_unique<CudaBackend>(ring, rows, limit);
+}
+
+} // namespace ringsmith::cuda

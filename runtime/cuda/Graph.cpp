@@ -1,0 +1,78 @@
+// Nodes are added one by one. Capturing a stream would break when another thread of the process
+// synchronized the device.
+
+#include "runtime/cuda/Graph.h"
+#include "runtime/kernels/Memory.h"
+
+namespace ringsmith::cuda {
+namespace {
+
+/// The card starts on one section while the host submits the next.
+constexpr uint32_t sectionNodes = 2048;
+/// A kernel must ask for more shared memory than this, or for a larger cluster.
+constexpr uint32_t defaultSharedBytes = 48 << 10;
+constexpr uint32_t defaultClusterBlocks = 8;
+
+} // namespace
+
+void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
+  if (!open) {
+    cudaGraph_t graph = nullptr;
+    check(cudaGraphCreate(&graph, 0));
+    open.reset(graph);
+  }
+
+  void *kernel = reinterpret_cast<void *>(launch.kernel);
+  if (launch.sharedBytes > defaultSharedBytes)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device().sharedBytes));
+  if (launch.isCluster && launch.blocks > defaultClusterBlocks)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+
+  void *parameter = &arguments;
+  const cudaKernelNodeParams shape{
+      kernel, dim3(jobs * launch.blocks), dim3(launch.threads), launch.sharedBytes, &parameter,
+      nullptr};
+  cudaGraphNode_t node = nullptr;
+  check(cudaGraphAddKernelNode(&node, open.get(), nullptr, 0, &shape));
+  if (launch.isCluster) {
+    cudaLaunchAttributeValue cluster{};
+    cluster.clusterDim = {launch.blocks, 1, 1};
+    check(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &cluster));
+  }
+
+  if (last != nullptr) {
+    cudaGraphEdgeData edge{};
+    if (features == Features::Hopper && !numberFromEnvironment("NOPDL", 0)) {
+      edge.from_port = cudaGraphKernelNodePortProgrammatic;
+      edge.type = cudaGraphDependencyTypeProgrammatic;
+    }
+    check(cudaGraphAddDependencies(open.get(), &last, &node, &edge, 1));
+  }
+  last = node;
+  if (++openNodes == sectionNodes)
+    seal();
+}
+
+void Graph::seal() {
+  if (!open)
+    return;
+  cudaGraphExec_t section = nullptr;
+  check(cudaGraphInstantiate(&section, open.get(), 0));
+  sections.emplace_back(section);
+  open.reset();
+  last = nullptr;
+  openNodes = 0;
+}
+
+void Graph::upload(cudaStream_t stream) const {
+  for (const auto &section : sections)
+    check(cudaGraphUpload(section.get(), stream));
+}
+
+void Graph::start(cudaStream_t stream) const {
+  for (const auto &section : sections)
+    check(cudaGraphLaunch(section.get(), stream));
+}
+
+} // namespace ringsmith::cuda

@@ -1,0 +1,57 @@
+// What the host knows of the GPU's kernels: for each step, the launches that run it.
+
+#pragma once
+
+#include "runtime/cuda/CudaBackend.h"
+#include "runtime/kernels/Cyclotomic.h"
+#include "runtime/kernels/Twiddles.h"
+
+namespace ringsmith::cuda {
+
+/// The one parameter of every kernel. All pointers are the device's.
+struct Arguments {
+  uint32_t *arena;
+  /// The tables of each prime in turn, `twiddleWords` apart.
+  const uint32_t *twiddles;
+  /// The schedule's tables, after `prepareMatrices`.
+  const uint32_t *tables;
+  uint32_t twiddleWords;
+  uint32_t bits;
+  Offset jobs;
+  CyclotomicFactors cyclotomic;
+
+  RINGSMITH_INLINE uint32_t *row(Row position) const { return arena + (size_t{position} << bits); }
+
+  RINGSMITH_INLINE Twiddles twiddlesOf(uint32_t prime) const {
+    return {twiddles + prime * twiddleWords, bits};
+  }
+
+  template <typename T>
+  RINGSMITH_INLINE const T *list(Offset offset) const {
+    return reinterpret_cast<const T *>(tables + offset);
+  }
+};
+
+/// A kernel and its shape. The grid has `blocks` blocks for each job, one job after another.
+struct Launch {
+  void (*kernel)(Arguments);
+  uint32_t blocks;
+  uint32_t threads;
+  uint32_t sharedBytes = 0;
+  /// Whether the blocks of a job form a cluster.
+  bool isCluster = false;
+};
+
+/// One launch, or two that run in turn.
+std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
+                                      Features features);
+
+Launch dotLaunch(Transform transform, unsigned bits);
+
+/// `columns` is the most that a job of the step has.
+Launch matrixLaunch(unsigned bits, uint32_t columns);
+
+/// `sharedLimit` is the shared memory that the card allows a block.
+Launch reduceLaunch(unsigned bits, uint32_t sharedLimit);
+
+} // namespace ringsmith::cuda
