@@ -19,6 +19,7 @@ from ._trace.array import Array, Engine
 from ._trace.calculator import Calculator
 from ._trace.moves import convert
 from ._trace.operands import common_element, engine_of, holds_traced, is_bits, lift, operand
+from ._trace.sampling import UserFunctions
 from ._trace.tracer import Tracer
 from ._types import InputType
 from .errors import Error, InputError
@@ -70,7 +71,7 @@ class Circuit:
         """Runs the function, and returns the structure of its result and the named outputs."""
         try:
             result = self._invoke(inputs)
-        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
+        except (TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
             # NumPy turns our refusal to become a number into an error of its own.
             if isinstance(error.__cause__, Error):
                 raise error.__cause__ from None
@@ -138,7 +139,7 @@ class Circuit:
         options: Mapping[str, Any] = {},
         tolerance: PerOutput = DEFAULT_TOLERANCE,
         rtol: PerOutput = 0.0,
-    ) -> tuple[str, Mapping[str, Callable[..., Any]]]:
+    ) -> tuple[str, UserFunctions]:
         """The circuit as MLIR, and the user's functions that it approximates."""
         tracer = Tracer(self._definition)
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}

@@ -6,44 +6,26 @@ import signal
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ._atomic import reporting_os_errors
 from ._runtime import NATIVE
 from ._source import Location, render
-from ._trace.calculator import sample
+from ._trace.sampling import UserFunctions
 from .errors import AccuracyWarning, CompileError, ResourceError
 
 COMPILER = NATIVE / "bin" / "ringsmith-compile"
 
-Functions = Mapping[str, Callable[..., Any]]
 
-
-def _samples(function: Callable[..., Any], points: list[float]) -> bytes:
-    """NaN stands where the function has no real value, so that the compiler names the place."""
-
-    def at(some: Any) -> Any:
-        try:
-            return sample(function, np.array(some, np.float64))
-        except (ArithmeticError, TypeError, ValueError):
-            return [at(point) for point in some] if isinstance(some, list) else np.nan
-
-    with np.errstate(all="ignore"):
-        return np.asarray(at(points), "<f8").tobytes()
-
-
-def _converse(process: subprocess.Popen[bytes], functions: Functions) -> list[dict[str, Any]]:
+def _converse(process: subprocess.Popen[bytes], functions: UserFunctions) -> list[dict[str, Any]]:
     assert process.stdin and process.stdout
     diagnostics = []
     for message in map(json.loads, process.stdout):
         if "sample" not in message:
             diagnostics.append(message)
             continue
-        answer = _samples(functions[message["sample"]], message["points"])
+        answer = functions.samples(message["sample"], message["points"])
         # If the compiler has died, its status says why.
         with contextlib.suppress(BrokenPipeError):
             process.stdin.write(answer)
@@ -57,7 +39,7 @@ def _rendered(diagnostic: dict[str, Any]) -> str:
     return render(location, diagnostic["message"], notes, diagnostic["severity"])
 
 
-def run_compiler(module: str, functions: Functions) -> dict[str, bytes]:
+def run_compiler(module: str, functions: UserFunctions) -> dict[str, bytes]:
     """The files that the compiler writes for a traced module, by name."""
     if not COMPILER.exists():
         raise ResourceError(f"this installation has no compiler: {COMPILER} is missing")

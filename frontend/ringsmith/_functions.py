@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._source import refusal
-from ._trace import arithmetic, calculator, dispatch
+from ._trace import arithmetic, calculator, dispatch, sampling
 from ._trace.array import Array, apply
 from ._trace.operands import constant, element_of, holds_traced, operand, stored
 from ._types import BIT, REAL, is_whole, range_arrays
@@ -31,7 +31,7 @@ def _fitted(f: Callable[..., Any], x: Any, degree: int | None, name: str | None)
     degree = None if degree is None else _degree("degree", degree)
     if isinstance(value := operand(x) if holds_traced(x) else x, Array):
         return arithmetic.approximate(value, f, name, degree)
-    return calculator.sample(f, np.asarray(x, np.float64))[()]
+    return sampling.sample(f, np.asarray(x, np.float64))[()]
 
 
 @functools.cache

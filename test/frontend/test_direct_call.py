@@ -103,3 +103,8 @@ def test_functions_take_plain_arrays():
     assert rs.assume(x, -800, 800) is x
     with pytest.raises(rs.AssumptionError, match=r"element \[2\]"):
         rs.assume(x, -800, 1)
+
+
+def test_a_single_free_row_is_not_squeezed():
+    f = rs.circuit(x=rs.real(0, 1, shape=(None, 1, 2)))(lambda x: x.squeeze().sum(axis=1))
+    assert f([[[0.25, 0.5]]]).tolist() == [0.75]

@@ -39,11 +39,13 @@ np.einsum("ij,ij->", a, a); np.einsum("ij,kj", a, b); np.einsum("ii->i", a[:, :3
 np.einsum("...j,jk,k->...", t, W, W[0]); np.einsum("ijk->ki", t); np.einsum(a, [0, 1], v, [1], [0])
 np.einsum("ij,ij->ji", a, a); np.einsum("ij,j->i", a[:, :1], v); np.convolve(v, [1, 2, 3])
 np.convolve(a.ravel(), v, "same"); np.polyval([2, 0, -1], a); np.polyval([3], v); np.polyval(v, 2)
+np.kron(v, a); np.correlate(v, [1, 2]); np.correlate([1, 2], v, "same"); np.correlate(v, v, "full")
 np.where(W[:3, :4] > 0, a, b); np.zeros_like(a) + v; np.full_like(v, 3); copy.deepcopy(a); a.real
 """
 INTEGER = "~a; v << 3; a.astype(float); a / 4; a * 0.5; a.mean(axis=0)"
 REAL = """
 a / v.size; a / [1, 2, 4, 8]; a.mean(); t.mean(axis=1, keepdims=True); a.var(); t.var(0, ddof=1)
+np.correlate([1j, 2], v)
 np.average(a, 1, weights=[1, 2, 3, 4]); np.cov(a); np.conj(a); a.imag; a**2.0; a * 1j
 """
 FITTED = """

@@ -37,14 +37,15 @@ def _input_paths(arguments: argparse.Namespace) -> list[str]:
     return [split_suffix(word.partition("=")[2])[0] for word in arguments.inputs]
 
 
-def _counted(blocks: Iterable[_Block], ports: list[Port], verb: str) -> Iterator[_Block]:
-    """Shows progress on a terminal, from the second block on."""
+def _counted(blocks: Iterable[_Block], ports: list[Port], output: str | None) -> Iterator[_Block]:
+    """Shows progress on a terminal, from the second block on, unless results appear there."""
     free = [port.name for port in ports if port.any_rows]
+    wanted = sys.stderr.isatty() and (output or not sys.stdout.isatty())
     rows, shown = 0, False
     try:
         for block in blocks:
-            if rows and sys.stderr.isatty():
-                print(f"\r{verb} {rows:,} rows\r", end="", file=sys.stderr, flush=True)
+            if rows and wanted:
+                print(f"\r{rows:,} rows done", end="", file=sys.stderr, flush=True)
                 shown = True
             yield block
             rows += max((len(block[name]) for name in free if name in block), default=0)
@@ -97,7 +98,7 @@ def encrypt(arguments: argparse.Namespace) -> None:
     client = _client(arguments)
     ports = client._manifest.inputs
     blocks = _counted(
-        read_inputs(arguments, ports, client._manifest.chunk_rows), ports, "encrypted"
+        read_inputs(arguments, ports, client._manifest.chunk_rows), ports, arguments.output
     )
     encrypt_file(client, load(arguments.key), blocks, arguments.output)
 
@@ -108,7 +109,7 @@ def decrypt(arguments: argparse.Namespace) -> None:
     client = _client(arguments)
     blocks = decrypt_file(client, load(arguments.key), arguments.ciphertext)
     manifest = client._manifest
-    write_outputs(arguments.output, manifest, _counted(blocks, manifest.outputs, "decrypted"))
+    write_outputs(arguments.output, manifest, _counted(blocks, manifest.outputs, arguments.output))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -131,4 +132,6 @@ def run(arguments: argparse.Namespace) -> None:
                 result = {port.name: x for port, x in zip(manifest.outputs, values, strict=True)}
             yield result
 
-    write_outputs(arguments.output, manifest, _counted(results(), manifest.outputs, "computed"))
+    write_outputs(
+        arguments.output, manifest, _counted(results(), manifest.outputs, arguments.output)
+    )

@@ -5,17 +5,18 @@ Python integers elsewhere.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._source import here, refusal, render
-from .._types import Element, InputType, Kind
+from .._types import Element, InputType, Kind, Shape
 from ..errors import AssumptionError
 from .array import Array, ArrayType, Engine, Move, dtype_of
 from .gather import Planner
+from .sampling import sample
 
 Values = NDArray[Any]
 
@@ -85,17 +86,6 @@ def look_up(table: Values, bits: Values) -> Values:
     return np.asarray(table[bits @ (1 << np.arange(bits.shape[-1])[::-1])])
 
 
-def sample(function: Callable[..., Any], points: Values) -> Values:
-    """A real function of each element. It may take whole arrays, or only one number at a time."""
-    try:
-        values = np.asarray(function(points.copy()))
-    except (TypeError, ValueError):
-        values = None
-    if values is None or values.shape != points.shape:
-        values = np.reshape([function(point) for point in points.ravel().tolist()], points.shape)
-    return values.astype(np.float64, casting="same_kind")
-
-
 class Calculator(Engine):
     """A node is a NumPy array."""
 
@@ -130,7 +120,9 @@ class Calculator(Engine):
         nodes = [x.node if x.element == element else _cast(x.node, element) for x in operands]
         values = move(*nodes)
         values = np.asarray(values, None if hasattr(values, "dtype") else object)
-        if shape is None and not values.size:
+        if shape is not None:  # `np.squeeze` would take a single row for an axis of extent 1.
+            values = values.reshape(self._extents(shape))
+        elif not values.size:
             raise refusal(f"the result, of shape {values.shape}, has no elements")
         secret = any(operand.type.secret for operand in operands)
         return Array(self, ArrayType(shape or values.shape, element, secret), values)
@@ -160,7 +152,10 @@ class Calculator(Engine):
         """The two gathers that need no plan: one row, and a broadcast over the free axis."""
         if values.ndim > len(result.shape):
             return np.asarray(values[more["indices"][0], ...])
-        return np.broadcast_to(values, [self._rows if n is None else n for n in result.shape])
+        return np.broadcast_to(values, self._extents(result.shape))
+
+    def _extents(self, shape: Shape) -> list[int]:
+        return [self._rows if extent is None else extent for extent in shape]
 
     def _arithmetic(
         self, op: str, nodes: list[Values], element: Element, more: dict[str, Any]

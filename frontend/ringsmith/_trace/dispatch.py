@@ -205,7 +205,9 @@ FUNCTIONS.update(
         np.inner: products.inner,
         np.outer: products.outer,
         np.vdot: lambda a, b: products.vecdot(np.ravel(operand(a)), np.ravel(operand(b))),
+        np.kron: products.kron,
         np.convolve: products.convolve,
+        np.correlate: products.correlate,
     }
 )
 

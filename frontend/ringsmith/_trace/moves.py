@@ -116,11 +116,11 @@ def broadcast_to(x: Array, shape: Any) -> Array:
     def move(a: Any) -> Any:
         return np.broadcast_to(a, [n or own for n, own in zip(target, a.shape, strict=True)])
 
-    result = rearrange(move, x)
+    result = view(move, x)
     if result.shape == target:
         return result
     carried = [-1 if extent is None else axis for axis, extent in enumerate(target)]
-    return apply("gather", [result], target, x.element, carried=carried, indices=[0])
+    return apply("gather", [result], target, x.element, carried=carried, indices=[0]).as_view_of(x)
 
 
 def roll(a: Array, shift: Any, axis: Any = None) -> Array:

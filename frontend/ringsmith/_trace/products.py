@@ -13,7 +13,7 @@ from .._source import refusal
 from .._types import INTEGER, Element
 from .arithmetic import multiply, total
 from .array import Array, apply
-from .moves import convert, rearrange
+from .moves import convert, raise_rank, rearrange
 from .operands import checked_shape, common_element, engine_of, lift, operand
 
 Labels = Sequence[Hashable]
@@ -181,6 +181,13 @@ def outer(a: Any, b: Any) -> Array:
     return tensordot(np.ravel(operand(a)), np.ravel(operand(b)), 0)
 
 
+def kron(a: Any, b: Any) -> Any:
+    rank = max(np.ndim(a := operand(a)), np.ndim(b := operand(b)))
+    a, b = raise_rank(a, rank), raise_rank(b, rank)
+    product = _contract([a, b], [range(0, 2 * rank, 2), range(1, 2 * rank, 2)], range(2 * rank))
+    return np.reshape(product, np.multiply(a.shape, b.shape))
+
+
 def _conjugated(x: Any) -> Any:
     return np.conj(x) if x.dtype.kind == "c" else x
 
@@ -203,3 +210,11 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Array:
         return sliding_window_view(np.pad(values, widths[mode]), n)[:, ::-1]
 
     return matmul(rearrange(windows, long) if isinstance(long, Array) else windows(long), short)
+
+
+def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
+    a, v = operand(a), operand(v)
+    if len(v) > len(a):
+        flipped: Array = _conjugated(correlate(v, a, mode))[::-1]
+        return flipped
+    return convolve(a, _conjugated(v)[::-1], mode)

@@ -1,7 +1,7 @@
 """The engine that writes a circuit as MLIR, in the form of docs/compiler-interface.md."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from .._source import Location, here, refusal
 from .._types import Element, InputType, Kind
 from .array import Array, ArrayType, Engine, Move
 from .gather import Planner
+from .sampling import UserFunctions
 
 _MNEMONICS = {Kind.INTEGER: "int", Kind.MODULAR: "mod"}
 _SCALARS = {"i": "i64", "f": "f64", "c": "complex<f64>"}
 _LONGEST_READABLE_CONSTANT = 16
-_KNOWN_FUNCTIONS = {"sigmoid", "tanh", "exp", "log", "sqrt", "reciprocal"}
 
 
 def _string(text: str) -> str:
@@ -85,8 +85,7 @@ class Tracer(Engine):
 
     def __init__(self, definition: Location) -> None:
         super().__init__()
-        self.functions: dict[str, Callable[..., Any]] = {}
-        """The user's own functions, by the names under which the compiler asks for samples."""
+        self.functions = UserFunctions()
         self._planner = Planner()
         self._types = _Types()
         self._aliases: dict[Location, int] = {}
@@ -112,16 +111,6 @@ class Tracer(Engine):
         )
         return Array(self, result, node)
 
-    def _function_name(self, function: Callable[..., Any]) -> str:
-        for name, known in self.functions.items():
-            if known is function:
-                return name
-        name = getattr(function, "__name__", "f")
-        while name in self.functions or name in _KNOWN_FUNCTIONS:
-            name += "'"
-        self.functions[name] = function
-        return name
-
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> str:
         types = self._types
         if op == "constant":
@@ -131,7 +120,7 @@ class Tracer(Engine):
             return self._constants[text]
         if op == "approximate":
             exact = more.pop("exact")
-            more["function"] = more["function"] or self._function_name(exact)
+            more["function"] = more["function"] or self.functions.name(exact)
         nodes = ", ".join([operand.node for operand in operands])
         inputs = ", ".join([types[operand.type] for operand in operands])
         attributes = f" {_attribute(more)}" if more else ""
