@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Handle:
             self.close()
 
 
-def _argument(value: object) -> object:
+def _argument(value: object) -> Any:
     if isinstance(value, Handle):
         return value.pointer if value.pointer else ctypes.byref(value.pointer)
     if isinstance(value, np.ndarray):

@@ -3,6 +3,7 @@
 import ctypes
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -114,7 +115,7 @@ class Client:
             raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
         if not isinstance(manifest, bytes):
             try:
-                with open(manifest, "rb") as file:
+                with Path(manifest).open("rb") as file:
                     manifest = file.read(_MANIFEST_BYTES)
             except OSError as error:
                 raise ResourceError(f"cannot read {error.filename}: {error.strerror}") from None

@@ -1,19 +1,19 @@
 #include "runtime/encoding/SlotTransform.h"
 
 #include "runtime/encoding/Roots.h"
+#include "runtime/kernels/Slots.h"
 #include "runtime/math/Primes.h"
 
 #include <gmpxx.h>
+
+#include <bit>
 
 namespace ringsmith {
 namespace {
 
 /// Reverses the bits of an index under `count`, a power of two.
 uint32_t reversed(uint32_t index, uint32_t count) {
-  uint32_t result = 0;
-  for (; count > 1; count /= 2, index /= 2)
-    result = 2 * result + index % 2;
-  return result;
+  return reverseBits(index, std::bit_width(count)) >> 1;
 }
 
 } // namespace

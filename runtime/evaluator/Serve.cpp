@@ -77,6 +77,14 @@ private:
   int64_t rows = 0;
 };
 
+void protect(const std::string &source, const std::string &output) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(output, ignored) &&
+      std::filesystem::equivalent(source, output, ignored))
+    throw Error(Error::Kind::Input,
+                "the output would replace " + source + "; choose another with -o");
+}
+
 /// An argument is NAME=FILE if it starts with the name of a public input, and else a ciphertext.
 std::vector<Array> readArguments(const Options &options, const Manifest &manifest,
                                  std::list<CiphertextFile> &files) {
@@ -87,6 +95,7 @@ std::vector<Array> readArguments(const Options &options, const Manifest &manifes
     const auto input = std::ranges::find_if(
         inputs, [&](const Input &candidate) { return argument.starts_with(candidate.name + "="); });
     if (input == inputs.end()) {
+      protect(argument, options.output);
       files.emplace_back(argument);
       continue;
     }
@@ -98,6 +107,7 @@ std::vector<Array> readArguments(const Options &options, const Manifest &manifes
       throw Error(Error::Kind::Input, input->name + " is given twice");
     given[index] = true;
     ByteSource file(argument.substr(input->name.size() + 1));
+    protect(file.name(), options.output);
     arrays[index] = readPublicInput(file, *input);
   }
 
@@ -118,6 +128,7 @@ std::vector<Array> readArguments(const Options &options, const Manifest &manifes
 }
 
 void evaluateFiles(Evaluator &evaluator, const Options &options) {
+  protect(options.key, options.output);
   ByteSource keyBytes(options.key);
   DocumentReader key(keyBytes);
   if (key.header().kind == DocumentKind::SecretKey)
