@@ -89,7 +89,8 @@ def main() -> None:
     time_polymul(arguments.length, arguments.targets)
     time_matvec(arguments.size, arguments.targets)
     if arguments.ntl:
-        subprocess.run([arguments.ntl, str(arguments.size), str(arguments.length)], check=True)
+        sizes = map(str, (arguments.size, arguments.length))
+        subprocess.run([arguments.ntl.resolve(), *sizes], check=True)
 
 
 if __name__ == "__main__":

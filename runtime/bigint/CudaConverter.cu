@@ -6,31 +6,29 @@ namespace {
 class CudaConverter : public Converter {
 public:
   CudaConverter(const Crt &crt, size_t stride, size_t width)
-      : stride(stride), tables(deviceArray<uint64_t>(crt.tables.size())),
-        words(deviceArray<uint64_t>(stride * width)), view(crt.view(tables.get())) {
-    stream.copy(tables.get(), crt.tables.data(), crt.tables.size());
-    stream.wait();
+      : stride(stride), tables(crt.tables.size()), words(stride * width),
+        view(crt.view(tables.get())) {
+    queue.upload(tables, crt.tables.data(), crt.tables.size());
   }
 
   void decompose(Integers numbers, bool negate, uint32_t *rows) override {
-    stream.copy(words.get(), numbers.words, numbers.count * numbers.width);
+    queue.upload(words, numbers.words, numbers.count * numbers.width);
     numbers.words = words.get();
-    stream.launch(decomposeKernel, numbers.count * view.count, view, numbers, negate, rows, stride);
-    stream.wait();
+    queue.launch(decomposeKernel, numbers.count * view.count, view, numbers, negate, rows, stride);
+    queue.wait();
   }
 
   void compose(uint32_t *rows, size_t count, Results results) override {
-    stream.launch(composeKernel<uint32_t>, count, view, rows, stride,
-                  Results{words.get(), results.width});
-    stream.copy(results.words, words.get(), count * results.width);
-    stream.wait();
+    queue.launch(composeKernel<uint32_t>, count, view, rows, stride,
+                 Results{words.get(), results.width});
+    queue.download(results.words, words, count * results.width);
   }
 
 private:
   size_t stride;
-  CudaArray<uint64_t> tables, words;
+  Buffer tables, words;
   CrtView view;
-  Stream stream;
+  Queue queue;
 };
 
 } // namespace

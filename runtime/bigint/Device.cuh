@@ -3,59 +3,60 @@
 #pragma once
 
 #include "runtime/bigint/Crt.h"
-#include "runtime/cuda/Check.h"
+#include "runtime/cuda/Transfers.h"
 
 namespace ringsmith::bigint {
 
-template <typename T>
-using CudaArray = std::unique_ptr<T[], cudaError_t (*)(void *)>;
-
-template <typename T>
-CudaArray<T> deviceArray(size_t count) {
-  void *memory = nullptr;
-  cuda::check(cudaMalloc(&memory, count * sizeof(T)));
-  return {static_cast<T *>(memory), cudaFree};
-}
-
-template <typename T>
-CudaArray<T> pinnedArray(size_t count) {
-  void *memory = nullptr;
-  cuda::check(cudaMallocHost(&memory, count * sizeof(T)));
-  return {static_cast<T *>(memory), cudaFreeHost};
-}
-
-/// A queue of copies and kernels. It waits for them before it goes, so declare it after their
-/// memory.
-class Stream {
+/// 64-bit words on the card.
+class Buffer {
 public:
-  Stream() { cuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)); }
-  Stream(const Stream &) = delete;
-  Stream &operator=(const Stream &) = delete;
-  ~Stream() {
-    cudaStreamSynchronize(stream);
-    cudaStreamDestroy(stream);
+  explicit Buffer(size_t count) : memory(cuda::allocate(2 * count)) {}
+
+  uint64_t *get() const { return reinterpret_cast<uint64_t *>(memory.get()); }
+  uint32_t *halves() const { return memory.get(); }
+
+private:
+  cuda::DeviceWords memory;
+};
+
+inline std::span<const uint32_t> halves(const uint64_t *words, size_t count) {
+  return {reinterpret_cast<const uint32_t *>(words), 2 * count};
+}
+
+/// Copies and kernels, run in order.
+class Queue {
+public:
+  /// These two serve ordinary memory, and return when the queue is empty.
+  void upload(const Buffer &to, const uint64_t *from, size_t count) const {
+    cuda::upload(to.halves(), halves(from, count), stream.get());
   }
 
+  void download(uint64_t *to, const Buffer &from, size_t count) const {
+    cuda::download({reinterpret_cast<uint32_t *>(to), 2 * count}, from.halves(), stream.get());
+  }
+
+  /// Serves pinned memory, and returns at once.
   void copy(uint64_t *to, const uint64_t *from, size_t count) const {
-    cuda::check(cudaMemcpyAsync(to, from, count * sizeof(uint64_t), cudaMemcpyDefault, stream));
+    cuda::check(
+        cudaMemcpyAsync(to, from, count * sizeof(uint64_t), cudaMemcpyDefault, stream.get()));
   }
 
   void zero(uint64_t *words, size_t count) const {
-    cuda::check(cudaMemsetAsync(words, 0, count * sizeof(uint64_t), stream));
+    cuda::check(cudaMemsetAsync(words, 0, count * sizeof(uint64_t), stream.get()));
   }
 
   /// Runs `kernel(threads, arguments...)` on at least `threads` threads.
   template <typename Kernel, typename... Arguments>
   void launch(Kernel kernel, size_t threads, Arguments... arguments) const {
     constexpr unsigned blockSize = 128;
-    kernel<<<ceilDiv(threads, blockSize), blockSize, 0, stream>>>(threads, arguments...);
+    kernel<<<ceilDiv(threads, blockSize), blockSize, 0, stream.get()>>>(threads, arguments...);
     cuda::check(cudaGetLastError());
   }
 
-  void wait() const { cuda::check(cudaStreamSynchronize(stream)); }
+  void wait() const { cuda::check(cudaStreamSynchronize(stream.get())); }
 
 private:
-  cudaStream_t stream = nullptr;
+  cuda::Stream stream = cuda::makeStream();
 };
 
 inline __device__ size_t threadNumber() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }

@@ -4,14 +4,13 @@
 // need not be formed: each digit's products are summed along the row, and reduced once.
 //
 // A section passes through a lane: threads copy it into the lane's pinned buffer, and the lane's
-// stream sends it, multiplies it and brings back its results, while the next lane is being filled.
+// queue sends it, multiplies it and brings back its results, while the next lane is being filled.
 
 #include "runtime/bigint/Device.cuh"
 #include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Memory.h"
 
 #include <algorithm>
-#include <deque>
 
 namespace ringsmith::bigint {
 namespace {
@@ -66,19 +65,22 @@ __global__ void multiplyKernel(size_t threads, CrtView crt, const uint32_t *__re
 }
 
 struct Lane {
-  /// A section, and then its results.
-  CudaArray<uint64_t> pinned, device;
-  CudaArray<uint64_t> sums;
-  Stream stream;
+  /// These two hold a section, and then its results.
+  cuda::Owner<uint64_t *, cudaFreeHost> pinned;
+  Buffer device;
+  Buffer sums;
+  Queue queue;
   /// The rows that are under way.
   size_t first = 0, rows = 0;
 
-  Lane(size_t words, size_t residues)
-      : pinned(pinnedArray<uint64_t>(words)), device(deviceArray<uint64_t>(words)),
-        sums(deviceArray<uint64_t>(residues)) {}
+  Lane(size_t words, size_t residues) : device(words), sums(residues) {
+    uint64_t *memory = nullptr;
+    cuda::check(cudaMallocHost(&memory, words * sizeof(uint64_t)));
+    pinned.reset(memory);
+  }
 
   void finish(Results results) {
-    stream.wait();
+    queue.wait();
     std::copy_n(pinned.get(), rows * results.width, results.at(first));
   }
 };
@@ -94,8 +96,7 @@ void matvecCuda(Integers matrix, Integers vector, Number modulus, size_t inFligh
   const size_t residueCount = groups * primesPerThread * columns;
 
   // The vector stays on the card, and the lanes share what is left.
-  size_t available = 0, total = 0;
-  cuda::check(cudaMemGetInfo(&available, &total));
+  const size_t available = cuda::freeBytes();
   const size_t fixedBytes = Crt::bytes(primes.size(), width, modulus.size()) +
                             residueCount * sizeof(uint32_t) +
                             columns * vector.width * sizeof(uint64_t);
@@ -111,18 +112,16 @@ void matvecCuda(Integers matrix, Integers vector, Number modulus, size_t inFligh
                                 available);
 
   const Crt crt(primes, width, modulus);
-  const auto tables = deviceArray<uint64_t>(crt.tables.size());
-  const auto words = deviceArray<uint64_t>(columns * vector.width);
-  const auto residues = deviceArray<uint32_t>(residueCount);
+  const Buffer tables(crt.tables.size()), words(columns * vector.width), residues(residueCount / 2);
   const CrtView view = crt.view(tables.get());
-  const Stream setUp;
-  setUp.zero(reinterpret_cast<uint64_t *>(residues.get()), residueCount / 2);
-  setUp.copy(tables.get(), crt.tables.data(), crt.tables.size());
-  setUp.copy(words.get(), vector.words, columns * vector.width);
+  const Queue setUp;
+  setUp.zero(residues.get(), residueCount / 2);
+  setUp.upload(tables, crt.tables.data(), crt.tables.size());
+  setUp.upload(words, vector.words, columns * vector.width);
   setUp.launch(decomposeKernel, columns * view.count, view,
-               Integers{words.get(), columns, vector.width}, false, residues.get(), columns);
+               Integers{words.get(), columns, vector.width}, false, residues.halves(), columns);
 
-  std::deque<Lane> lanes;
+  std::vector<Lane> lanes;
   while (lanes.size() < laneCount)
     lanes.emplace_back(sectionRows * rowWords, sectionRows * primes.size());
   setUp.wait();
@@ -136,17 +135,15 @@ void matvecCuda(Integers matrix, Integers vector, Number modulus, size_t inFligh
     const Integers section = matrix.slice(first * columns, lane.rows * columns);
     const size_t sectionWords = section.count * section.width, digits = 2 * matrix.width;
     cpu::parallelCopy(reinterpret_cast<uint32_t *>(lane.pinned.get()),
-                      {reinterpret_cast<const uint32_t *>(section.words), 2 * sectionWords},
-                      cpu::threadCount());
-    lane.stream.copy(lane.device.get(), lane.pinned.get(), sectionWords);
-    lane.stream.zero(lane.sums.get(), lane.rows * view.count);
-    lane.stream.launch(multiplyKernel,
-                       digits * groups * lane.rows * ceilDiv(columns, columnsPerThread), view,
-                       reinterpret_cast<const uint32_t *>(lane.device.get()), lane.rows, columns,
-                       digits, residues.get(), lane.sums.get());
-    lane.stream.launch(composeKernel<uint64_t>, lane.rows, view, lane.sums.get(), lane.rows,
-                       Results{lane.device.get(), results.width});
-    lane.stream.copy(lane.pinned.get(), lane.device.get(), lane.rows * results.width);
+                      halves(section.words, sectionWords), cpu::threadCount());
+    lane.queue.copy(lane.device.get(), lane.pinned.get(), sectionWords);
+    lane.queue.zero(lane.sums.get(), lane.rows * view.count);
+    lane.queue.launch(
+        multiplyKernel, digits * groups * lane.rows * ceilDiv(columns, columnsPerThread), view,
+        lane.device.halves(), lane.rows, columns, digits, residues.halves(), lane.sums.get());
+    lane.queue.launch(composeKernel<uint64_t>, lane.rows, view, lane.sums.get(), lane.rows,
+                      Results{lane.device.get(), results.width});
+    lane.queue.copy(lane.pinned.get(), lane.device.get(), lane.rows * results.width);
   }
   for (Lane &lane : lanes)
     lane.finish(results);

@@ -98,7 +98,8 @@ public:
     const int64_t overlap = static_cast<int64_t>(shape.length) - size;
     for (size_t first = 0; first < resultCount; first += shape.sums * size) {
       for (size_t start = 0; start < a.count; start += shape.blocks * size) {
-        backend->wipe(0, row(firstProduct()));
+        if (overlap != 0 || a.count < shape.length)
+          backend->wipe(0, row(firstProduct()));
         for (size_t i = 0; i < shape.blocks; ++i)
           place(i, size, a, start + i * size, false);
         for (size_t j = 0; j < shape.windows(); ++j) {
