@@ -14,9 +14,9 @@ namespace {
 uint32_t tileSize(Target target, const Ring &ring, const Workspace::Demand &demand) {
   const uint64_t itemBytes =
       uint64_t{std::max(demand.perItem, 1U)} * demand.primes * ring.length() * sizeof(uint32_t);
-  const uint64_t wanted =
-      target == Target::Cuda ? uint64_t{1} << 30 : uint64_t{cpu::threadCount()} << 23;
-  const uint64_t items = std::min(wanted, memoryAllowance(target) / 4) / itemBytes;
+  const uint64_t limit = std::min(uint64_t{1} << 29, memoryAllowance(target) / 4);
+  const uint64_t forThreads = cpu::threadCount() * std::max(itemBytes, uint64_t{1} << 22);
+  const uint64_t items = (target == Target::Cuda ? limit : std::min(limit, forThreads)) / itemBytes;
   return std::clamp<int64_t>(std::min(static_cast<int64_t>(items), demand.items), 1, 1 << 12);
 }
 

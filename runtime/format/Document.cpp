@@ -3,7 +3,8 @@
 #include "runtime/format/Json.h"
 #include "runtime/math/Error.h"
 
-#include <cstdlib>
+#include <sys/mman.h>
+
 #include <cstring>
 
 namespace ringsmith {
@@ -76,6 +77,12 @@ Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
   if (!data)
     throw Error(Error::Kind::Resource, "out of memory: " + nameOf(header.kind) + " needs " +
                                            std::to_string(size >> 18) + " MiB more");
+  // Faults of small pages would take longer than filling the block.
+  constexpr size_t hugePage = 1 << 21;
+  void *aligned = data.get();
+  size_t bytes = size * sizeof(uint32_t);
+  if (std::align(hugePage, hugePage, aligned, bytes) != nullptr)
+    madvise(aligned, bytes / hugePage * hugePage, MADV_HUGEPAGE);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is wiped.
