@@ -213,7 +213,8 @@ std::optional<std::vector<LinearMap>> compose(const LinearMap &outer, ArrayRef<L
     readers.emplace_back(dot(unravel(term.column, wide.from, middle), innerRows), &term);
   llvm::sort(readers);
 
-  int64_t room = std::max(LinearMap::maxTerms, limit);
+  // Like terms may collect, as in a product of dense matrices, but not without end.
+  int64_t room = limit > LinearMap::maxTerms ? limit : std::min(LinearMap::maxTerms, 48 * limit);
   for (const LinearMap &inner : inners) {
     Axes axes = wide.axes;
     for (int64_t &role : axes)

@@ -80,10 +80,13 @@ std::vector<Piece> splitByOperand(Op op, size_t count, const TermAt &termAt) {
   return pieces;
 }
 
-/// Whether `value` is a constant that may become the weights of a map.
-bool isWeights(Value value) {
+/// Whether `value`, a factor of `op`, is a constant that may become the weights of a map. A large
+/// one that scales element by element is better off as it is.
+bool isWeights(ContractOp op, Value value) {
+  constexpr int64_t maxElementwise = int64_t{1} << 17;
   const std::optional<Numbers> numbers = constantOf(value);
-  return numbers && (numbers->splat || sizeOf(numbers->shape) <= LinearMap::maxTerms);
+  const int64_t limit = isElementwise(op) ? maxElementwise : LinearMap::maxTerms;
+  return numbers && (numbers->splat || sizeOf(numbers->shape) <= limit);
 }
 
 } // namespace
@@ -95,15 +98,29 @@ std::optional<Numbers> constantOf(Value value) {
   return Numbers(constant.getValue());
 }
 
+bool isElementwise(Operation *op) {
+  auto contract = dyn_cast_or_null<ContractOp>(op);
+  return contract && llvm::all_of(contract.getLhsLabels(), [&](int64_t label) {
+           return label < std::ssize(shapeOf(contract));
+         });
+}
+
+int64_t summedSize(ContractOp op) {
+  int64_t size = 1;
+  for (auto [label, extent] : llvm::zip(op.getLhsLabels(), shapeOf(op.getLhs())))
+    size *= label < std::ssize(shapeOf(op)) ? 1 : extent;
+  return size;
+}
+
 bool isLinear(Operation *op) {
-  if (isa_and_nonnull<ContractOp>(op))
-    return llvm::any_of(op->getOperands(), isWeights);
+  if (auto contract = dyn_cast_or_null<ContractOp>(op))
+    return isWeights(contract, contract.getLhs()) || isWeights(contract, contract.getRhs());
   return isa_and_nonnull<AddOp, SubOp, SumOp, GatherOp, LinearOp>(op);
 }
 
 std::vector<Piece> piecesOf(Operation *op, const Arithmetic &arithmetic) {
   if (auto contract = dyn_cast<ContractOp>(op)) {
-    const bool weightsLeft = !isWeights(contract.getRhs());
+    const bool weightsLeft = !isWeights(contract, contract.getRhs());
     return {{op->getOperand(weightsLeft ? 1 : 0), mapOfProduct(contract, weightsLeft, arithmetic)}};
   }
   if (auto sum = dyn_cast<SumOp>(op))

@@ -16,6 +16,12 @@ struct Piece {
 /// The numbers of `value`, if it is a constant whose elements are not polynomials.
 std::optional<Numbers> constantOf(mlir::Value value);
 
+/// Whether `op` is a contract that sums no axis.
+bool isElementwise(mlir::Operation *op);
+
+/// The number of products in each element of the result.
+int64_t summedSize(ContractOp op);
+
 /// Whether `op` gives a sum of constant linear maps of its operands.
 bool isLinear(mlir::Operation *op);
 

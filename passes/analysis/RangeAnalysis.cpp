@@ -16,13 +16,17 @@ namespace {
 /// A product of a value with itself is searched for squares up to this many elements.
 constexpr int64_t maxDiagonalSearch = int64_t{1} << 12;
 
+Table<Range> between(Attribute lows, Attribute highs) {
+  return zipTables(Numbers(lows).table(), Numbers(highs).table(),
+                   [](Scalar low, Scalar high) { return Range{low.real(), high.real()}; });
+}
+
 Table<Range> rangesOfArgument(func::FuncOp circuit, BlockArgument argument) {
   const auto attribute = [&](StringRef name) {
     return circuit.getArgAttr(argument.getArgNumber(), name);
   };
   if (attribute("fhe.low"))
-    return zipTables(Numbers(attribute("fhe.low")).table(), Numbers(attribute("fhe.high")).table(),
-                     [](Scalar low, Scalar high) { return Range{low.real(), high.real()}; });
+    return between(attribute("fhe.low"), attribute("fhe.high"));
   if (attribute("fhe.high"))
     return Numbers(attribute("fhe.high")).table().map([](Scalar bound) {
       return Range{0, 0, bound.real()};
@@ -47,6 +51,8 @@ Table<Range> rangesOfLookup(LookupOp op) {
 }
 
 } // namespace
+
+Table<Range> promiseOf(AssumeOp op) { return between(op.getLow(), op.getHigh()); }
 
 LogicalResult checkDomain(ApproximateOp op, const Range &x) {
   const StringRef name = op.getFunction();
@@ -197,12 +203,9 @@ Table<Range> RangeAnalysis::inferContract(ContractOp op) const {
 }
 
 FailureOr<Table<Range>> RangeAnalysis::inferAssume(AssumeOp op) const {
-  const Table<Range> promised =
-      zipTables(Numbers(op.getLow()).table(), Numbers(op.getHigh()).table(),
-                [](Scalar low, Scalar high) { return Range{low.real(), high.real()}; });
   bool possible = true;
-  Table<Range> result =
-      zipTables(ranges.at(op.getInput()), promised, [&](const Range &input, const Range &promise) {
+  Table<Range> result = zipTables(
+      ranges.at(op.getInput()), promiseOf(op), [&](const Range &input, const Range &promise) {
         Range x = input.asReal();
         const long double slack = x.drift + 1e-15L * x.magnitude();
         if (possible && (x.high + slack < promise.low || promise.high + slack < x.low)) {

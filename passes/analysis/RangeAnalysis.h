@@ -29,6 +29,8 @@ private:
   llvm::DenseMap<mlir::Value, Table<Range>> ranges;
 };
 
+Table<Range> promiseOf(AssumeOp op);
+
 /// The rule for a built-in function that is computed exactly. It refuses inputs outside the domain.
 mlir::FailureOr<Table<Range>> exactImage(ApproximateOp op, const Table<Range> &inputs);
 

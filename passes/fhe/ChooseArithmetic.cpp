@@ -79,12 +79,7 @@ bool fitsUnreduced(func::FuncOp circuit) {
           for (const int64_t axis : sum.getAxes())
             bound *= shapeOf(sum.getInput())[axis];
         })
-        .Case([&](ContractOp contract) {
-          bound = in[0] * in[1];
-          for (auto [label, extent] :
-               llvm::zip(contract.getLhsLabels(), shapeOf(contract.getLhs())))
-            bound *= label < std::ssize(shapeOf(result)) ? 1 : extent;
-        })
+        .Case([&](ContractOp contract) { bound = in[0] * in[1] * summedSize(contract); })
         .Case([&](PolyvalOp polyval) {
           const std::vector<Scalar> coefficients =
               centredNumbers(polyval.getCoefficients(), result);
@@ -178,6 +173,14 @@ private:
   SmallVector<Value> values;
 };
 
+/// `value`, with a note for the range analysis that it is real and lies in [low, high].
+Value noteRange(Builder &builder, Value value, double low, double high) {
+  const auto end = [&](Scalar x) {
+    return toAttribute(builder.getContext(), Axes(shapeOf(value).size(), 1), x, false);
+  };
+  return AssumeOp::create(builder, value.getType(), value, end(low), end(high), /*proved=*/true);
+}
+
 /// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a
 /// bit.
 Value exclusiveOr(Builder &builder, Value a, Value b) {
@@ -185,10 +188,7 @@ Value exclusiveOr(Builder &builder, Value a, Value b) {
   sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b), -2));
   if (builder.arithmetic.modulus != 0 || constantOf(a) || constantOf(b))
     return sum;
-  const auto end = [&](Scalar bit) {
-    return toAttribute(builder.getContext(), Axes(shapeOf(sum).size(), 1), bit, true);
-  };
-  return AssumeOp::create(builder, sum.getType(), sum, end(0), end(1), /*proved=*/true);
+  return noteRange(builder, sum, 0, 1);
 }
 
 /// Folds each summed axis in half until it has one element.
@@ -229,11 +229,14 @@ void unify(func::FuncOp circuit, Type element) {
   for (auto [number, result] : llvm::enumerate(resultsOf(circuit)))
     circuit.setResultAttr(number, "fhe.type", TypeAttr::get(elementOf(result)));
 
-  SmallVector<Operation *> exclusiveOrs, needless;
+  SmallVector<Operation *> exclusiveOrs, realParts, needless;
   for (Operation &op : circuit.front().without_terminator()) {
     const Value result = op.getResult(0);
     if (isa<AddOp, SubOp, SumOp>(op) && isa<BitType>(elementOf(result)) && arithmetic.modulus != 2)
       exclusiveOrs.push_back(&op);
+    if (isa<AddOp>(op) && isa<RealType>(elementOf(result)) &&
+        isa<ComplexType>(elementOf(op.getOperand(0))))
+      realParts.push_back(&op);
     // No modular result depends on a range.
     if ((isa<ConjOp>(op) && !isa<ComplexType>(elementOf(op.getOperand(0)))) ||
         (isa<AssumeOp>(op) && arithmetic.modulus != 0))
@@ -255,6 +258,10 @@ void unify(func::FuncOp circuit, Type element) {
     retype(op.getResult(0));
   for (Operation *op : needless)
     replace(op, op->getOperand(0));
+  for (Operation *op : realParts) {
+    Builder builder(op);
+    replace(op, noteRange(builder, builder.clone(*op)->getResult(0), -INFINITY, INFINITY));
+  }
   for (Operation *op : exclusiveOrs) {
     Builder builder(op);
     replace(op, isa<SumOp>(op) ? parity(builder, cast<SumOp>(op))

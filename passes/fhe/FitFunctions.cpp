@@ -1,5 +1,6 @@
 // Replaces functions by polynomials that meet the tolerance.
 //
+// 0. Where a function's input has columns of very different ranges, they are brought to one.
 // 1. Ranges are found with every function exact. They give each result's tolerance, half of which
 //    the fits may spend, and, going backward, each fit's sensitivity.
 // 2. Each fit gets an error inverse to its sensitivity. These shares are carried forward element by
@@ -9,8 +10,8 @@
 // 4. The polynomials go into the circuit, and what they leave of the tolerance goes to noise.
 
 #include "passes/analysis/RangeAnalysis.h"
-#include "passes/fhe/Builder.h"
 #include "passes/fhe/Chebyshev.h"
+#include "passes/fhe/Columns.h"
 #include "passes/fhe/Passes.h"
 #include "runtime/clear/Instruction.h"
 
@@ -47,7 +48,7 @@ public:
   Fitting(func::FuncOp circuit, const Sampler &sampler) : circuit(circuit), sampler(sampler) {}
 
   LogicalResult run() {
-    if (failed(analyse(Stage::Exact)) || failed(findTolerances()))
+    if (failed(align()) || failed(analyse(Stage::Exact)) || failed(findTolerances()))
       return failure();
     warnOfTaylorRanges();
     if (!circuit.getOps<ApproximateOp>().empty() && failed(fitAll()))
@@ -80,8 +81,25 @@ private:
       // Only a user's function of a public value passes an error on to a public value.
       if (isComputedExactly(op) && hull(inputs).drift == 0)
         return exactImage(op, inputs);
-      return imageOf(op, inputs.map([](const Range &x) { return x.asReal(); }), stage);
+      return imageOf(op, inputs, stage);
     });
+  }
+
+  LogicalResult align() {
+    SmallVector<std::pair<ApproximateOp, Table<Range>>> functions;
+    if (circuit.getOps<ApproximateOp>().empty())
+      return success();
+    if (failed(ranges.run(circuit, [&](ApproximateOp op, const Table<Range> &inputs) {
+          functions.emplace_back(op, inputs);
+          return clear::builtinFunction(op.getFunction()) && !op.getDegree()
+                     ? exactImage(op, inputs)
+                     : imageOf(op, inputs, Stage::Exact);
+        })))
+      return failure();
+    for (const auto &[op, inputs] : functions)
+      alignColumns(op, inputs);
+    tidy(circuit);
+    return success();
   }
 
   LogicalResult fitAll() {
@@ -148,9 +166,7 @@ private:
         gains.emplace_back(value, largest);
       }
     } else if (auto contract = dyn_cast<ContractOp>(op)) {
-      double terms = 1;
-      for (auto [label, extent] : llvm::zip(contract.getLhsLabels(), shapeOf(contract.getLhs())))
-        terms *= label < std::ssize(shapeOf(contract)) ? 1 : static_cast<double>(extent);
+      const auto terms = static_cast<long double>(summedSize(contract));
       for (const unsigned side : {0, 1})
         gains.emplace_back(op->getOperand(side),
                            terms * hull(ranges[op->getOperand(1 - side)]).magnitude());
@@ -219,7 +235,8 @@ private:
     return &profile;
   }
 
-  FailureOr<Table<Range>> imageOf(ApproximateOp op, const Table<Range> &inputs, Stage stage) {
+  FailureOr<Table<Range>> imageOf(ApproximateOp op, const Table<Range> &given, Stage stage) {
+    const Table<Range> inputs = given.map([](const Range &x) { return x.asReal(); });
     const Range x = hull(inputs);
     if (failed(checkDomain(op, x)))
       return failure();
@@ -302,24 +319,12 @@ private:
     return width > 0 ? std::pair(2 / width, -(fit.high + fit.low) / width) : std::pair(0.0, 0.0);
   }
 
-  /// Sets the ends of `assume` to `change(index, end, side)`, with a side of -1 or 1.
-  template <typename Change>
-  static void changeEnds(AssumeOp assume, ArrayRef<int64_t> shape, const Change &change) {
-    for (const auto &[name, side] : {std::pair("low", -1), std::pair("high", 1)}) {
-      const Table<Scalar> ends = Numbers(assume->getAttr(name)).table();
-      const auto changed = Table<Scalar>::generate(broadcastShape(ends.shape, shape), [&](auto i) {
-        return change(i, ends[i].real(), side);
-      });
-      assume->setAttr(name, toAttribute(assume.getContext(), changed.shape, changed.data, false));
-    }
-  }
-
   /// A promise is about the exact value, from which the computed one may have drifted.
   void widen(AssumeOp assume) const {
-    Table<double> drift = ranges[assume.getInput()].map([](const Range &x) { return x.drift; });
-    drift.compact();
-    changeEnds(assume, drift.shape,
-               [&](auto index, long double end, int side) { return end + side * drift[index]; });
+    setEnds(assume, zipTables(promiseOf(assume), ranges[assume.getInput()],
+                              [](const Range &promise, const Range &x) {
+                                return Range{promise.low - x.drift, promise.high + x.drift};
+                              }));
   }
 
   /// Replaces `op` by its polynomial, and returns the record of the fit.
@@ -327,17 +332,8 @@ private:
     const Fit &fit = fits.at(op);
     const auto [factor, offset] = mapToUnit(fit);
     Builder builder(op);
-    // The map goes before an assumption, so that it can join the linear op there.
-    auto assume = op.getInput().getDefiningOp<AssumeOp>();
-    Value unit = builder.affine(assume ? assume.getInput() : op.getInput(), factor, offset);
-    if (assume) {
-      auto moved = cast<AssumeOp>(builder.clone(*assume));
-      moved.getInputMutable().assign(unit);
-      changeEnds(moved, Axes(shapeOf(unit).size(), 1), [&](auto, long double end, int) {
-        return std::isinf(end) ? end : end * factor + offset;
-      });
-      unit = moved;
-    }
+    const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(shapeOf(op).size(), x); };
+    const Value unit = buildAffine(builder, op.getInput(), uniform(factor), uniform(offset));
     const std::vector<double> &series = fit.polynomial.coefficients;
     const Attribute record =
         builder.getDictionaryAttr({{"function", op.getFunctionAttr()},

@@ -94,13 +94,6 @@ public:
   }
 
 private:
-  static bool isElementwise(Operation *op) {
-    auto contract = dyn_cast_or_null<ContractOp>(op);
-    return contract && llvm::all_of(contract.getLhsLabels(), [&](int64_t label) {
-             return label < std::ssize(shapeOf(contract));
-           });
-  }
-
   /// Whether a chain goes on through `value`. A square is kept whole: its range is tighter.
   static bool isLink(Value value) {
     Operation *op = value.getDefiningOp();

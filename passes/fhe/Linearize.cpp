@@ -5,12 +5,14 @@
 //    latest first, as in reverse-mode differentiation. So a region is visited once, however long.
 // 3. It stops at an op that others use too, unless that only moves and scales elements, and at one
 //    through which the terms would multiply. More growth is allowed where it saves a level.
-// 4. Sums and common factors sink into the product or polynomial that they apply to.
+// 4. Sums and common factors sink into the product or polynomial that they apply to, and a
+//    product takes in the transposes and broadcasts that feed it.
 //
 // This repeats while the circuit shrinks.
 
 #include "passes/fhe/AffineSum.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Rewrites.h"
 
 #include <map>
 
@@ -29,9 +31,6 @@ struct Growth {
   int64_t floor;
 };
 constexpr Growth forNothing{1.5, 128}, forALevel{4, 1024};
-
-/// A sum of more elements than this takes its axes one at a time.
-constexpr int64_t maxJointSum = int64_t{1} << 12;
 
 int64_t countTerms(ArrayRef<LinearMap> maps) {
   int64_t count = 0;
@@ -60,8 +59,9 @@ struct Facts {
 
 class Collector {
 public:
-  explicit Collector(func::FuncOp circuit)
-      : circuit(circuit), arithmetic(Arithmetic::of(circuit)) {}
+  /// Only the `first` round lets terms multiply, or their growth would compound.
+  Collector(func::FuncOp circuit, bool first)
+      : circuit(circuit), arithmetic(Arithmetic::of(circuit)), first(first) {}
 
   /// Returns whether some secret turned out to be public.
   bool run() {
@@ -188,8 +188,8 @@ private:
         const Facts &known = found->second;
         const bool own = op == root || !value.hasNUsesOrMore(uses + 1);
         const Growth growth = known.spends ? forALevel : forNothing;
-        const auto allowed =
-            static_cast<int64_t>(growth.factor * static_cast<double>(replaced + known.terms));
+        const auto allowed = static_cast<int64_t>((first ? growth.factor : 1) *
+                                                  static_cast<double>(replaced + known.terms));
         const int64_t limit =
             std::max(countTerms(maps) + known.terms, std::max(allowed, growth.floor) - live);
         auto pushed = own || isWorthCopying(known, maps)
@@ -238,100 +238,12 @@ private:
 
   func::FuncOp circuit;
   Arithmetic arithmetic;
+  bool first;
   DenseMap<Value, Position> positions;
   DenseMap<Operation *, Facts> facts;
   SmallVector<Operation *> worklist;
   bool revealed = false;
 };
-
-/// Moves the sums that `piece` takes into its value, a contract, where both factors have the axis.
-bool sinkSums(Piece &piece) {
-  auto contract = piece.value.getDefiningOp<ContractOp>();
-  if (!contract)
-    return false;
-  Axes left(contract.getLhsLabels());
-  Axes right(contract.getRhsLabels());
-  const auto before = std::ssize(piece.map.from);
-  for (int64_t axis = before - 1; axis >= 0; --axis) {
-    const auto rank = std::ssize(piece.map.from);
-    if (llvm::is_contained(left, axis) && llvm::is_contained(right, axis) &&
-        piece.map.dropSummedAxis(axis))
-      for (int64_t &label : llvm::concat<int64_t>(left, right))
-        label = label == axis ? rank - 1 : label - (axis < label && label < rank ? 1 : 0);
-  }
-  if (std::ssize(piece.map.from) == before)
-    return false;
-  piece.value = Builder(contract).contract(contract.getLhs(), left, contract.getRhs(), right,
-                                           std::ssize(piece.map.from));
-  return true;
-}
-
-/// Moves a fraction that all the weights of `piece` share, but for their signs, into its value: a
-/// polynomial, or a product with a public factor.
-bool sinkFactor(Piece &piece) {
-  if (piece.map.hasWholeWeights())
-    return false;
-  const Scalar factor = piece.map.terms.front().weight;
-  if (llvm::any_of(piece.map.terms, [&](const Term &term) {
-        return term.weight != factor && term.weight != -factor;
-      }))
-    return false;
-  if (auto polyval = piece.value.getDefiningOp<PolyvalOp>()) {
-    std::vector<Scalar> coefficients = Numbers(polyval.getCoefficients()).list();
-    for (Scalar &coefficient : coefficients)
-      coefficient *= factor;
-    polyval.setCoefficientsAttr(Builder(polyval).list(coefficients));
-  } else if (auto contract = piece.value.getDefiningOp<ContractOp>();
-             contract && isSecret(contract) && !isSecret(contract.getRhs())) {
-    contract.getRhsMutable().assign(Builder(contract).affine(contract.getRhs(), factor));
-  } else {
-    return false;
-  }
-  for (Term &term : piece.map.terms)
-    term.weight = term.weight == factor ? 1 : -1;
-  return true;
-}
-
-bool sink(LinearOp linear) {
-  Builder builder(linear);
-  std::vector<Piece> pieces = piecesOf(linear, builder.arithmetic);
-  bool changed = false;
-  for (Piece &piece : pieces)
-    if (piece.value.hasOneUse()) {
-      changed |= sinkSums(piece);
-      changed |= sinkFactor(piece);
-    }
-  if (changed)
-    replace(linear, builder.linear(shapeOf(linear), pieces));
-  return changed;
-}
-
-void splitLargeSum(SumOp sum) {
-  Axes shape(shapeOf(sum.getInput()));
-  Axes axes(sum.getAxes());
-  if (sizeOf(llvm::map_to_vector(axes, [&](int64_t axis) { return shape[axis]; })) <= maxJointSum)
-    return;
-  Builder builder(sum);
-  Value value = sum.getInput();
-  llvm::sort(axes, std::greater<>());
-  for (const int64_t axis : axes) {
-    shape.erase(shape.begin() + axis);
-    value = SumOp::create(builder, builder.type(shape, isSecret(value)), value, ArrayRef(axis));
-  }
-  replace(sum, value);
-}
-
-/// Both bases start with 1 and x. A Taylor polynomial stays until its range has been checked.
-void lowerStraightLine(PolyvalOp polyval) {
-  Builder builder(polyval);
-  std::vector<Scalar> coefficients = Numbers(polyval.getCoefficients()).list();
-  for (Scalar &coefficient : coefficients)
-    coefficient = builder.arithmetic.reduce(coefficient);
-  coefficients.resize(std::max<size_t>(coefficients.size(), 2));
-  if (!polyval.getUseful() &&
-      llvm::all_of(llvm::drop_begin(coefficients, 2), [](Scalar c) { return c == Scalar(0); }))
-    replace(polyval, builder.affine(polyval.getInput(), coefficients[1], coefficients[0]));
-}
 
 struct LinearizePass : impl::LinearizeBase<LinearizePass> {
   void runOnOperation() override {
@@ -340,11 +252,13 @@ struct LinearizePass : impl::LinearizeBase<LinearizePass> {
     llvm::for_each(opsOf<PolyvalOp>(circuit), lowerStraightLine);
     tidy(circuit);
     for (size_t fewest = SIZE_MAX;;) {
-      bool changed = Collector(circuit).run();
+      bool changed = Collector(circuit, /*first=*/fewest == SIZE_MAX).run();
       tidy(circuit);
       const size_t size = circuit.front().getOperations().size();
       for (const LinearOp linear : opsOf<LinearOp>(circuit))
         changed |= sink(linear);
+      for (const ContractOp contract : opsOf<ContractOp>(circuit))
+        changed |= absorbMoves(contract);
       if (!changed && size >= fewest)
         return;
       fewest = std::min(fewest, size);

@@ -58,7 +58,9 @@ Stack StackBuilder::combine(ArrayRef<int64_t> leading, ArrayRef<Form> forms,
       }))
     pieces = std::move(tight);
 
-  Value sum = builder.linear(shape, pieces);
+  // What reads the result is already in normal form, so a secret stays one even if it is constant.
+  Value sum = pieces.empty() ? builder.zero(shape, isSecret(op->getResult(0)))
+                             : builder.linear(shape, pieces);
   if (pieces.empty() || sum != pieces[0].value)
     annotate(sum, leading.size(), llvm::map_to_vector(forms, [](const Form &form) {
                return form.bound + static_cast<double>(std::abs(form.constant));

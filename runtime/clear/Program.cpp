@@ -139,7 +139,7 @@ private:
     case Kind::Input:
       return input(step);
     case Kind::Constant:
-      return load(step.arrays[0], step.shape);
+      return spread(ring.read(step.arrays[0]), step.shape);
     case Kind::Linear:
       return linear(step);
     case Kind::Add:
@@ -159,12 +159,15 @@ private:
     if (number >= inputs.size() || inputs[number].shape != step.shape)
       throw Error(Error::Kind::Input,
                   "input " + std::to_string(number) + " is missing or has the wrong shape");
-    return load(inputs[number], step.shape);
+    const Array &array = inputs[number];
+    // Unlike constants, inputs come reduced, and a residue may pass int64.
+    if constexpr (exact)
+      return spread(Words::read(array), step.shape);
+    return spread(ring.read(array), step.shape);
   }
 
   /// Among polynomials, an integer becomes a constant one.
-  Numbers load(const Array &array, const Shape &shape) const {
-    Numbers numbers = ring.read(array);
+  Numbers spread(Numbers numbers, const Shape &shape) const {
     const int64_t size = sizeOf(shape);
     if (std::ssize(numbers) == size * width)
       return numbers;

@@ -1,0 +1,22 @@
+// Brings the elements of a function's input to one range, so that one short polynomial serves all.
+
+#pragma once
+
+#include "passes/analysis/Range.h"
+#include "passes/fhe/Builder.h"
+
+namespace ringsmith::fhe {
+
+/// factors * value + offsets. If `value` is an assumption, the map goes before it, where it can
+/// join a linear op.
+mlir::Value buildAffine(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
+                        const Table<Scalar> &offsets);
+
+/// Sets the ends of an assumption, which are real.
+void setEnds(AssumeOp assume, const Table<Range> &ends);
+
+/// Rewrites `op` by an identity such as 1/x = s / (s x), with one s an element, if the ranges of
+/// its `inputs` are much narrower apart than together.
+void alignColumns(ApproximateOp op, const Table<Range> &inputs);
+
+} // namespace ringsmith::fhe
