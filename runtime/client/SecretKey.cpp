@@ -20,9 +20,9 @@ ComplexSlots::Values valuesAtPrimitiveRoots(uint32_t m, std::span<const int64_t>
   for (const uint32_t p : fermatPrimes) {
     if (m % p != 0)
       continue;
-    std::vector<ComplexArithmetic::Constant> roots;
+    std::vector<ComplexArithmetic::Constant> roots(p);
     for (uint32_t k = 0; k < p; ++k)
-      roots.push_back({std::polar(1.0, 2 * std::numbers::pi * k / p)});
+      roots[k].value = std::polar(1.0, 2 * std::numbers::pi * k / p);
     ComplexSlots::Values line(p);
     for (uint32_t start = 0; start < m; start += p) {
       for (uint32_t k = 0; k < p; ++k)

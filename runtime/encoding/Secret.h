@@ -10,7 +10,7 @@ namespace ringsmith {
 
 template <typename T>
 struct WipingAllocator {
-  using value_type = T; // NOLINT(readability-identifier-naming): the standard's name.
+  using value_type = T;
 
   WipingAllocator() = default;
   template <typename Other>

@@ -1,13 +1,35 @@
 #include "runtime/format/Document.h"
 
 #include "runtime/format/Json.h"
+#include "runtime/kernels/Memory.h"
 #include "runtime/math/Error.h"
 
 #include <sys/mman.h>
 
+#include <cmath>
 #include <cstring>
 
 namespace ringsmith {
+namespace {
+
+uint32_t rowWords(const Header &header) {
+  const Ring &ring = header.parameters.ring;
+  return header.kind == DocumentKind::SecretKey ? ring.degree : ring.length();
+}
+
+/// The system grants more memory than it has, and kills the process that then uses it.
+void requireMemory(double bytes, DocumentKind kind) {
+  constexpr double worthAsking = 1 << 20;
+  if (bytes < worthAsking)
+    return;
+  if (const uint64_t available = availableHostMemory(); bytes > static_cast<double>(available))
+    throw Error(Error::Kind::Resource, "not enough memory: " + nameOf(kind) + " needs " +
+                                           std::to_string(std::llround(bytes / 0x1p20)) +
+                                           " MiB more, and " + std::to_string(available >> 20) +
+                                           " MiB are available");
+}
+
+} // namespace
 
 std::string nameOf(DocumentKind kind) {
   constexpr std::array names{"a secret key", "a public key", "an evaluation key",
@@ -46,6 +68,14 @@ std::vector<BlockShape> Header::blocks(bool anyRows) const {
   return shapes;
 }
 
+double Header::chunkBytes(bool anyRows) const {
+  const double rowBytes = 4.0 * rowWords(*this);
+  double bytes = 0;
+  for (const BlockShape &shape : blocks(anyRows))
+    bytes += static_cast<double>(shape.rows()) * rowBytes + (seeded ? sizeof(Seed) : 0);
+  return bytes;
+}
+
 std::string Header::describe() const {
   std::string text = nameOf(kind);
   for (const Input &input : inputs)
@@ -70,13 +100,8 @@ void Header::requireKeySet(const Header &key) const {
 }
 
 Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
-  const bool secret = header.kind == DocumentKind::SecretKey;
-  const Ring &ring = header.parameters.ring;
-  const size_t size = secret ? ring.degree : shape.rows() * ring.length();
-  data = {new (std::nothrow) uint32_t[size], Release{size, secret}};
-  if (!data)
-    throw Error(Error::Kind::Resource, "out of memory: " + nameOf(header.kind) + " needs " +
-                                           std::to_string(size >> 18) + " MiB more");
+  const size_t size = shape.rows() * rowWords(header);
+  data = {new uint32_t[size], Release{size, header.kind == DocumentKind::SecretKey}};
   // Faults of small pages would take longer than filling the block.
   constexpr size_t hugePage = 1 << 21;
   void *aligned = data.get();
@@ -85,7 +110,6 @@ Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
     madvise(aligned, bytes / hugePage * hugePage, MADV_HUGEPAGE);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is wiped.
 void Block::Release::operator()(uint32_t *words) const {
   if (wipe)
     explicit_bzero(words, size * sizeof(uint32_t));
@@ -93,6 +117,7 @@ void Block::Release::operator()(uint32_t *words) const {
 }
 
 Chunk::Chunk(const Header &header, int64_t rows) : rows(rows) {
+  requireMemory(header.chunkBytes(rows != 0), header.kind);
   for (const BlockShape &shape : header.blocks(rows != 0))
     blocks.emplace_back(header, shape);
 }

@@ -44,6 +44,10 @@ struct Header {
   /// The blocks of the first chunk, or of each later one.
   std::vector<BlockShape> blocks(bool anyRows) const;
 
+  /// The bytes of those blocks and their seeds. A double cannot overflow, and is exact for any
+  /// size that can be stored.
+  double chunkBytes(bool anyRows) const;
+
   /// Says what this is, and shows nothing secret.
   std::string describe() const;
   /// Throws `KeyMismatch` unless this was made for `expected`.
@@ -79,7 +83,8 @@ private:
 /// The first chunk has a block for each key, or for each port with no free axis. Each later one
 /// has a block for each port with a free axis; all but the last are full.
 struct Chunk {
-  /// Allocates the first chunk if `rows` is 0, and otherwise a later one.
+  /// Allocates the first chunk if `rows` is 0, and otherwise a later one. Throws `Resource` if the
+  /// machine lacks the memory.
   Chunk(const Header &header, int64_t rows);
 
   int64_t rows;

@@ -65,17 +65,6 @@ std::vector<std::span<const std::byte>> payloadOf(const Chunk &chunk, bool seede
   return payload;
 }
 
-/// In floating point, which cannot overflow and is exact within the limit.
-double chunkBytes(const Header &header, bool anyRows) {
-  const Ring &ring = header.parameters.ring;
-  const double rowBytes =
-      4.0 * (header.kind == DocumentKind::SecretKey ? ring.degree : ring.length());
-  double bytes = 0;
-  for (const BlockShape &shape : header.blocks(anyRows))
-    bytes += static_cast<double>(shape.rows()) * rowBytes + (header.seeded ? sizeof(Seed) : 0);
-  return bytes;
-}
-
 } // namespace
 
 class ChecksumChain {
@@ -191,7 +180,7 @@ SharedChunk DocumentReader::readChunk() {
   require(first ? rows == 0 : rows >= 1 && rows <= full && (lastRows == 0 || lastRows == full),
           "it is damaged: a chunk has a wrong number of rows");
   lastRows = rows;
-  const double expected = chunkBytes(content, !first);
+  const double expected = content.chunkBytes(!first);
   require(expected <= maxChunkBytes, "a chunk may have at most 4 TiB");
   require(static_cast<double>(extent.length) == expected,
           "it is damaged: a chunk has a wrong length");
@@ -273,7 +262,7 @@ uint64_t fileSize(const Document &document) {
   uint64_t size = sizeof(Preamble) + writeHeader(document.header).size() +
                   (document.chunks.size() + 2) * (sizeof(Frame) + sizeof(Checksum));
   for (const SharedChunk &chunk : document.chunks)
-    size += static_cast<uint64_t>(chunkBytes(document.header, chunk->rows != 0));
+    size += static_cast<uint64_t>(document.header.chunkBytes(chunk->rows != 0));
   return size;
 }
 

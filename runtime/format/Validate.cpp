@@ -175,7 +175,7 @@ void validateRange(const Input &input) {
   size_t count = 1;
   for (size_t axis = 0; axis < input.shape.size(); ++axis) {
     const int64_t extent = input.rangeShape[axis];
-    require(extent == 1 || (extent == input.shape[axis] && !(axis == 0 && input.anyRows)),
+    require(extent == 1 || (extent == input.shape[axis] && (axis != 0 || !input.anyRows)),
             "a range must broadcast to its input");
     count *= extent;
   }

@@ -65,9 +65,9 @@ TEST(Encoder, SlotsAreValuesAtPowersOfFive) {
       reals.push_back(coefficient.get_d());
     }
 
-    std::vector<std::complex<long double>> roots;
+    std::vector<std::complex<long double>> roots(2 * degree);
     for (uint32_t k = 0; k < 2 * degree; ++k)
-      roots.push_back(std::polar(1.0L, std::numbers::pi_v<long double> * k / degree));
+      roots[k] = std::polar(1.0L, std::numbers::pi_v<long double> * k / degree);
     const auto decoded = encoder.decodeApproximate(reals, {scale});
     for (uint32_t slot = 0; slot < degree / 2; ++slot) {
       const std::complex expected(array.real[slot % period], array.imaginary[slot % period]);
@@ -177,9 +177,9 @@ TEST(Encoder, BitsMultiplySlotBySlot) {
       if (right[k] != 0)
         product ^= packed << k;
     divide(product, phi[m]);
-    std::vector<uint64_t> residues;
+    std::vector<uint64_t> residues(degree);
     for (uint32_t k = 0; k < degree; ++k)
-      residues.push_back(mpz_tstbit(product.get_mpz_t(), k));
+      residues[k] = mpz_tstbit(product.get_mpz_t(), k);
     const auto slots = encoder.decodeExact(residues, {});
     for (uint32_t slot = 0; slot < count; ++slot)
       ASSERT_EQ(slots[slot], uint64_t(a.integers[slot] & b.integers[slot % (count / 2)])) << m;

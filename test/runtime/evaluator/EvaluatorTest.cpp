@@ -47,13 +47,16 @@ Plan affinePlan() {
   return plan;
 }
 
-Array vectorOf(std::vector<int64_t> values) { return {{std::ssize(values)}, {}, {}, values}; }
+Array vectorOf(const std::vector<int64_t> &values) {
+  return {{std::ssize(values)}, {}, {}, values};
+}
 
 class EvaluatorTest : public testing::Test {
 protected:
   Document evaluate(const Document &key, const std::vector<Document> &inputs,
                     const Array &weights) {
     std::vector<Source> sources;
+    sources.reserve(inputs.size());
     for (const Document &input : inputs)
       sources.push_back(input.source());
     Document results{evaluator.check(key.header, sources), {}};

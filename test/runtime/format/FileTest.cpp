@@ -81,5 +81,12 @@ TEST(File, DistrustsWhatHasRightChecksums) {
   EXPECT_TRUE(refused(serialize(document), "does not fit its kind"));
 }
 
+TEST(File, AChunkLargerThanTheMachineIsRefused) {
+  Header header = inputsOf({0}).header;
+  header.parameters.ring.degree = 1 << 17;
+  header.inputs[0].shape = {1 << 28};
+  EXPECT_TRUE(fails(Error::Kind::Resource, "needs 33554432 MiB", [&] { return Chunk(header, 0); }));
+}
+
 } // namespace
 } // namespace ringsmith::test
