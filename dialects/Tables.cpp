@@ -1,12 +1,19 @@
 #include "dialects/Tables.h"
 
-#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <cmath>
 
 using namespace mlir;
 
 namespace ringsmith {
+
+Attribute attributeOf(Value value, StringRef name) {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+        .getArgAttr(argument.getArgNumber(), name);
+  return value.getDefiningOp()->getAttr(name);
+}
 
 Attribute getWeightsAttr(Builder &builder, ArrayRef<long double> weights) {
   const auto fitsInteger = [](long double w) { return w == std::rint(w) && std::abs(w) < 0x1p63L; };

@@ -34,6 +34,9 @@ struct Products {
   }
 };
 
+/// An attribute of the argument or the op that gives `value`, or null.
+mlir::Attribute attributeOf(mlir::Value value, llvm::StringRef name);
+
 /// Weights are an array of `i64` if they all fit one, else of `f64`.
 mlir::Attribute getWeightsAttr(mlir::Builder &builder, llvm::ArrayRef<long double> weights);
 std::vector<long double> readWeights(mlir::Attribute attribute);

@@ -25,6 +25,14 @@ inline constexpr llvm::StringLiteral shapeAttrName = "rlwe.shape";
 inline constexpr llvm::StringLiteral layoutAttrName = "rlwe.layout";
 /// On an argument: the level at which it must enter.
 inline constexpr llvm::StringLiteral levelAttrName = "rlwe.level";
+/// On the module: the packing, and the rows in one chunk of a dynamic axis.
+inline constexpr llvm::StringLiteral packingAttrName = "rlwe.packing";
+inline constexpr llvm::StringLiteral chunkRowsAttrName = "rlwe.chunk_rows";
+
+inline int64_t chunkRowsOf(mlir::Operation *module) {
+  auto rows = module->getAttrOfType<mlir::IntegerAttr>(chunkRowsAttrName);
+  return rows ? rows.getInt() : 1;
+}
 
 inline bool isCiphertext(mlir::Value value) { return mlir::isa<CiphertextType>(value.getType()); }
 
