@@ -1,0 +1,143 @@
+#include "passes/schemes/Exact.h"
+
+#include "passes/schemes/NoiseAnalysis.h"
+#include "passes/schemes/RingConstant.h"
+#include "runtime/math/Primes.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+
+std::unique_ptr<Scheme> makeBgv(Setting setting, func::FuncOp circuit) {
+  return std::make_unique<Exact>(std::move(setting), circuit);
+}
+
+// A product would square the noise that a large weight adds, so it is divided away first.
+bool Exact::spendsLevel(long double weight) const { return std::abs(weight) > 0x1p12; }
+
+Scale Exact::scaleOf(Type type) const {
+  const uint64_t factor = setting.levels[type.getLevel()].scale.factor;
+  return {.factor = type.getRaised() ? mulMod(factor, factor, setting.plain.modulus) : factor};
+}
+
+Scale Exact::ratio(Type from, Type to) const {
+  const uint64_t t = setting.plain.modulus;
+  const uint64_t before = scaleOf(from).factor;
+  const uint64_t after = scaleOf(to).factor;
+  return {.factor = before == after ? 1 : mulMod(after, inverseMod(before, t), t)};
+}
+
+long double Exact::encodeScalar(long double weight, Scale ratio) const {
+  const uint64_t t = setting.plain.modulus;
+  return centred(mulMod(residue(static_cast<int64_t>(weight), t), ratio.factor, t), t);
+}
+
+long double Exact::modulusAt(unsigned level) const {
+  return proposedModuli.empty() ? setting.product(0, setting.levels[level].primes)
+                                : proposedModuli[level];
+}
+
+Noise Exact::fresh(Type type, long double magnitude) const {
+  return {plainModulus() * encryptionNoise() + addend(type, magnitude).error};
+}
+
+// A plaintext is not random, so all its coefficients may add up.
+Noise Exact::addend(Type /*type*/, long double /*magnitude*/) const {
+  return {setting.ring.degree * plainModulus() / 2};
+}
+
+// Slots that repeat within their rows come from few powers of X.
+Noise Exact::multiplier(Type /*from*/, Type /*to*/, long double /*magnitude*/,
+                        uint32_t period) const {
+  const PlainSpace &plain = setting.plain;
+  uint32_t coefficients = std::min(period == 1 ? 1 : 2 * period, 1U << plain.slotBits);
+  if (setting.ring.cyclotomic != 0 && period > 1)
+    coefficients = setting.ring.degree;
+  return {std::max(coefficients, plain.polynomialLength) * plainModulus() / 2};
+}
+
+Noise Exact::weigh(Noise noise, long double weight, Type from, Type to) const {
+  return {noise.error * std::abs(encodeScalar(weight, ratio(from, to)))};
+}
+
+long double Exact::keySwitchError(Type type) const {
+  return plainModulus() * (caution * keyNoise(type.getLevel()) + roundingNoise());
+}
+
+Noise Exact::rescale(Noise noise, Type from, Type to) const {
+  const long double divisor = modulusAt(from.getLevel()) / modulusAt(to.getLevel());
+  return {noise.error / divisor + (divisor > 1 ? plainModulus() * roundingNoise() : 0)};
+}
+
+// A coefficient is a sum over the roots, at which v has independent phases.
+long double Exact::coefficientTail() const { return std::sqrt(2 * tailExponent()); }
+
+long double Exact::coefficientBound(Noise noise) const {
+  return noise.error * coefficientDeviation(setting.ring) * coefficientTail();
+}
+
+// Decryption needs |v| < Q/2. With room to spare, garbage shows as too much noise.
+NoiseVerdict Exact::judge(unsigned /*result*/, Noise noise) const {
+  const long double bound = std::max(1.0L, coefficientBound(noise));
+  return {4 * bound / modulusAt(0), std::isfinite(bound) ? std::ilogb(bound) + 1 : 0};
+}
+
+double Exact::errorBits(Noise noise, Type type) const {
+  return static_cast<double>(std::log2(2 * coefficientBound(noise) / modulusAt(type.getLevel())));
+}
+
+// What a switch leaves over the rounding noise is squared by the next product, and so costs twice.
+std::vector<uint32_t> Exact::primesToDrop(double excess, bool wide, PrimePool &pool) const {
+  if (excess < pool.leastBits() / 2)
+    return {};
+  return wide ? pool.largest(std::ceil(excess / maxPrimeBits)) : pool.atLeast(excess + 1);
+}
+
+// Noise does not depend on the modulus, so one pass from the top finds what each level can drop.
+Chain Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
+  const uint64_t t = setting.plain.modulus;
+  setting.levels.assign(request.depth + 1, {});
+  proposedModuli.assign(request.depth + 1, 0x1p8000L);
+  caution = std::exp2(request.slack);
+  std::vector<std::vector<Value>> values(request.depth + 1);
+  for (const Value value : ciphertextsOf(circuit))
+    values[rlwe::typeOf(value).getLevel()].push_back(value);
+
+  Chain chain{.primes{request.depth + 1}, .scales{request.depth + 1}};
+  NoiseAnalysis analysis(*this);
+  for (unsigned level = request.depth;; --level) {
+    for (const Value value : values[level])
+      analysis.visit(value);
+    if (level == 0)
+      break;
+
+    long double entering = 0;
+    for (const Value value : values[level - 1])
+      if (auto op = value.getDefiningOp<rlwe::RescaleOp>())
+        entering = std::max(entering, analysis.worst(op.getInput()).error * modulusAt(level) /
+                                          modulusAt(op.getInput().getType().getLevel()));
+    const auto excess = static_cast<double>(std::log2(entering / plainModulus() / roundingNoise()));
+    if (chain.bits + excess > request.maxBits) {
+      chain.bits = (chain.bits + excess) * request.depth / (request.depth - level + 1);
+      return chain;
+    }
+    chain.primes[level] = primesToDrop(excess, request.wide, pool);
+    chain.bits += bitsOf(chain.primes[level]);
+
+    uint64_t factor = mulMod(chain.scales[level].factor, chain.scales[level].factor, t);
+    proposedModuli[level - 1] = proposedModuli[level];
+    for (const uint32_t prime : chain.primes[level]) {
+      factor = mulMod(factor, inverseMod(prime, t), t);
+      proposedModuli[level - 1] /= prime;
+    }
+    setting.levels[level - 1].scale = chain.scales[level - 1] = {.factor = factor};
+  }
+
+  for (auto [result, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands()))
+    chain.baseBits = std::max(chain.baseBits,
+                              judge(result, analysis.worst(value)).noiseBits + 2 + request.slack);
+  chain.bits += chain.baseBits;
+  return chain;
+}
+
+} // namespace ringsmith
