@@ -1,0 +1,98 @@
+#include "passes/layout/AxisClasses.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <limits>
+
+namespace ringsmith::layout {
+
+AxisClasses::Space AxisClasses::addSpace(llvm::ArrayRef<int64_t> shape) {
+  Space space;
+  for (const int64_t size : shape) {
+    const int64_t extent = size < 0 ? std::numeric_limits<int64_t>::max() : size;
+    space.push_back(axes.size());
+    axes.push_back({space.back(), extent, {.extent = extent}, {}, {}});
+  }
+  separate(space);
+  return space;
+}
+
+void AxisClasses::separate(const Space &space) {
+  for (const Axis axis : space)
+    axes[find(axis)].spaces.insert(spaces.size());
+  spaces.push_back(space);
+}
+
+AxisClasses::Axis AxisClasses::find(Axis axis) {
+  while (axes[axis].parent != axis)
+    axis = axes[axis].parent = axes[axes[axis].parent].parent;
+  return axis;
+}
+
+bool AxisClasses::tie(Axis a, Axis b) {
+  if (axes[a].extent == 1 || axes[b].extent == 1 || find(a) == find(b))
+    return true;
+  Node *large = &axes[find(a)];
+  Node *small = &axes[find(b)];
+  if (large->spaces.size() < small->spaces.size())
+    std::swap(large, small);
+  if (llvm::any_of(small->spaces, [&](uint32_t space) { return large->spaces.contains(space); }))
+    return false;
+
+  small->parent = large->parent;
+  large->spaces.insert_range(small->spaces);
+  Traits &traits = large->traits;
+  traits.extent = std::max(traits.extent, small->traits.extent);
+  traits.mixed |= small->traits.mixed;
+  traits.stacked |= small->traits.stacked;
+  traits.firstOf = std::max(traits.firstOf, small->traits.firstOf);
+  traits.lastOf = std::max(traits.lastOf, small->traits.lastOf);
+  return true;
+}
+
+Placement AxisClasses::placementOf(Axis axis) {
+  const Placement whole = axes[find(axis)].placement;
+  const uint32_t bits = std::min(whole.bits, llvm::Log2_64_Ceil(axes[axis].extent));
+  return bits > 0 ? Placement{whole.shift, bits} : Placement{};
+}
+
+bool AxisClasses::fits(Axis root) {
+  for (const uint32_t space : axes[root].spaces) {
+    uint32_t taken = 0;
+    for (const Axis axis : spaces[space]) {
+      const uint32_t mask = placementOf(axis).mask();
+      if ((taken & mask) != 0)
+        return false;
+      taken |= mask;
+    }
+  }
+  return true;
+}
+
+void AxisClasses::allocate(
+    uint32_t slotBits, llvm::function_ref<std::pair<int64_t, int64_t>(const Traits &)> priority) {
+  std::vector<Axis> roots;
+  for (Axis axis = 0; axis < axes.size(); ++axis)
+    if (find(axis) == axis && priority(axes[axis].traits).first >= 0)
+      roots.push_back(axis);
+  llvm::stable_sort(
+      roots, [&](Axis a, Axis b) { return priority(axes[a].traits) > priority(axes[b].traits); });
+
+  for (const Axis root : roots) {
+    Placement &placement = axes[root].placement;
+    placement = {0, std::min(slotBits, llvm::Log2_64_Ceil(axes[root].traits.extent))};
+    while (placement.bits > 0 && !fits(root))
+      if (++placement.shift + placement.bits > slotBits)
+        placement = {0, placement.bits - 1};
+  }
+}
+
+Layout AxisClasses::layoutOf(const Space &space) {
+  Layout layout;
+  for (const Axis axis : space)
+    layout.push_back(placementOf(axis));
+  return layout;
+}
+
+} // namespace ringsmith::layout
