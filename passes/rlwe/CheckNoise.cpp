@@ -1,0 +1,90 @@
+// Checks a circuit against its parameters, trusting no earlier pass: that each op gets the degrees,
+// primes and scales that its formula and its noise rule assume, that each result's noise is within
+// bounds, and that the modulus is as secure as is claimed.
+
+#include "passes/rlwe/Passes.h"
+#include "passes/schemes/NoiseAnalysis.h"
+#include "runtime/math/Security.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace ringsmith::rlwe {
+
+#define GEN_PASS_DEF_CHECKNOISE
+#include "passes/rlwe/Passes.h.inc"
+
+namespace {
+
+/// What is wrong with an operand of `op`, or nothing.
+StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
+  if (isa<func::ReturnOp>(op))
+    return operand.getDegree() != 1 ? "of degree 2" : "";
+  const CiphertextType result = typeOf(op->getResult(0));
+  const auto primes = [&](CiphertextType type) {
+    return scheme.setting.levels[type.getLevel()].primes;
+  };
+
+  const bool keepsDegree = isa<CombineOp, AddPlainOp>(op);
+  if (keepsDegree ? operand.getDegree() > result.getDegree() ||
+                        (operand.getDegree() < result.getDegree() && !scheme.mixesDegrees())
+                  : operand.getDegree() != 1 && !isa<RelinearizeOp>(op))
+    return "of the wrong degree";
+  if (isa<RescaleOp>(op))
+    return scheme.isScaleInvariant() ||
+                   (operand.getRaised() && operand.getLevel() == result.getLevel() + 1)
+               ? ""
+               : "that is not raised at the level above";
+
+  const bool weighs = isa<CombineOp, DotOp>(op) && !isProduct(op);
+  if (weighs && !scheme.isScaleInvariant())
+    return "";
+  if (primes(operand) != primes(result))
+    return "with other primes than its result";
+  const auto factor = CiphertextType::get(op->getContext(), 1, 1, result.getLevel(), false);
+  if (isProduct(op) && (!result.getRaised() || result.getDegree() != 2))
+    return "whose product is raised and of degree 2";
+  return scheme.scaleOf(operand) == scheme.scaleOf(isProduct(op) ? factor : result)
+             ? ""
+             : "at the wrong scale";
+}
+
+LogicalResult check(ModuleOp module) {
+  func::FuncOp circuit = circuitOf(module);
+  const Setting setting(module);
+  if (depthOf(circuit) >= setting.levels.size())
+    return circuit.emitError("the circuit has more levels than its parameters");
+  if (setting.security != 0 &&
+      bitsOf(setting.ring.primes) > maxModulusBits(setting.ring.degree, setting.security))
+    return circuit.emitError() << "the modulus is too large for " << setting.security
+                               << "-bit security";
+
+  const std::unique_ptr<Scheme> scheme = makeScheme(module);
+  for (Operation &op : circuit.front())
+    for (const Value operand : ciphertextOperands(&op))
+      if (const StringRef fault = faultOf(typeOf(operand), &op, *scheme); !fault.empty())
+        return op.emitOpError("has an operand ") << fault;
+
+  const NoiseAnalysis analysis(*scheme, circuit);
+  for (auto [result, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands()))
+    if (const long double share = scheme->judge(result, analysis.worst(value)).share; !(share <= 1))
+      return emitError(value.getLoc())
+             << (std::isfinite(share)
+                     ? llvm::formatv("this result may have {0:f1} bits more noise than its "
+                                     "parameters allow",
+                                     static_cast<double>(std::log2(share)))
+                           .str()
+                     : "this result may overflow its modulus");
+  return success();
+}
+
+struct CheckNoise : impl::CheckNoiseBase<CheckNoise> {
+  void runOnOperation() override {
+    if (failed(check(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace ringsmith::rlwe

@@ -1,0 +1,71 @@
+// Places relinearizations.
+//
+// A product has degree two and may stay so through sums, but a rotation, a rescale, another product
+// or an output needs degree one. The cheapest placement is a minimum vertex cut between products
+// and those users, weighted by each value's batch and level. Of equal cuts it takes the last, where
+// the key switch and a rescale can share one division.
+
+#include "passes/analysis/MinCut.h"
+#include "passes/rlwe/Passes.h"
+#include "passes/schemes/NoiseAnalysis.h"
+
+using namespace mlir;
+
+namespace ringsmith::rlwe {
+
+#define GEN_PASS_DEF_PLACERELINEARIZATIONS
+#include "passes/rlwe/Passes.h.inc"
+
+namespace {
+
+CiphertextType withDegree(Value value, unsigned degree) {
+  const CiphertextType type = typeOf(value);
+  return CiphertextType::get(type.getContext(), type.getBatch(), degree, type.getLevel(),
+                             type.getRaised());
+}
+
+struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizations> {
+  void runOnOperation() override {
+    const bool mixesDegrees = makeScheme(getOperation())->mixesDegrees();
+    const auto takesDegreeTwo = [&](Operation *op) {
+      return mixesDegrees && isa<CombineOp, AddPlainOp>(op);
+    };
+
+    // A value is an edge from the node `made` to the node `used`.
+    struct Ends {
+      MinCut::Node made, used;
+    };
+    MinCut cut;
+    DenseMap<Value, Ends> ends;
+    const std::vector<Value> values = ciphertextsOf(circuitOf(getOperation()));
+    for (const Value value : values) {
+      const Ends own = ends[value] = {cut.addNode(), cut.addNode()};
+      cut.addEdge(own.made, own.used, batchOf(value) * (typeOf(value).getLevel() + 1));
+      if (!llvm::all_of(value.getUsers(), takesDegreeTwo))
+        cut.addEdge(own.used, MinCut::sink);
+      Operation *op = value.getDefiningOp();
+      if (op && isProduct(op))
+        cut.addEdge(MinCut::source, own.made);
+      else if (op && takesDegreeTwo(op))
+        for (const Value operand : ciphertextOperands(op))
+          cut.addEdge(ends[operand].used, own.made);
+    }
+    const std::vector<bool> beforeCut = cut.solve();
+
+    for (Value value : values) {
+      Operation *op = value.getDefiningOp();
+      const auto hasDegreeTwo = [](Value operand) { return typeOf(operand).getDegree() == 2; };
+      const bool two = op && (isProduct(op) || llvm::any_of(ciphertextOperands(op), hasDegreeTwo));
+      value.setType(withDegree(value, two ? 2 : 1));
+      if (!two || beforeCut[ends[value].used])
+        continue;
+      OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
+      auto relinearized = RelinearizeOp::create(builder, op->getLoc(), withDegree(value, 1), value);
+      value.replaceAllUsesExcept(relinearized, relinearized);
+    }
+    updateSignature(circuitOf(getOperation()));
+  }
+};
+
+} // namespace
+} // namespace ringsmith::rlwe
