@@ -109,7 +109,7 @@ clear::Program emitClearProgram(func::FuncOp circuit, ValueRange values) {
   };
 
   for (const BlockArgument argument : circuit.getArguments()) {
-    if (ShapedType::isDynamicShape(shapeOf(argument)))
+    if (isa<RankedTensorType>(argument.getType()) && ShapedType::isDynamicShape(shapeOf(argument)))
       code.dynamicInputs.push_back(argument.getArgNumber());
     if (needed.contains(argument))
       start(argument).lists = {{argument.getArgNumber()}};

@@ -1,0 +1,319 @@
+// Expands poly ops into jobs over rows.
+//
+// A value is a table with a `Term` for each of its rows: another row, scaled and perhaps permuted.
+// So selecting, joining, scaling and automorphisms make no job, and cost only where the row is
+// read. A transform of a row that was just transformed the other way is that row again: so a
+// digit's own primes skip mod_up.
+
+#include "passes/emit/BuildRows.h"
+
+#include "passes/emit/DenseBlocks.h"
+#include "runtime/math/Primes.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace ringsmith::emit {
+
+FixedRows::FixedRows(func::FuncOp circuit) {
+  const auto reserve = [&](Value value) {
+    return std::exchange(count, count + static_cast<Row>(poly::typeOf(value).getRows()));
+  };
+  for (const Value argument : circuit.getArguments())
+    if (poly::isRns(argument))
+      values[argument] = reserve(argument);
+  for (Operation &op : circuit.front())
+    if (isa<poly::KeysOp, poly::EncodeOp>(op))
+      values[op.getResult(0)] = reserve(op.getResult(0));
+  for (const Value result : circuit.front().getTerminator()->getOperands())
+    results.push_back(reserve(result));
+}
+
+namespace {
+
+constexpr Term zero{.a = none, .scale = 0};
+
+/// The rows of a value, as [polynomial][prime].
+struct Table {
+  explicit Table(poly::RnsType type) : primes(type.getPrimes()), terms(type.getRows(), zero) {}
+
+  int64_t batch() const { return std::ssize(terms) / std::ssize(primes); }
+  /// `limb` is a position in `primes`.
+  Term &at(int64_t polynomial, size_t limb) { return terms[polynomial * primes.size() + limb]; }
+  size_t limbOf(uint32_t prime) const { return llvm::lower_bound(primes, prime) - primes.begin(); }
+
+  ArrayRef<uint32_t> primes;
+  std::vector<Term> terms;
+};
+
+class RowBuilder {
+public:
+  RowBuilder(const Setting &setting, const FixedRows &fixed)
+      : order(2 * setting.ring.length()), fixed(fixed) {
+    graph.primes = setting.allPrimes();
+    graph.fixedRows = fixed.count;
+    graph.producers.assign(fixed.count, none);
+    for (auto [value, first] : fixed.values)
+      for (Term &term : tables.try_emplace(value, poly::typeOf(value)).first->second.terms)
+        term = {first++};
+  }
+
+  RowGraph run(func::FuncOp circuit) {
+    for (Operation &op : circuit.front())
+      if (isa<poly::PolyDialect>(op.getDialect()) && !fixed.values.contains(op.getResult(0))) {
+        Table result(poly::typeOf(op.getResult(0)));
+        llvm::TypeSwitch<Operation *>(&op)
+            .Case<poly::CombineOp, poly::DotOp, poly::AutomorphOp, poly::LimbsOp, poly::RaiseOp,
+                  poly::DivideOp, poly::ConvertOp, poly::ModUpOp, poly::ReduceOp>(
+                [&](auto typed) { expand(typed, result); })
+            .Case([&](poly::ForwardOp) { transform(Kernel::Forward, op.getOperand(0), result); })
+            .Case([&](poly::InverseOp) { transform(Kernel::Inverse, op.getOperand(0), result); });
+        tables.try_emplace(op.getResult(0), std::move(result));
+      }
+
+    for (auto [value, first] :
+         llvm::zip(circuit.front().getTerminator()->getOperands(), fixed.results)) {
+      Table &result = of(value);
+      Row row = first;
+      forEachRow(result, [&](Term &term, int64_t, size_t limb) {
+        addCheckpoint(row, limb);
+        graph.producers[row] = graph.jobs.size();
+        graph.jobs.push_back({Kernel::Dot, result.primes[limb], nonzero(term), {{row++}}});
+      });
+    }
+    return std::move(graph);
+  }
+
+private:
+  using Terms = llvm::SmallVector<Term, 1>;
+
+  Table &of(Value value) { return tables.find(value)->second; }
+
+  template <typename Visit>
+  static void forEachRow(Table &table, Visit visit) {
+    for (int64_t polynomial = 0; polynomial < table.batch(); ++polynomial)
+      for (size_t limb = 0; limb < table.primes.size(); ++limb)
+        visit(table.at(polynomial, limb), polynomial, limb);
+  }
+
+  static Terms nonzero(Term term) { return term.scale == 0 ? Terms() : Terms{term}; }
+
+  Term scaled(Term term, uint32_t scale, uint32_t prime) const {
+    term.scale = graph.multiply(term.scale, scale, prime);
+    return term;
+  }
+
+  /// A checkpoint is the rows of one polynomial.
+  void addCheckpoint(Row row, size_t limb) {
+    if (limb == 0)
+      graph.checkpoints.emplace_back();
+    graph.checkpoints.back().push_back(row);
+  }
+
+  /// Adds a job, and returns the first of its rows.
+  Row addJob(Kernel kernel, uint32_t prime, Terms inputs, size_t outputs = 1, size_t table = 0) {
+    const auto first = static_cast<Row>(graph.producers.size());
+    graph.producers.resize(first + outputs, graph.jobs.size());
+    graph.jobs.push_back({kernel, prime, std::move(inputs), {}, static_cast<uint32_t>(table)});
+    for (Row row = first; row < first + outputs; ++row)
+      graph.jobs.back().outputs.push_back({row});
+    return first;
+  }
+
+  /// Sets one limb of each polynomial of `result`.
+  void setSums(Table &result, size_t limb, std::vector<Terms> &sums) {
+    for (auto [row, terms] : llvm::enumerate(sums)) {
+      Term &sum = result.at(static_cast<int64_t>(row), limb);
+      if (terms.size() == 1 && terms[0].b == none)
+        sum = terms[0];
+      else if (!terms.empty())
+        sum = {addJob(Kernel::Dot, result.primes[limb], std::move(terms))};
+    }
+  }
+
+  /// Makes a term a scaled row, as all kernels but the dot need it.
+  Term stored(Term &term, uint32_t prime) {
+    if (term.galois != 1 || term.a == none)
+      term = {addJob(Kernel::Dot, prime, nonzero(term))};
+    return term;
+  }
+
+  uint32_t productOf(ArrayRef<uint32_t> factors, uint32_t prime) const {
+    uint32_t product = 1;
+    for (const uint32_t factor : factors)
+      product = graph.multiply(product, graph.primes[factor], prime);
+    return product;
+  }
+
+  void expand(poly::CombineOp op, Table &result) {
+    std::vector<Term *> columns;
+    for (const Value input : op.getInputs())
+      for (int64_t i = 0; i < of(input).batch(); ++i)
+        columns.push_back(&of(input).at(i, 0));
+    SparseMatrix matrix{op.getRows().vec(), op.getColumns().vec(), readWeights(op.getWeights())};
+
+    std::vector<DenseBlock> blocks =
+        extractDenseBlocks(matrix, result.batch(), std::ssize(columns));
+    for (auto [limb, prime] : llvm::enumerate(result.primes)) {
+      std::vector<Terms> sums(result.batch());
+      for (auto [row, column, weight] : llvm::zip(matrix.rows, matrix.columns, matrix.weights))
+        sums[row].append(
+            nonzero(scaled(columns[column][limb], graph.residueOf(weight, prime), prime)));
+      setSums(result, limb, sums);
+
+      for (auto [number, block] : llvm::enumerate(blocks)) {
+        Terms inputs;
+        for (const int32_t column : block.columns)
+          inputs.push_back(stored(columns[column][limb], prime));
+        Row next = addJob(Kernel::Combine, prime, std::move(inputs), block.rows.size(),
+                          graph.matrices.size() + number);
+        for (const int32_t row : block.rows)
+          result.at(row, limb) = {next++};
+      }
+    }
+    for (DenseBlock &block : blocks)
+      graph.matrices.push_back(std::move(block.weights));
+  }
+
+  void expand(poly::DotOp op, Table &result) {
+    Table &lhs = of(op.getLhs());
+    Table &rhs = of(op.getRhs());
+    for (auto [limb, prime] : llvm::enumerate(result.primes)) {
+      const uint32_t factor = op.getFactor() % graph.primes[prime];
+      std::vector<Terms> sums(result.batch());
+      for (auto [row, i, j] : llvm::zip(op.getRows(), op.getLhsIndices(), op.getRhsIndices())) {
+        const Term right = stored(rhs.at(j, limb), prime);
+        Term term = scaled(lhs.at(i, limb), graph.multiply(right.scale, factor, prime), prime);
+        term.b = right.a;
+        // The two middle terms of a square are one.
+        Terms &terms = sums[row];
+        if (!terms.empty() && terms.back().a == term.b && terms.back().b == term.a &&
+            terms.back().galois == 1 && term.galois == 1)
+          terms.back().scale = (terms.back().scale + term.scale) % graph.primes[prime];
+        else
+          terms.append(nonzero(term));
+      }
+      setSums(result, limb, sums);
+    }
+  }
+
+  void expand(poly::AutomorphOp op, Table &result) {
+    Table &input = of(op.getInput());
+    forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+      term = input.at(op.getIndices()[i], limb);
+      term.galois = mulMod(term.galois, op.getGalois()[i], order);
+    });
+  }
+
+  void expand(poly::LimbsOp op, Table &result) {
+    Table &input = of(op.getInput());
+    forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+      term = input.at(i, input.limbOf(result.primes[limb]));
+    });
+  }
+
+  void expand(poly::RaiseOp op, Table &result) {
+    Table &input = of(op.getInput());
+    const poly::Primes gained = poly::without(result.primes, input.primes);
+    for (auto [limb, prime] : llvm::enumerate(input.primes)) {
+      const uint32_t product = productOf(gained, prime);
+      for (int64_t i = 0; i < input.batch(); ++i)
+        result.at(i, result.limbOf(prime)) = scaled(input.at(i, limb), product, prime);
+    }
+  }
+
+  /// A quotient is a job of its own, which fusion gives to the transform or conversion before it.
+  /// It ends a key switch or a rescale, and so is a checkpoint.
+  void expand(poly::DivideOp op, Table &result) {
+    Table &input = of(op.getInput());
+    const auto divisors = llvm::to_vector_of<uint32_t>(op.getPrimes());
+    const auto inverses = llvm::map_to_vector(result.primes, [&](uint32_t prime) {
+      return static_cast<uint32_t>(inverseMod(productOf(divisors, prime), graph.primes[prime]));
+    });
+    forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+      const uint32_t prime = result.primes[limb];
+      term = {
+          addJob(Kernel::Dot, prime, nonzero(scaled(input.at(i, limb), inverses[limb], prime)))};
+      addCheckpoint(term.a, limb);
+    });
+  }
+
+  /// Converts the primes `from` of each polynomial i of `input`, into polynomial
+  /// `i * stride + offset` of `result`. The primes that both have are the same rows.
+  void convert(Table &input, ArrayRef<uint32_t> from, Table &result, int64_t stride,
+               int64_t offset) {
+    const poly::Primes to = poly::without(result.primes, from);
+    const auto valuesOf = [&](ArrayRef<uint32_t> positions) {
+      return llvm::map_to_vector(positions, [&](uint32_t prime) { return graph.primes[prime]; });
+    };
+    graph.bases.push_back({from.vec(), to, Conversion(valuesOf(from), valuesOf(to))});
+    for (int64_t i = 0; i < input.batch(); ++i) {
+      Terms inputs;
+      for (const uint32_t prime : from) {
+        inputs.push_back(stored(input.at(i, input.limbOf(prime)), prime));
+        if (llvm::binary_search(result.primes, prime))
+          result.at(i * stride + offset, result.limbOf(prime)) = inputs.back();
+      }
+      Row next = addJob(Kernel::Convert, 0, std::move(inputs), to.size(), graph.bases.size() - 1);
+      for (const uint32_t prime : to)
+        result.at(i * stride + offset, result.limbOf(prime)) = {next++};
+    }
+  }
+
+  void expand(poly::ConvertOp op, Table &result) {
+    convert(of(op.getInput()), of(op.getInput()).primes, result, 1, 0);
+  }
+
+  void expand(poly::ModUpOp op, Table &result) {
+    Table &input = of(op.getInput());
+    int32_t begin = 0;
+    for (auto [digit, end] : llvm::enumerate(op.getDigitEnds())) {
+      convert(input, input.primes.slice(begin, end - begin), result, std::ssize(op.getDigitEnds()),
+              static_cast<int64_t>(digit));
+      begin = end;
+    }
+  }
+
+  void expand(poly::ReduceOp op, Table &result) {
+    Table &input = of(op.getInput());
+    forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+      const Term source = stored(input.at(i, limb), result.primes[limb]);
+      term = {.a = addJob(Kernel::Reduce, result.primes[limb], {{source.a}}),
+              .scale = source.scale};
+    });
+  }
+
+  void transform(Kernel kernel, Value value, Table &result) {
+    const Kernel opposite = kernel == Kernel::Forward ? Kernel::Inverse : Kernel::Forward;
+    Table &input = of(value);
+    forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+      const uint32_t prime = result.primes[limb];
+      const Term source = stored(input.at(i, limb), prime);
+      const uint32_t producer = graph.producers[source.a];
+      term.scale = source.scale;
+      if (producer != none && graph.jobs[producer].kernel == opposite) {
+        term.a = graph.jobs[producer].inputs[0].a;
+        return;
+      }
+      const auto [entry, isNew] = transformed.try_emplace(source.a);
+      term.a = entry->second = isNew ? addJob(kernel, prime, {{source.a}}) : entry->second;
+    });
+  }
+
+  /// The order of the ring's roots of unity.
+  uint32_t order;
+  const FixedRows &fixed;
+  RowGraph graph;
+  DenseMap<Value, Table> tables;
+  /// Each row in the other domain, where a job has made that. Several values may share it.
+  DenseMap<Row, Row> transformed;
+};
+
+} // namespace
+
+RowGraph buildRows(func::FuncOp circuit, const Setting &setting, const FixedRows &fixed) {
+  return RowBuilder(setting, fixed).run(circuit);
+}
+
+} // namespace ringsmith::emit
