@@ -1,0 +1,96 @@
+#include "passes/driver/Compile.h"
+
+#include "passes/driver/Report.h"
+#include "passes/emit/Passes.h"
+#include "passes/poly/Passes.h"
+#include "passes/rlwe/Passes.h"
+#include "passes/schemes/Setting.h"
+
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+namespace {
+
+/// The IR, with each table cut to its first entries, so that its size follows the program's text.
+std::string abridged(ModuleOp module) {
+  constexpr size_t longestTable = 40, mostElements = 4;
+  std::string whole;
+  llvm::raw_string_ostream out(whole);
+  module.print(out, OpPrintingFlags().elideLargeElementsAttrs(mostElements).assumeVerified());
+
+  std::string text;
+  StringRef rest = whole;
+  for (size_t start = rest.find("array<"); start != StringRef::npos; start = rest.find("array<")) {
+    const size_t end = rest.find('>', start);
+    const size_t cut = std::min(end, rest.find(", ", start + longestTable));
+    text += rest.take_front(cut);
+    text += cut < end ? ", ..." : "";
+    rest = rest.substr(end);
+  }
+  return text + rest.str();
+}
+
+LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
+  PassManager passes(module.getContext());
+  add(passes);
+  return passes.run(module);
+}
+
+template <typename T>
+std::string bytesOf(const std::vector<T> &list) {
+  return {reinterpret_cast<const char *>(list.data()), list.size() * sizeof(T)};
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<func::FuncDialect, fhe::FheDialect, rlwe::RlweDialect, poly::PolyDialect>();
+}
+
+FailureOr<std::map<std::string, std::string>> compile(ModuleOp module,
+                                                      const fhe::Sampler &sampler) {
+  std::map<std::string, std::string> files;
+  if (failed(
+          runPasses(module, [&](auto &passes) { fhe::buildNormalFormPipeline(passes, sampler); })))
+    return failure();
+  files["fhe.mlir"] = abridged(module);
+
+  FailureOr<Choice> choice =
+      Options(module).manifest.empty() ? search(module) : followManifest(module);
+  if (failed(choice) || failed(runPasses(*choice->module, [](PassManager &passes) {
+        passes.addPass(rlwe::createDropIdleRescales());
+        passes.addPass(rlwe::createCheckNoise());
+      })))
+    return failure();
+  files["rlwe.mlir"] = abridged(*choice->module);
+
+  const OwningOpRef<ModuleOp> polynomials = choice->module->clone();
+  if (failed(runPasses(*polynomials, [](PassManager &passes) {
+        passes.addPass(poly::createRlweToPoly());
+        passes.addPass(createCSEPass());
+        passes.addPass(poly::createExpandModDown());
+        passes.addPass(poly::createAssignDomains());
+      })))
+    return failure();
+  files["poly.mlir"] = abridged(*polynomials);
+
+  Plan plan = emit::buildPlan(*polynomials);
+  plan.manifest = emit::buildManifest(*choice->module);
+  func::FuncOp circuit = circuitOf(module);
+  plan.simulation = fhe::emitClearProgram(circuit, circuit.front().getTerminator()->getOperands());
+  plan.simulationModulus =
+      module->hasAttr("fhe.modulus") ? plan.manifest.parameters.plain.modulus : 0;
+
+  files["manifest.json"] = writeManifest(plan.manifest);
+  files["plan.bin"] = bytesOf(writePlan(plan));
+  files["steps.bin"] = bytesOf(plan.schedule.steps);
+  files["report.json"] = llvm::formatv("{0}", llvm::json::Value(buildReport(*choice, plan)));
+  llvm::raw_string_ostream source(files["source.cpp"]);
+  emit::printSource(plan, source);
+  return files;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,17 @@
+// The whole compiler, from a traced circuit to the files of docs/compiler-interface.md.
+
+#pragma once
+
+#include "passes/fhe/Passes.h"
+
+#include <map>
+
+namespace ringsmith {
+
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// The contents of each file, by name. Fails with a diagnostic.
+mlir::FailureOr<std::map<std::string, std::string>> compile(mlir::ModuleOp module,
+                                                            const fhe::Sampler &sampler);
+
+} // namespace ringsmith

@@ -1,0 +1,18 @@
+// What `Program.report` and `ringsmith explain` tell the user.
+
+#pragma once
+
+#include "passes/driver/Search.h"
+#include "runtime/plan/Plan.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace ringsmith {
+
+/// `choice.module` is still in rlwe ops.
+llvm::json::Object buildReport(const Choice &choice, const Plan &plan);
+
+/// The user's source range in a location, or null.
+mlir::FileLineColRange sourceOf(mlir::Location location);
+
+} // namespace ringsmith
