@@ -106,10 +106,7 @@ def imaginary_part(x: Array) -> Array:
 
 
 def squared_modulus(x: Array) -> Array:
-    if x.element != COMPLEX:
-        return multiply(x, x)
-    # As a sum of squares, its range has no negative part.
-    return add(*(multiply(part, part) for part in (real_part(x), imaginary_part(x))))
+    return _elementwise("mul", x, conjugate(x), REAL) if x.element == COMPLEX else multiply(x, x)
 
 
 def approximate(
