@@ -162,7 +162,7 @@ class _Forms:
         yield f"np.exp({a} / {math.ceil(bound)})", 3, 4
         yield f"np.log{positive}", 1.1, 5
         yield f"np.sqrt{positive}", 1.8, 5
-        yield f"{b} / {positive}", b.bound, 6
+        yield f"{b} / {positive}", b.bound * (3 if a.array.dtype.kind == "c" else 1), 6
         yield f"rs.approximate(np.cos, {a})", 1, 5
 
 
