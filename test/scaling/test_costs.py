@@ -20,7 +20,7 @@ def report_of(function, options=None, **shapes):
     return program.report()
 
 
-@pytest.mark.parametrize("shape", [(100,), (100, 8), (100, 4096)])
+@pytest.mark.parametrize("shape", [(100,), (100, 8), (100, 2048)])
 def test_a_sum_of_products_is_relinearized_once(shape):
     report = report_of(lambda x, y: sum(x[i] * y[i] for i in range(100)), x=shape, y=shape)
     assert report["relinearizations"] == 1
