@@ -17,6 +17,19 @@ uint32_t rowWords(const Header &header) {
   return header.kind == DocumentKind::SecretKey ? ring.degree : ring.length();
 }
 
+/// Larger blocks bypass the heap, which would keep freed chunks of a stream for each thread.
+constexpr size_t mappedWords = 1 << 18;
+
+uint32_t *mapWords(size_t count) {
+  const size_t bytes = count * sizeof(uint32_t);
+  void *pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED)
+    throw std::bad_alloc();
+  // Faults of small pages would take longer than filling the block.
+  madvise(pages, bytes, MADV_HUGEPAGE);
+  return static_cast<uint32_t *>(pages);
+}
+
 /// The system grants more memory than it has, and kills the process that then uses it.
 void requireMemory(double bytes, DocumentKind kind) {
   constexpr double worthAsking = 1 << 20;
@@ -101,19 +114,17 @@ void Header::requireKeySet(const Header &key) const {
 
 Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
   const size_t size = shape.rows() * rowWords(header);
-  data = {new uint32_t[size], Release{size, header.kind == DocumentKind::SecretKey}};
-  // Faults of small pages would take longer than filling the block.
-  constexpr size_t hugePage = 1 << 21;
-  void *aligned = data.get();
-  size_t bytes = size * sizeof(uint32_t);
-  if (std::align(hugePage, hugePage, aligned, bytes) != nullptr)
-    madvise(aligned, bytes / hugePage * hugePage, MADV_HUGEPAGE);
+  data = {size < mappedWords ? new uint32_t[size] : mapWords(size),
+          Release{size, header.kind == DocumentKind::SecretKey}};
 }
 
 void Block::Release::operator()(uint32_t *words) const {
   if (wipe)
     explicit_bzero(words, size * sizeof(uint32_t));
-  delete[] words;
+  if (size < mappedWords)
+    delete[] words;
+  else
+    munmap(words, size * sizeof(uint32_t));
 }
 
 Chunk::Chunk(const Header &header, int64_t rows) : rows(rows) {
