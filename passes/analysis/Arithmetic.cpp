@@ -24,7 +24,7 @@ Scalar Arithmetic::reduce(Scalar x) const {
     return Scalar(std::complex<double>(x));
   if (modulus != 0)
     return centredResidue(static_cast<__int128_t>(x.real()), modulus);
-  return std::abs(x.real()) < 0x1p63L ? x.real() : NAN;
+  return -0x1p63L <= x.real() && x.real() < 0x1p63L ? x.real() : NAN;
 }
 
 Scalar Arithmetic::mul(Scalar a, Scalar b) const {

@@ -17,8 +17,6 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// Covers the error between the points of a grid.
-constexpr double betweenPoints = 1.01;
 constexpr int iterations = 80;
 
 class Grid {
@@ -66,10 +64,14 @@ private:
   std::vector<std::complex<double>> roots;
 };
 
+/// The largest difference between two functions. Between the samples it may rise by half its second
+/// difference, as it does at a corner.
 double distance(std::span<const double> a, std::span<const double> b) {
-  double largest = 0;
-  for (size_t i = 0; i < a.size(); ++i)
-    largest = std::max(largest, std::abs(a[i] - b[i]));
+  const auto gap = [&](size_t i) { return a[i] - b[i]; };
+  double largest = std::max(std::abs(gap(0)), std::abs(gap(a.size() - 1)));
+  for (size_t i = 1; i + 1 < a.size(); ++i)
+    largest =
+        std::max(largest, std::abs(gap(i)) + std::abs(gap(i - 1) - 2 * gap(i) + gap(i + 1)) / 2);
   return largest;
 }
 
@@ -99,7 +101,7 @@ public:
       Vector coefficients = coarse.coefficients(point);
       coefficients.resize(degree + 1);
       const Vector values = coarse.values(coefficients);
-      if (distance(values, target) * betweenPoints * betweenPoints <= error) {
+      if (distance(values, target) * 1.005 <= error) {
         ChebyshevFit fit = measure(std::move(coefficients));
         return fit.error <= error ? std::optional(fit) : std::nullopt;
       }
@@ -117,7 +119,7 @@ private:
       coefficient = std::abs(coefficient) <= 8 * rounding ? 0 : coefficient;
     while (coefficients.size() > 1 && coefficients.back() == 0)
       coefficients.pop_back();
-    const double error = distance(grid.values(coefficients), samples) * betweenPoints;
+    const double error = distance(grid.values(coefficients), samples);
     return {std::move(coefficients), error};
   }
 

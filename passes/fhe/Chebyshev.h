@@ -8,7 +8,7 @@
 
 namespace ringsmith::fhe {
 
-/// A grid shows a polynomial's largest error to within 1% if it has this many cells a degree.
+/// A grid shows a polynomial's largest error to within 2% if it has this many cells a degree.
 inline constexpr size_t cellsPerDegree = 16;
 
 struct ChebyshevFit {

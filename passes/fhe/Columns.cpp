@@ -49,7 +49,7 @@ Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
   auto assume = value.getDefiningOp<AssumeOp>();
   const Value scaled = scale(builder, assume ? assume.getInput() : value, factors);
   const Value mapped = builder.add(scaled, builder.constant(offsets));
-  if (!assume || llvm::is_contained(factors.data, Scalar(0)))
+  if (!assume)
     return mapped;
   auto moved = cast<AssumeOp>(builder.clone(*assume));
   moved.getInputMutable().assign(mapped);

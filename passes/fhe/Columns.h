@@ -7,8 +7,8 @@
 
 namespace ringsmith::fhe {
 
-/// factors * value + offsets. If `value` is an assumption, the map goes before it, where it can
-/// join a linear op.
+/// factors * value + offsets, with no factor 0. If `value` is an assumption, the map goes before
+/// it, where it can join a linear op.
 mlir::Value buildAffine(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
                         const Table<Scalar> &offsets);
 

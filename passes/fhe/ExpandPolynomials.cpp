@@ -1,22 +1,15 @@
-// Evaluates polynomials by a stacked Paterson-Stockmeyer method. T_n is the Chebyshev polynomial,
-// or the power x^n in the monomial basis.
-//
-// A *tier* K splits p into q_0 + sum_j q_j T_Kj, with each q_j of degree under K. All the q_j are
-// evaluated as one stack by the next smaller tier, and their products are one summed contract,
-// which is relinearized once. Below the last tier, one linear op combines the T_n themselves.
+// Evaluates polynomials by their `Evaluation`, with each of its batches as one stack.
 //
 // The T_n that any step needs come by doubling: T_(m+j) = 2 T_m T_j - T_(m-j), for all j up to a
-// power of two m, in one contract. Up to three tiers are chosen among the powers of two, by trying
-// them all: the least depth wins, unless it costs half as much again as the cheapest.
+// power of two m, in one contract. Each value is a polynomial in x, and is bounded as a whole.
 
 #include "dialects/fhe/Views.h"
 #include "passes/analysis/Profile.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/PatersonStockmeyer.h"
 #include "passes/fhe/Stacks.h"
 
-#include <bit>
 #include <map>
-#include <set>
 
 using namespace mlir;
 
@@ -26,113 +19,6 @@ namespace ringsmith::fhe {
 #include "passes/fhe/Passes.h.inc"
 
 namespace {
-
-using Series = std::vector<Scalar>;
-
-constexpr size_t maxTiers = 3;
-/// Rough costs, against a relinearization's 1.
-constexpr double rescaleCost = 0.25, productCost = 0.1;
-
-/// How a batch of polynomials is evaluated.
-struct Scheme {
-  Scheme(std::vector<Series> batch, ArrayRef<size_t> tiers, bool chebyshev)
-      : batch(std::move(batch)) {
-    for (; !tiers.empty(); tiers = tiers.drop_front())
-      if (split(tiers, chebyshev))
-        return;
-    bool fractions = false;
-    for (const Series &series : this->batch)
-      for (size_t n = 1; n < series.size(); ++n)
-        if (series[n] != Scalar(0)) {
-          powers.insert(n);
-          fractions |= !isWhole(series[n]);
-        }
-    depth = (powers.empty() ? 0 : llvm::Log2_64_Ceil(*powers.rbegin())) + (fractions ? 1 : 0);
-    cost = fractions ? rescaleCost * static_cast<double>(this->batch.size()) : 0;
-  }
-
-  /// Splits by the first of `tiers`, unless no q_j but q_0 would depend on x.
-  bool split(ArrayRef<size_t> tiers, bool chebyshev) {
-    const size_t tier = tiers.front();
-    std::vector<Series> rests = batch;
-    std::set<size_t> used;
-    bool varies = false;
-    for (Series &rest : rests) {
-      rest.resize(llvm::alignTo(rest.size(), tier));
-      for (size_t n = rest.size(); n-- > tier;) {
-        if (rest[n] == Scalar(0))
-          continue;
-        const size_t i = n % tier;
-        used.insert(n - i);
-        varies |= i > 0;
-        if (chebyshev && i > 0) {
-          rest[n - 2 * i] -= rest[n];
-          rest[n] *= 2;
-        }
-      }
-    }
-    if (!varies)
-      return false;
-    giants.assign(used.begin(), used.end());
-    std::vector<Series> lows, highs;
-    for (const Series &rest : rests) {
-      lows.push_back(ArrayRef(rest).take_front(tier).vec());
-      for (const size_t giant : giants)
-        highs.push_back(ArrayRef(rest).slice(giant, tier).vec());
-    }
-    cost = static_cast<double>(lows.size()) + productCost * static_cast<double>(highs.size());
-    low = std::make_unique<Scheme>(std::move(lows), tiers.drop_front(), chebyshev);
-    high = std::make_unique<Scheme>(std::move(highs), tiers.drop_front(), chebyshev);
-    depth = std::max(low->depth, std::max(high->depth, llvm::Log2_64_Ceil(giants.back())) + 1);
-    cost += low->cost + high->cost;
-    for (const std::set<size_t> *needed : {&used, &low->powers, &high->powers})
-      powers.insert(needed->begin(), needed->end());
-    return true;
-  }
-
-  std::vector<Series> batch;
-  /// The Kj of a split, and the q_0 and the other q_j of each polynomial.
-  std::vector<size_t> giants;
-  std::unique_ptr<Scheme> low, high;
-  /// The T_n that it reads. Their own cost is not in `cost`.
-  std::set<size_t> powers;
-  unsigned depth = 0;
-  double cost = 0;
-};
-
-/// `powers`, and those from which they are made.
-std::set<size_t> withFactors(std::set<size_t> powers, bool chebyshev) {
-  for (auto n = powers.rbegin(); n != powers.rend() && *n > 1; ++n) {
-    const size_t m = std::bit_floor(*n - 1);
-    const size_t j = *n - m;
-    powers.insert({m, j, chebyshev && j < m ? m - j : j});
-  }
-  return powers;
-}
-
-Scheme chooseScheme(const Series &series, bool chebyshev) {
-  struct Candidate {
-    SmallVector<size_t, maxTiers> tiers;
-    unsigned depth;
-    double cost;
-  };
-  std::vector<Candidate> candidates;
-  for (size_t mask = 0; mask < std::bit_ceil(series.size()); mask += 2) {
-    if (static_cast<size_t>(std::popcount(mask)) > maxTiers)
-      continue;
-    SmallVector<size_t, maxTiers> tiers;
-    for (size_t rest = mask; rest != 0; rest -= tiers.back())
-      tiers.push_back(std::bit_floor(rest));
-    const Scheme scheme({series}, tiers, chebyshev);
-    const auto powers = static_cast<double>(withFactors(scheme.powers, chebyshev).size());
-    candidates.push_back({tiers, scheme.depth, scheme.cost + powers});
-  }
-  const double affordable = 1.5 * std::ranges::min(candidates, {}, &Candidate::cost).cost;
-  const Candidate best = std::ranges::min(candidates, {}, [&](const Candidate &candidate) {
-    return std::tuple(candidate.cost > affordable, candidate.depth, candidate.cost);
-  });
-  return {{series}, best.tiers, chebyshev};
-}
 
 class Expansion {
 public:
@@ -149,11 +35,11 @@ public:
   void run(Series series) {
     for (Scalar &coefficient : series)
       coefficient = stacks.arithmetic().reduce(coefficient);
-    const Scheme scheme = chooseScheme(series, chebyshev);
-    const std::set<size_t> needed = withFactors(scheme.powers, chebyshev);
+    const Evaluation evaluation = chooseEvaluation(series, chebyshev);
+    const std::set<size_t> &needed = evaluation.powers;
     for (size_t m = 1; needed.upper_bound(m) != needed.end(); m *= 2)
       doubleFrom(m, {needed.upper_bound(m), needed.upper_bound(2 * m)});
-    stacks.finish(evaluate(scheme, {}));
+    stacks.finish(evaluate(evaluation, {}));
   }
 
 private:
@@ -195,13 +81,13 @@ private:
       powers[n] = {made, static_cast<int64_t>(number)};
   }
 
-  /// The scheme's batch, as a stack with these `leading` axes.
-  Stack evaluate(const Scheme &scheme, const Axes &leading) {
+  /// The evaluation's batch, as a stack with these `leading` axes.
+  Stack evaluate(const Evaluation &evaluation, const Axes &leading) {
     std::vector<Form> forms;
-    for (const Series &series : scheme.batch)
+    for (const Series &series : evaluation.batch)
       forms.push_back({{}, 0, magnitudeOf(series)});
-    if (!scheme.high) {
-      for (auto [form, series] : llvm::zip(forms, scheme.batch)) {
+    if (!evaluation.high) {
+      for (auto [form, series] : llvm::zip(forms, evaluation.batch)) {
         form.constant = series[0];
         for (size_t n = 1; n < series.size(); ++n)
           if (series[n] != Scalar(0))
@@ -211,23 +97,25 @@ private:
     }
 
     SmallVector<double> bounds;
-    for (auto [whole, low] : llvm::zip(scheme.batch, scheme.low->batch)) {
+    for (auto [whole, low] : llvm::zip(evaluation.batch, evaluation.low->batch)) {
       Series rest = whole;
       for (auto [coefficient, own] : llvm::zip(rest, low))
         coefficient -= own;
       bounds.push_back(magnitudeOf(rest));
     }
     Axes deeper = leading;
-    deeper.append(StackBuilder::axesFor(scheme.giants.size()));
-    const Stack highs = evaluate(*scheme.high, deeper);
-    const Stack products = stacks.multiply(highs, stackPowers(scheme.giants), /*sum=*/true, bounds);
-    const Stack lows = scheme.low->powers.empty() ? Stack() : evaluate(*scheme.low, leading);
+    deeper.append(StackBuilder::axesFor(evaluation.giants.size()));
+    const Stack highs = evaluate(*evaluation.high, deeper);
+    const Stack products =
+        stacks.multiply(highs, stackPowers(evaluation.giants), /*sum=*/true, bounds);
+    const Stack lows =
+        evaluation.low->powers.empty() ? Stack() : evaluate(*evaluation.low, leading);
     for (auto [number, form] : llvm::enumerate(forms)) {
       form.terms.emplace_back(Layer{products, static_cast<int64_t>(number)}, 1);
       if (lows.value)
         form.terms.emplace_back(Layer{lows, static_cast<int64_t>(number)}, 1);
       else
-        form.constant = scheme.low->batch[number][0];
+        form.constant = evaluation.low->batch[number][0];
     }
     return stacks.combine(leading, forms);
   }

@@ -9,10 +9,11 @@
 //    before it have widened. If that overspends, the shares shrink and this step repeats.
 // 4. The polynomials go into the circuit, and what they leave of the tolerance goes to noise.
 
-#include "passes/analysis/RangeAnalysis.h"
+#include "passes/analysis/Sensitivity.h"
 #include "passes/fhe/Chebyshev.h"
 #include "passes/fhe/Columns.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/PatersonStockmeyer.h"
 #include "runtime/clear/Instruction.h"
 
 #include <map>
@@ -36,6 +37,14 @@ constexpr double wholeTolerance = 0.25;
 
 bool isComputedExactly(ApproximateOp op) {
   return !isSecret(op) && !op.getDegree() && clear::builtinFunction(op.getFunction());
+}
+
+size_t cellsFor(size_t degree) {
+  return std::max<size_t>(fewestCells, llvm::NextPowerOf2(degree) * cellsPerDegree);
+}
+
+Series seriesOf(const ChebyshevFit &fit) {
+  return {fit.coefficients.begin(), fit.coefficients.end()};
 }
 
 struct Fit {
@@ -62,11 +71,12 @@ public:
           number, "fhe.noise_tolerance",
           FloatAttr::get(Float64Type::get(circuit.getContext()), *llvm::min_element(left.data)));
     }
-    llvm::for_each(opsOf<AssumeOp>(circuit), [&](AssumeOp assume) { widen(assume); });
+    const SmallVector<AssumeOp> assumptions = opsOf<AssumeOp>(circuit);
+    llvm::for_each(assumptions, [&](AssumeOp assume) { widen(assume); });
     SmallVector<Attribute> records;
     for (const ApproximateOp op : opsOf<ApproximateOp>(circuit))
       if (!isComputedExactly(op))
-        records.push_back(substitute(op));
+        records.push_back(substitute(op, !assumptions.empty()));
     circuit->getParentOp()->setAttr("fhe.fits", ArrayAttr::get(circuit.getContext(), records));
     tidy(circuit);
     return success();
@@ -153,49 +163,18 @@ private:
     }
   }
 
-  /// The most by which an error in each operand of `op` grows in its result.
-  SmallVector<std::pair<Value, double>> gainsOf(Operation *op) const {
-    SmallVector<std::pair<Value, double>> gains;
-    if (isLinear(op)) {
-      const std::vector<Piece> pieces = piecesOf(op, Arithmetic());
-      for (const auto &[value, map] : pieces) {
-        double largest = 0;
-        DenseMap<int64_t, double> rows;
-        for (const Term &term : map.terms)
-          largest = std::max(largest, rows[term.row] += static_cast<double>(std::abs(term.weight)));
-        gains.emplace_back(value, largest);
-      }
-    } else if (auto contract = dyn_cast<ContractOp>(op)) {
-      const auto terms = static_cast<long double>(summedSize(contract));
-      for (const unsigned side : {0, 1})
-        gains.emplace_back(op->getOperand(side),
-                           terms * hull(ranges[op->getOperand(1 - side)]).magnitude());
-    } else if (auto polyval = dyn_cast<PolyvalOp>(op)) {
-      const Polynomial polynomial{Numbers(polyval.getCoefficients()).list()};
-      gains.emplace_back(polyval.getInput(),
-                         hull(polynomial.image(withUnitError(ranges[polyval.getInput()]))).error);
-    } else if (op->getNumOperands() == 1) {
-      gains.emplace_back(op->getOperand(0), slopes.lookup_or(op, 1.0));
-    }
-    return gains;
-  }
-
-  static Table<Range> withUnitError(const Table<Range> &inputs) {
-    Range x = hull(inputs);
-    x.error = 1;
-    return Table<Range>::uniform(inputs.shape.size(), x);
-  }
-
   void findShares() {
-    DenseMap<Value, double> sensitivity;
+    DenseMap<Value, double> ofResults, ofPoles;
     for (auto [result, tolerance] : llvm::zip(resultsOf(circuit), tolerances))
-      sensitivity[result] += 1 / *llvm::min_element(tolerance.data);
-    for (Operation &op : llvm::reverse(circuit.front().without_terminator())) {
-      const double own = std::clamp(sensitivity.lookup(op.getResult(0)), 1e-100, 1e100);
-      shares[&op] = 1 / own;
-      for (const auto &[operand, gain] : gainsOf(&op))
-        sensitivity[operand] += own * gain;
-    }
+      ofResults[result] += 1 / *llvm::min_element(tolerance.data);
+    // However little a later function matters, the fits together must keep it off its pole.
+    const auto count = static_cast<double>(fits.size());
+    for (ApproximateOp op : circuit.getOps<ApproximateOp>())
+      if (op.getFunction() == "reciprocal" || op.getFunction() == "log")
+        ofPoles[op.getInput()] +=
+            4 * count / static_cast<double>(hull(ranges[op.getInput()]).leastMagnitude());
+    shares = allowedErrors(circuit, ranges, slopes, std::move(ofResults));
+    ceilings = allowedErrors(circuit, ranges, slopes, std::move(ofPoles));
   }
 
   /// The largest part of its allowance for fits that any element of a result has spent.
@@ -247,7 +226,9 @@ private:
     const Profile *profile = sample(op, x, fewestCells);
     if (!profile)
       return failure();
-    double error = stage == Stage::Exact || isComputedExactly(op) ? 0 : scale * shares.at(op);
+    double error = stage == Stage::Exact || isComputedExactly(op)
+                       ? 0
+                       : std::min(scale * shares.at(op), ceilings.at(op));
     if (stage == Stage::Fitted && !isComputedExactly(op)) {
       // An error as large as the function serves nothing, and would widen later ranges.
       const auto [least, greatest] = std::ranges::minmax(profile->values);
@@ -255,6 +236,7 @@ private:
       profile = fitWithin(op, x, error, fit.polynomial);
       if (!profile)
         return failure();
+      centreIfCheaper(op, error, fit);
       error = fit.polynomial.error;
     }
     slopes[op] = hull(profile->image(withUnitError(inputs))).error;
@@ -269,10 +251,7 @@ private:
       const Profile *profile = sample(op, x, cells);
       if (!profile)
         return nullptr;
-      auto [known, isNew] = polynomials.try_emplace({profile, error});
-      if (isNew)
-        known->second = fitToError(profile->values, error);
-      if (const std::optional<ChebyshevFit> &found = known->second) {
+      if (const std::optional<ChebyshevFit> &found = fitOn(*profile, error)) {
         fit = *found;
         return profile;
       }
@@ -287,21 +266,42 @@ private:
     return nullptr;
   }
 
+  /// Around 0, every other coefficient of sigmoid and tanh vanishes, which may be worth a wider
+  /// fit.
+  void centreIfCheaper(ApproximateOp op, double error, Fit &fit) {
+    const double reach = std::max(-fit.low, fit.high);
+    if ((op.getFunction() != "sigmoid" && op.getFunction() != "tanh") ||
+        fit.high - fit.low < 1.4 * reach)
+      return;
+    const size_t cells = cellsFor(fit.polynomial.coefficients.size() * 3 / 2);
+    const std::optional<ChebyshevFit> &centred = fitOn(*sample(op, {-reach, reach}, cells), error);
+    const auto cost = [](const ChebyshevFit &polynomial) {
+      const Evaluation plan = chooseEvaluation(seriesOf(polynomial), /*chebyshev=*/true);
+      return std::pair(plan.depth, plan.cost);
+    };
+    if (centred && cost(*centred) < cost(fit.polynomial))
+      fit = {-reach, reach, *centred};
+  }
+
+  const std::optional<ChebyshevFit> &fitOn(const Profile &profile, double error) {
+    auto [known, isNew] = polynomials.try_emplace({&profile, error});
+    if (isNew)
+      known->second = fitToError(profile.values, error);
+    return known->second;
+  }
+
   /// With `degree=` the polynomial is the reference, so its own error is only drift.
   FailureOr<Table<Range>> imageAtDegree(ApproximateOp op, const Table<Range> &inputs, Fit &fit) {
     const uint64_t degree = *op.getDegree();
     if (degree > maxDegree)
       return emitError(op.getLoc())
              << "degree=" << degree << " is above the limit of " << maxDegree;
-    const Profile *profile =
-        sample(op, hull(inputs),
-               std::max<size_t>(fewestCells, llvm::NextPowerOf2(degree) * cellsPerDegree));
+    const Profile *profile = sample(op, hull(inputs), cellsFor(degree));
     if (!profile)
       return failure();
     fit.polynomial = fitToDegree(profile->values, degree);
     const auto [factor, offset] = mapToUnit(fit);
-    const Polynomial polynomial{
-        {fit.polynomial.coefficients.begin(), fit.polynomial.coefficients.end()}, true};
+    const Polynomial polynomial{seriesOf(fit.polynomial), /*chebyshev=*/true};
     const auto image = [&](const Table<Range> &xs) {
       return polynomial.image(
           xs.map([&](const Range &x) { return x * Range::of(factor) + Range::of(offset); }));
@@ -316,7 +316,8 @@ private:
   /// The factor and offset that take the fit's interval to [-1, 1].
   static std::pair<double, double> mapToUnit(const Fit &fit) {
     const double width = fit.high - fit.low;
-    return width > 0 ? std::pair(2 / width, -(fit.high + fit.low) / width) : std::pair(0.0, 0.0);
+    return width > 0 ? std::pair(2 / width, -(fit.high + fit.low) / width)
+                     : std::pair(1.0, -fit.low);
   }
 
   /// A promise is about the exact value, from which the computed one may have drifted.
@@ -328,13 +329,16 @@ private:
   }
 
   /// Replaces `op` by its polynomial, and returns the record of the fit.
-  Attribute substitute(ApproximateOp op) const {
+  Attribute substitute(ApproximateOp op, bool assumes) const {
     const Fit &fit = fits.at(op);
     const auto [factor, offset] = mapToUnit(fit);
     Builder builder(op);
     const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(shapeOf(op).size(), x); };
     const Value unit = buildAffine(builder, op.getInput(), uniform(factor), uniform(offset));
-    const std::vector<double> &series = fit.polynomial.coefficients;
+    Series series = seriesOf(fit.polynomial);
+    // A constant would cut off the assumptions that made it right, and they would go unchecked.
+    if (series.size() == 1 && assumes)
+      series.emplace_back(0x1p-100);
     const Attribute record =
         builder.getDictionaryAttr({{"function", op.getFunctionAttr()},
                                    {"low", builder.getF64FloatAttr(fit.low)},
@@ -342,8 +346,7 @@ private:
                                    {"degree", builder.getI64IntegerAttr(std::ssize(series) - 1)},
                                    {"error", builder.getF64FloatAttr(fit.polynomial.error)},
                                    {"location", LocationAttr(op.getLoc())}});
-    replace(op, PolyvalOp::create(builder, op.getType(), unit,
-                                  builder.list(std::vector<Scalar>(series.begin(), series.end())),
+    replace(op, PolyvalOp::create(builder, op.getType(), unit, builder.list(series),
                                   /*useful=*/nullptr, /*chebyshev=*/true));
     return record;
   }
@@ -353,8 +356,8 @@ private:
   RangeAnalysis ranges;
   /// The error allowed in each element of each result.
   std::vector<Table<double>> tolerances;
-  /// A fit may err by its share times `scale`.
-  DenseMap<Operation *, double> shares, slopes;
+  /// A fit may err by its share times `scale`, but not by more than its ceiling.
+  DenseMap<Operation *, double> shares, ceilings, slopes;
   double scale = 1;
   DenseMap<Operation *, Fit> fits;
   std::map<std::tuple<StringRef, double, double, size_t>, Profile> profiles;

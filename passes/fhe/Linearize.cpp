@@ -179,7 +179,7 @@ private:
       auto [value, maps, uses] = std::move(queue.extract(queue.begin()).mapped());
       live -= constantOf(value) ? 0 : countTerms(maps);
       merge(maps, arithmetic);
-      if (llvm::any_of(maps, overflows) && deep)
+      if (llvm::any_of(maps, overflows))
         return false;
 
       Operation *op = value.getDefiningOp();

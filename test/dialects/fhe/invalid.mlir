@@ -1,0 +1,247 @@
+// RUN: ringsmith-opt %s --split-input-file --verify-diagnostics
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{must give elements of an fhe type}}
+  %0 = fhe.conj %x : (tensor<2x!fhe.real>) -> tensor<2xf64>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<0x!fhe.real>) {
+  // expected-error @+1 {{must not give an empty array}}
+  %0 = fhe.conj %x : (tensor<0x!fhe.real>) -> tensor<0x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.secret<!fhe.real>>) {
+  // expected-error @+1 {{must give a secret}}
+  %0 = fhe.conj %x : (tensor<2x!fhe.secret<!fhe.real>>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{must keep its operand's shape}}
+  %0 = fhe.conj %x : (tensor<2x!fhe.real>) -> tensor<3x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<3x!fhe.real>) {
+  // expected-error @+1 {{does not broadcast to the result}}
+  %0 = fhe.add %x, %y : (tensor<2x!fhe.real>, tensor<3x!fhe.real>) -> tensor<3x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{must have its value's shape}}
+  %0 = fhe.constant dense<1.0> : tensor<2xf64> -> tensor<3x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{needs numbers of type f64}}
+  %0 = fhe.constant dense<1.0> : tensor<2xf32> -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<?x!fhe.real>) {
+  // expected-error @+1 {{cannot sum a dynamic axis}}
+  %0 = fhe.sum %x {axes = array<i64: 0>} : (tensor<?x!fhe.real>) -> tensor<!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x3x!fhe.real>) {
+  // expected-error @+1 {{must drop distinct axes}}
+  %0 = fhe.sum %x {axes = array<i64: 0, 0>} : (tensor<2x3x!fhe.real>) -> tensor<3x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{cannot give bits}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.bit>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs one label for each axis}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{has a negative or repeated label}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0, 0>, rhs_labels = array<i64: 0>} : (tensor<2x2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<3x!fhe.real>) {
+  // expected-error @+1 {{gives label 0 two extents}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<3x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs label 1 in both operands}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 1>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs label 1 in an operand}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<?x!fhe.real>, %y: tensor<?x!fhe.real>) {
+  // expected-error @+1 {{cannot sum a dynamic axis}}
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<?x!fhe.real>, tensor<?x!fhe.real>) -> tensor<!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs one carried entry}}
+  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{from every operand or from none}}
+  %0 = fhe.gather %x, %y {carried = array<i64: 0, -1>, indices = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{from a distinct axis of its extent}}
+  %0 = fhe.gather %x {carried = array<i64: 0, 0>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<?x!fhe.real>) {
+  // expected-error @+1 {{must carry a dynamic axis}}
+  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<?x!fhe.real>) -> tensor<!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs one index for each active element}}
+  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{has an index out of range}}
+  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0, 2>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs as many rows as columns and weights}}
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 0>, columns = array<i64: 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{has a term out of range}}
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 2>, columns = array<i64: 0>, weights = array<i64: 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{must sort its terms}}
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 1, 0>, columns = array<i64: 0, 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs a list of coefficients}}
+  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<f64>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{needs both ends of the useful interval}}
+  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<2xf64>, useful = array<f64: 1.0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{cannot have a negative degree}}
+  %0 = fhe.approximate %x {function = "exp", degree = -1} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.bit>) {
+  // expected-error @+1 {{needs a table of 2^k rows}}
+  %0 = fhe.lookup %x {table = dense<1> : tensor<3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.bit>) {
+  // expected-error @+1 {{must have the table's further axes}}
+  %0 = fhe.lookup %x {table = dense<1> : tensor<4x3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.real>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x!fhe.real>) {
+  // expected-error @+1 {{has a range that does not broadcast}}
+  %0 = fhe.assume %x {low = dense<0.0> : tensor<3xf64>, high = dense<1.0> : tensor<1xf64>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
+  return
+}
