@@ -139,8 +139,8 @@ Document Client::encrypt(const Document &key, std::vector<std::optional<Array>> 
       continue;
     const Input &input = header.inputs.emplace_back(manifest.inputs[index]);
     rows = input.anyRows ? array->shape.front() : rows;
-    values.push_back(intoSpace(std::move(*array), input.type, parameters.plain));
-    reduceIntegers(values.back(), parameters.plain.modulus);
+    values.push_back(
+        intoSpace(std::move(*array), input.type, parameters.plain, parameters.plain.modulus));
   }
 
   Encryptor encryptor(target(), encoder, key, header.inputs);

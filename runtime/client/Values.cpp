@@ -8,8 +8,17 @@
 #include <numeric>
 
 namespace ringsmith {
+namespace {
 
 using Kind = ValueType::Kind;
+
+void reduceIntegers(Array &array, uint64_t modulus) {
+  const Multiplier reduce(1, modulus);
+  for (int64_t &value : array.integers)
+    value = static_cast<int64_t>(reduce(value));
+}
+
+} // namespace
 
 int64_t elementCount(const Shape &shape) {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
@@ -22,15 +31,7 @@ Shape shapeWithRows(const Port &port, int64_t rows) {
   return shape;
 }
 
-void reduceIntegers(Array &array, uint64_t modulus) {
-  if (array.integers.empty())
-    return;
-  const Multiplier reduce(1, modulus);
-  for (int64_t &value : array.integers)
-    value = static_cast<int64_t>(reduce(value));
-}
-
-Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain) {
+Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, uint64_t modulus) {
   if (!isWhole(type))
     return declared;
   Array result{std::move(declared.shape), {}, {}, {}};
@@ -38,6 +39,8 @@ Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain) 
     result.real.assign(declared.integers.begin(), declared.integers.end());
     return result;
   }
+  if (modulus != 0)
+    reduceIntegers(declared, modulus);
   const size_t spread = std::max(plain.polynomialLength, 1U) / widthOf(type);
   result.integers.resize(declared.integers.size() * spread);
   for (size_t i = 0; i < declared.integers.size(); ++i)

@@ -27,9 +27,8 @@ inline size_t widthOf(const ValueType &type) {
   return type.kind == ValueType::Kind::Polynomial ? type.length : 1;
 }
 
-Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain);
-/// Turns signed `integers` into the residues that an encoder takes.
-void reduceIntegers(Array &array, uint64_t modulus);
+/// Exact values become residues modulo `modulus`, or stay signed if that is 0.
+Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, uint64_t modulus);
 /// Rounds, or centres modulo `modulus` unless that is 0, and then reduces as `type` asks.
 Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain, uint64_t modulus);
 

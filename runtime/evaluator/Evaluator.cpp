@@ -79,14 +79,15 @@ Header Evaluator::check(const Header &key, std::span<const Source> ciphertexts) 
   return resultsHeader(key);
 }
 
-std::optional<int64_t> Evaluator::prepare(std::vector<Array> &arrays, bool secretToo) const {
+std::optional<int64_t> Evaluator::prepare(std::vector<Array> &arrays, bool secretToo,
+                                          uint64_t modulus) const {
   std::optional<int64_t> rows;
   for (size_t index = 0; index < arrays.size(); ++index) {
     const Input &input = manifest().inputs[index];
     if (!input.isPublic && !secretToo)
       continue;
     Array &array = arrays[index];
-    array = intoSpace(std::move(array), input.type, manifest().parameters.plain);
+    array = intoSpace(std::move(array), input.type, manifest().parameters.plain, modulus);
     if (input.anyRows)
       rows = array.shape.front();
   }
@@ -106,7 +107,7 @@ void Evaluator::evaluateChunks(const Header &results, const std::vector<Array> &
     for (size_t index = 0; index < inputs.size(); ++index) {
       const Input &input = inputs[index];
       if (input.isPublic && input.anyRows && rows == 0)
-        chunk[index] = intoSpace(randomValues(input), input.type, plain);
+        chunk[index] = intoSpace(randomValues(input), input.type, plain, plain.modulus);
       else if (input.isPublic)
         chunk[index] = window(arrays[index], input.shape, input.anyRows ? first : 0);
     }
@@ -133,7 +134,8 @@ void Evaluator::evaluateChunks(const Header &results, const std::vector<Array> &
 void Evaluator::evaluate(const Document &key, std::span<const Source> ciphertexts,
                          std::vector<Array> arrays, const Sink &sink) {
   const Header results = check(key.header, ciphertexts);
-  const std::optional<int64_t> publicRows = prepare(arrays, false);
+  const std::optional<int64_t> publicRows =
+      prepare(arrays, false, manifest().parameters.plain.modulus);
   const std::scoped_lock lock(mutex);
   arena().loadKey(key);
   const auto loadNext = [&](const Source &source) -> int64_t {
@@ -172,10 +174,7 @@ void Evaluator::evaluate(const Document &key, std::span<const Source> ciphertext
 void Evaluator::encryptAndEvaluate(const KeySet &keys, std::vector<Array> arrays,
                                    const Sink &sink) {
   const std::vector<Input> &inputs = manifest().inputs;
-  const int64_t rows = prepare(arrays, true).value_or(0);
-  for (size_t index = 0; index < inputs.size(); ++index)
-    if (!inputs[index].isPublic)
-      reduceIntegers(arrays[index], manifest().parameters.plain.modulus);
+  const int64_t rows = prepare(arrays, true, manifest().parameters.plain.modulus).value_or(0);
   arena().loadKey(keys.evaluation);
   Encryptor encryptor(client->target(), client->encoder, keys.publicKey, inputs);
   const auto encryptRows = [&](int64_t first) {
@@ -206,7 +205,7 @@ std::vector<Array> Evaluator::run(std::vector<Array> arrays) {
 }
 
 std::vector<Array> Evaluator::simulate(std::vector<Array> arrays) const {
-  const int64_t rows = prepare(arrays, true).value_or(0);
+  const int64_t rows = prepare(arrays, true, plan.simulationModulus).value_or(0);
   std::vector<Array> outputs = clear::run(plan.simulation, arrays, plan.simulationModulus);
   for (size_t index = 0; index < outputs.size(); ++index) {
     const Output &output = manifest().outputs[index];

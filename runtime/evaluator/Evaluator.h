@@ -47,7 +47,8 @@ private:
 
   Header resultsHeader(const Header &key) const;
   /// Brings declared arrays into the plaintext space, and gives their free extent, if any.
-  std::optional<int64_t> prepare(std::vector<Array> &arrays, bool secretToo) const;
+  std::optional<int64_t> prepare(std::vector<Array> &arrays, bool secretToo,
+                                 uint64_t modulus) const;
 
   const Plan plan;
   const std::optional<Target> target;

@@ -7,7 +7,7 @@ import ringsmith as rs
 @rs.circuit(
     x=rs.integer(-9, 9, shape=(None, 2)),
     y=rs.integer(-9, 9, shape=(2,)),
-    w=rs.integer(0, 5, shape=(None, 2), public=True),
+    w=rs.integer(-5, 5, shape=(None, 2), public=True),
 )
 def _scores(x, y, w):
     return {"rows": (x * y * w).sum(axis=1), "fixed": y * y}
@@ -34,6 +34,6 @@ def inputs():
     def draw(rows):
         random = np.random.default_rng(rows)
         x, y = random.integers(-9, 10, (rows, 2)), random.integers(-9, 10, 2)
-        return {"x": x, "y": y, "w": random.integers(0, 6, (rows, 2))}
+        return {"x": x, "y": y, "w": random.integers(-5, 6, (rows, 2))}
 
     return draw

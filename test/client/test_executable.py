@@ -32,7 +32,7 @@ def serve(executable, program, keys, inputs, tmp_path):
 LINE = "--key evaluation.key x.ct y.ct w=w.npy -o out.ct"
 
 
-@pytest.mark.parametrize(("dtype", "order"), [("i8", "C"), ("u1", "F"), ("f4", "F"), ("c16", "C")])
+@pytest.mark.parametrize(("dtype", "order"), [("i8", "C"), ("i1", "F"), ("f4", "F"), ("c16", "C")])
 def test_it_gives_the_bytes_of_evaluate(serve, program, keys, inputs, tmp_path, dtype, order):
     w = inputs(50)["w"]
     np.save(tmp_path / "w.npy", w.astype(dtype, order))
