@@ -21,7 +21,7 @@ def samples(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(samples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(samples, PAGES)], ids=lambda page: page.stem)
 def test_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
