@@ -4,7 +4,7 @@ import ctypes
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -70,18 +70,13 @@ class KeySet:
     evaluation: EvaluationKey
 
 
-_Kind = TypeVar("_Kind", bound=_Document)
-
-
-def _handle_of(value: object, *kinds: type[_Kind]) -> Handle:
-    if not isinstance(value, kinds):
-        expected = " or ".join(kind.__name__ for kind in kinds)
-        both_keys = isinstance(value, SecretKey | PublicKey | EvaluationKey) and (
-            Ciphertext not in kinds
-        )
-        error = KeyMismatchError if both_keys else InputError
-        raise error(f"expected {expected}, but got {type(value).__name__}")
-    return value._handle
+def _handle_of(value: object, *kinds: type[_Document]) -> Handle:
+    if isinstance(value, kinds):
+        return value._handle
+    expected = " or ".join(kind.__name__ for kind in kinds)
+    wrong_key = isinstance(value, _Document) and Ciphertext not in (type(value), *kinds)
+    error = KeyMismatchError if wrong_key else InputError
+    raise error(f"expected {expected}, but got {type(value).__name__}")
 
 
 def load(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Any:

@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <unistd.h>
 
+#include <csignal>
 #include <future>
 #include <iomanip>
 #include <iostream>
@@ -175,6 +176,8 @@ std::string describeInputs(const Manifest &manifest) {
 
 int serve(std::span<const Step> steps, std::span<const uint8_t> plan, Target target, int argc,
           char **argv) {
+  // A file past its size limit is then an error like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   Options options;
   CLI::App app("Evaluates a circuit that Ringsmith compiled, on encrypted inputs.");
   CLI::Option *key = app.add_option("--key", options.key, "The evaluation key")->type_name("FILE");

@@ -23,3 +23,20 @@ def test_negative_integers_keep_their_meaning_in_every_space(types, values):
     program = circuit.compile()
     for compute in program.run, program.simulate:
         np.testing.assert_array_equal(compute(**values), circuit(**values), strict=True)
+
+
+def test_each_argument_must_be_of_its_kind(program, keys):
+    client = program.client
+    request = client.encrypt(keys.public, y=[1, 2])
+    for error, message, mistake in [
+        (rs.KeyMismatchError, "got PublicKey", lambda: client.decrypt(keys.public, request)),
+        (rs.KeyMismatchError, "got SecretKey", lambda: program.evaluate(keys.secret, request)),
+        (rs.KeyMismatchError, "of results", lambda: client.decrypt(keys.secret, request)),
+        (rs.InputError, "got KeySet", lambda: client.encrypt(keys, y=[1, 2])),
+        (rs.InputError, "got list", lambda: program.evaluate(keys.evaluation, [1, 2])),
+        (rs.InputError, "w is public", lambda: client.encrypt(keys.public, w=[[1, 2]])),
+        (rs.InputError, "y is secret", lambda: program.evaluate(keys.evaluation, y=[1, 2])),
+        (rs.InputError, "expected: x, y", lambda: client.encrypt(keys.public, z=1)),
+    ]:
+        with pytest.raises(error, match=message):
+            mistake()
