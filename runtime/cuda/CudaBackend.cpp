@@ -58,7 +58,7 @@ public:
   }
 
   std::function<void()> prepare(const Schedule &original) override {
-    const auto schedule = std::make_shared<const Schedule>(prepareMatrices(original, ring.primes));
+    const auto schedule = std::make_shared<const Schedule>(prepareMatrices(original, ring.primes, packWeights));
     cudaStream_t queue = usableStream();
     const std::shared_ptr<uint32_t> tables = allocate(schedule->tables.size());
     cuda::upload(tables.get(), schedule->tables, queue);
@@ -96,11 +96,11 @@ private:
   std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
     switch (step.kernel) {
     case Kernel::Forward:
-      return transformLaunches(Direction::Forward, ring.transform, bits, features);
+      return transformLaunches(Direction::Forward, ring.transform, bits, step.count, features);
     case Kernel::Inverse:
-      return transformLaunches(Direction::Inverse, ring.transform, bits, features);
+      return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, features);
     case Kernel::Dot:
-      return {dotLaunch(ring.transform, bits)};
+      return {dotLaunch(ring.transform, bits, step.count)};
     case Kernel::Reduce:
       return {reduceLaunch(bits, device().sharedBytes)};
     case Kernel::Combine:
@@ -110,14 +110,13 @@ private:
     uint32_t columns = 0;
     for (const MatrixJob &job : schedule.list<MatrixJob>(step.jobs, step.count))
       columns = std::max(columns, job.columns());
-    return {matrixLaunch(bits, columns)};
+    return {matrixLaunch(bits, step.count, columns)};
   }
 
   Graph record(const Schedule &schedule, std::span<const Step> steps,
                const uint32_t *tables) const {
     Graph graph(features);
-    Arguments arguments{arena.get(), twiddles.get(),         tables, twiddleWords, bits,
-                        0,           CyclotomicFactors(ring)};
+    Arguments arguments{arena.get(), twiddles.get(), tables, twiddleWords, bits, 0, 0, CyclotomicFactors(ring)};
     for (const Step &step : steps) {
       const std::vector<Launch> launches = launchesOf(schedule, step);
       const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;

@@ -20,7 +20,7 @@ Probe probe() {
   cudaFuncAttributes kernel{};
   cudaDeviceProp card{};
   cudaError_t status = cudaFuncGetAttributes(
-      &kernel, reinterpret_cast<const void *>(dotLaunch(Transform::Ntt, 10).kernel));
+      &kernel, reinterpret_cast<const void *>(dotLaunch(Transform::Ntt, 10, 1).kernel));
   if (status == cudaSuccess)
     status = cudaGetDeviceProperties(&card, 0);
   // Later cards allow other sizes of cluster, and take the plain path.

@@ -2,15 +2,16 @@
 //
 // A thread has four adjacent slots. It loads several terms before it uses one, to keep memory busy.
 
-#include "runtime/cuda/Words.cuh"
+#include "runtime/cuda/Primitives.cuh"
 #include "runtime/kernels/Gaussian.h"
+#include "runtime/kernels/Memory.h"
 #include "runtime/kernels/Slots.h"
 
 namespace ringsmith::cuda {
 namespace {
 
-constexpr unsigned threadBits = 7;
-constexpr unsigned sliceBits = threadBits + 2;
+constexpr uint32_t threads = 128;
+constexpr unsigned leastSliceBits = 9;
 
 /// The slots of a(X^galois) from k on.
 template <unsigned Planes>
@@ -38,18 +39,11 @@ RINGSMITH_DEVICE Gaussian<Quad> loadSlots(const uint32_t *a, uint32_t k, uint32_
 }
 
 template <unsigned Planes>
-__global__ void __launch_bounds__(1 << threadBits, 8 / Planes + 1) dot(Arguments arguments) {
+RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const DotJob &job, uint32_t k,
+                               const Modulus &modulus) {
   constexpr uint32_t batch = Planes == 1 ? 3 : 2;
-  const unsigned blockBits = arguments.bits - (Planes - 1) - sliceBits;
-  const DotJob job = arguments.list<DotJob>(arguments.jobs)[blockIdx.x >> blockBits];
-  const uint32_t k = (blockIdx.x % (1 << blockBits) << sliceBits) + 4 * threadIdx.x;
   const Term *terms = arguments.list<Term>(job.terms);
-  if (threadIdx.x < job.count)
-    prefetch(terms + threadIdx.x);
   const Twiddles twiddles = arguments.twiddlesOf(job.prime);
-  const Modulus modulus = twiddles.constants().modulus;
-  awaitPreviousKernel();
-
   Gaussian<Sum<uint32_t>> sums[4];
   for (uint32_t first = 0; first < job.count; first += batch) {
     Term term[batch];
@@ -87,12 +81,29 @@ __global__ void __launch_bounds__(1 << threadBits, 8 / Planes + 1) dot(Arguments
     store(arguments.row(job.out) + twiddles.length() / 2 + k, result.im);
 }
 
+template <unsigned Planes>
+__global__ void __launch_bounds__(threads, Planes == 1 ? 8 : 5) dot(Arguments arguments) {
+  const unsigned jobBits = arguments.bits - (Planes - 1) - arguments.sliceBits;
+  const DotJob job = arguments.list<DotJob>(arguments.jobs)[blockIdx.x >> jobBits];
+  const uint32_t start = blockIdx.x % (1 << jobBits) << arguments.sliceBits;
+  prefetch(arguments.list<Term>(job.terms), job.count);
+  const Modulus modulus = arguments.twiddlesOf(job.prime).constants().modulus;
+  awaitPreviousKernel();
+#pragma unroll 1
+  for (uint32_t k = 4 * threadIdx.x; k < 1 << arguments.sliceBits; k += 4 * threads)
+    sumSlots<Planes>(arguments, job, start + k, modulus);
+}
+
 } // namespace
 
-Launch dotLaunch(Transform transform, unsigned bits) {
-  if (transform == Transform::Ntt)
-    return {dot<1>, 1U << (bits - sliceBits), 1 << threadBits};
-  return {dot<2>, 1U << (bits - 1 - sliceBits), 1 << threadBits};
+Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs) {
+  const unsigned slotBits = transform == Transform::Ntt ? bits : bits - 1;
+  // Longer slices spread the cost of reading the job, while the blocks still fill the card.
+  unsigned sliceBits = leastSliceBits;
+  while (sliceBits < minimum(slotBits, numberFromEnvironment("DS", 11)) && uint64_t{jobs} << slotBits >> sliceBits >= numberFromEnvironment("DG", 8192))
+    ++sliceBits;
+  return {transform == Transform::Ntt ? dot<1> : dot<2>, 1U << (slotBits - sliceBits), threads, 0,
+          sliceBits};
 }
 
 } // namespace ringsmith::cuda

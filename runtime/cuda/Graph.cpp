@@ -2,7 +2,6 @@
 // synchronized the device.
 
 #include "runtime/cuda/Graph.h"
-#include "runtime/kernels/Memory.h"
 
 namespace ringsmith::cuda {
 namespace {
@@ -29,6 +28,7 @@ void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
   if (launch.isCluster && launch.blocks > defaultClusterBlocks)
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
 
+  arguments.sliceBits = launch.sliceBits;
   void *parameter = &arguments;
   const cudaKernelNodeParams shape{
       kernel, dim3(jobs * launch.blocks), dim3(launch.threads), launch.sharedBytes, &parameter,
@@ -43,7 +43,7 @@ void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
 
   if (last != nullptr) {
     cudaGraphEdgeData edge{};
-    if (features == Features::Hopper && !numberFromEnvironment("NOPDL", 0)) {
+    if (features == Features::Hopper) {
       edge.from_port = cudaGraphKernelNodePortProgrammatic;
       edge.type = cudaGraphDependencyTypeProgrammatic;
     }

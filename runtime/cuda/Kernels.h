@@ -4,6 +4,7 @@
 
 #include "runtime/cuda/CudaBackend.h"
 #include "runtime/kernels/Cyclotomic.h"
+#include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Twiddles.h"
 
 namespace ringsmith::cuda {
@@ -18,7 +19,10 @@ struct Arguments {
   uint32_t twiddleWords;
   uint32_t bits;
   Offset jobs;
+  /// As in `Launch`.
+  uint32_t sliceBits;
   CyclotomicFactors cyclotomic;
+
 
   RINGSMITH_INLINE uint32_t *row(Row position) const { return arena + (size_t{position} << bits); }
 
@@ -38,18 +42,22 @@ struct Launch {
   uint32_t blocks;
   uint32_t threads;
   uint32_t sharedBytes = 0;
+  /// For the pointwise kernels, a block takes 2^sliceBits slots of each row.
+  uint32_t sliceBits = 0;
   /// Whether the blocks of a job form a cluster.
   bool isCluster = false;
 };
 
 /// One launch, or two that run in turn.
-std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
-                                      Features features);
+std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits, uint32_t jobs, Features features);
 
-Launch dotLaunch(Transform transform, unsigned bits);
+Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs);
 
 /// `columns` is the most that a job of the step has.
-Launch matrixLaunch(unsigned bits, uint32_t columns);
+Launch matrixLaunch(unsigned bits, uint32_t jobs, uint32_t columns);
+
+/// The `WeightPacker` of that kernel.
+std::vector<Weights> packWeights(std::span<const Weights> columns, const Modulus *moduli);
 
 /// `sharedLimit` is the shared memory that the card allows a block.
 Launch reduceLaunch(unsigned bits, uint32_t sharedLimit);

@@ -1,4 +1,4 @@
-// What kernels ask of the hardware beyond plain C++. Before Hopper, some of it does nothing.
+// What kernels ask of the hardware beyond plain C++, on any card.
 
 #pragma once
 
@@ -6,107 +6,81 @@
 
 #define RINGSMITH_DEVICE __device__ __forceinline__
 
+#if __CUDA_ARCH__ >= 900
+#define RINGSMITH_ON_HOPPER(...) asm volatile(__VA_ARGS__)
+#else
+#define RINGSMITH_ON_HOPPER(...)
+#endif
+
 namespace ringsmith::cuda {
+
+/// Adjacent words that move in one access.
+template <unsigned Count>
+struct alignas(Count * sizeof(uint32_t)) Words {
+  uint32_t at[Count];
+};
+
+using Quad = Words<4>;
+
+template <unsigned Count = 4>
+RINGSMITH_DEVICE Words<Count> load(const uint32_t *from) {
+  return *reinterpret_cast<const Words<Count> *>(from);
+}
+
+template <unsigned Count>
+RINGSMITH_DEVICE void store(uint32_t *to, Words<Count> words) {
+  // nvcc may split the copy of a struct, but not that of its own vectors.
+  const uint32_t *x = words.at;
+  if constexpr (Count == 4)
+    *reinterpret_cast<uint4 *>(to) = {x[0], x[1], x[2], x[3]};
+  else if constexpr (Count == 2)
+    *reinterpret_cast<uint2 *>(to) = {x[0], x[1]};
+  else
+    *to = x[0];
+}
 
 RINGSMITH_DEVICE uint32_t *sharedWords() {
   extern __shared__ uint4 storage[];
   return reinterpret_cast<uint32_t *>(storage);
 }
 
-/// A kernel may start before the previous one ends, and read tables meanwhile. Every thread calls
-/// this before it touches the arena.
-RINGSMITH_DEVICE void awaitPreviousKernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-RINGSMITH_DEVICE void prefetch(const void *address) {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
-}
-
-/// Starts a copy of 16 bytes from the arena to shared memory.
-RINGSMITH_DEVICE void startCopy(uint32_t *to, const uint32_t *from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                   static_cast<uint32_t>(__cvta_generic_to_shared(to))),
-               "l"(__cvta_generic_to_global(from))
-               : "memory");
-}
-
-RINGSMITH_DEVICE void awaitCopies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
-
-/// The first half of a barrier of the cluster. `Publishes` makes earlier stores visible after it.
-template <bool Publishes>
-RINGSMITH_DEVICE void arriveInCluster() {
-#if __CUDA_ARCH__ >= 900
-  if constexpr (Publishes)
-    asm volatile("barrier.cluster.arrive.aligned;" ::: "memory");
-  else
-    asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory");
-#endif
-}
-
-RINGSMITH_DEVICE void awaitCluster() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
-#endif
-}
-
-/// The same place in the shared memory of another block of the cluster.
-RINGSMITH_DEVICE uint32_t *inBlock(uint32_t *shared, [[maybe_unused]] unsigned rank) {
-#if __CUDA_ARCH__ >= 900
-  return static_cast<uint32_t *>(__cluster_map_shared_rank(shared, rank));
-#else
-  return shared;
-#endif
-}
-
 RINGSMITH_DEVICE uint32_t sharedAddress(const void *shared) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(shared));
 }
 
-RINGSMITH_DEVICE void expectBytes(uint32_t *mailbox, uint32_t bytes) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
-               "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-               "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(mailbox)),
-               "r"(bytes)
-               : "memory");
-#endif
+/// A kernel may start before the previous one ends, and read tables meanwhile. Every thread calls
+/// this before it touches the arena.
+RINGSMITH_DEVICE void awaitPreviousKernel() {
+  RINGSMITH_ON_HOPPER("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 }
 
-RINGSMITH_DEVICE void awaitBytes(uint32_t *mailbox) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;"
-               "@!done bra again; }" ::"r"(sharedAddress(mailbox))
-               : "memory");
-#endif
+/// Asks for a table in the first-level cache, a line for each thread at most.
+template <typename T>
+RINGSMITH_DEVICE void prefetch(const T *table, uint32_t count) {
+  if (const uint32_t offset = 128 * threadIdx.x; offset < count * sizeof(T))
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(table) + offset));
 }
 
-template <unsigned Count>
-RINGSMITH_DEVICE void send(uint32_t *to, uint32_t *mailbox, unsigned rank, const uint32_t *x) {
-#if __CUDA_ARCH__ >= 900
-  uint32_t a, m;
-  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(a) : "r"(sharedAddress(to)), "r"(rank));
-  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(m) : "r"(sharedAddress(mailbox)), "r"(rank));
-  if constexpr (Count == 1)
-    asm volatile(
-        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %2, [%1];" ::"r"(a),
-        "r"(m), "r"(x[0])
-        : "memory");
-  else if constexpr (Count == 2)
-    asm volatile(
-        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.u32 [%0], {%2, %3}, [%1];" ::
-            "r"(a),
-        "r"(m), "r"(x[0]), "r"(x[1])
-        : "memory");
-  else
-    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.u32 [%0], {%2, %3, "
-                 "%4, %5}, [%1];" ::"r"(a),
-                 "r"(m), "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3])
+/// Asks for words in the second-level cache. That one is coherent, so they may yet be written.
+RINGSMITH_DEVICE void prefetchWords([[maybe_unused]] const uint32_t *words,
+                                    [[maybe_unused]] uint32_t count) {
+  RINGSMITH_ON_HOPPER(
+      "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(words)),
+      "r"(4 * count));
+}
+
+/// Starts a copy of two or four words to shared memory.
+template <unsigned Count = 4>
+RINGSMITH_DEVICE void startCopy(uint32_t *to, const uint32_t *from) {
+  const size_t source = __cvta_generic_to_global(from);
+  if constexpr (Count == 4)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(sharedAddress(to)), "l"(source)
                  : "memory");
-#endif
+  else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(sharedAddress(to)), "l"(source)
+                 : "memory");
 }
+
+RINGSMITH_DEVICE void awaitCopies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
 } // namespace ringsmith::cuda

@@ -4,7 +4,7 @@
 // `out`. A pass at stride d has d independent chains. If those are few they are cut into segments,
 // one for each thread, and a segment starts from what the ones before it leave.
 
-#include "runtime/cuda/Words.cuh"
+#include "runtime/cuda/Primitives.cuh"
 
 namespace ringsmith::cuda {
 namespace {

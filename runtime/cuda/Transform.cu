@@ -5,82 +5,68 @@ namespace ringsmith::cuda {
 namespace {
 
 constexpr unsigned maximumBits = 17;
+/// Hopper allows sixteen blocks in a cluster.
+constexpr unsigned maximumClusterBits = 16;
+/// From this many of the longest rows on, half as many threads with two turns each are faster.
+constexpr uint32_t manyRows = 64;
 
-template <typename Row, unsigned Resident>
+/// `Resident` threads should fit a multiprocessor, which sets their registers.
+template <Direction Way, typename Row, unsigned Resident>
 __global__ void __launch_bounds__(Row::threads, Resident / Row::threads)
-    transformRows(Arguments arguments) {
-  Row(arguments).transform();
+    transformRows([[maybe_unused]] Arguments arguments) {
+  if constexpr (Row::isCluster && !cluster::exists)
+    __trap();
+  else if constexpr (Way == Direction::Forward)
+    Row(arguments).forward();
+  else
+    Row(arguments).inverse();
 }
 
-template <Direction Way, Transform Kind, unsigned Bits, unsigned ShareBits, Part Rounds,
-          unsigned Resident = 1024>
+template <Direction Way, Transform Kind, unsigned Bits, Part Rounds, unsigned Resident,
+          unsigned Turns = 1>
 Launch launchOf() {
-  using Row = RowTransform<Way, Kind, Bits, ShareBits, Rounds>;
-  return {transformRows<Row, Resident>, Row::blocks, Row::threads, Row::sharedBytes,
+  using Row = RowTransform<Way, Kind, Bits, Rounds, Turns>;
+  return {transformRows<Way, Row, Resident>, Row::grid, Row::threads, Row::sharedBytes, 0,
           Row::isCluster};
 }
 
 template <Direction Way, Transform Kind, unsigned Bits = 10>
-std::vector<Launch> launchesOf(unsigned bits, Features features) {
+std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, Features features) {
   if constexpr (Bits < maximumBits)
     if (bits > Bits)
-      return launchesOf<Way, Kind, Bits + 1>(bits, features);
+      return launchesOf<Way, Kind, Bits + 1>(bits, jobs, features);
 
-  if constexpr (Bits <= 12) {
-    return {launchOf<Way, Kind, Bits, Bits, Part::Whole>()};
+  if constexpr (Bits <= blockBits + leafBits) {
+    return {launchOf<Way, Kind, Bits, Part::Whole, 1024>()};
   } else {
-    if constexpr (Bits < maximumBits)
-      if (features == Features::Hopper) {
-#ifdef VARIANTS
-        if constexpr (Kind == Transform::Ntt || Bits == 16)
-          switch (numberFromEnvironment("V", 0)) {
-          case 1:
-            return {launchOf<Way, Kind, Bits, 12, Part::Whole, 1536>()};
-          case 2:
-            return {launchOf<Way, Kind, Bits, 13, Part::Whole, 1024>()};
-          case 3:
-            return {launchOf<Way, Kind, Bits, 13, Part::Whole, 1536>()};
-          case 4:
-            return {launchOf<Way, Kind, Bits, 12, Part::WholeGlobal, 1536>()};
-          case 5:
-            return {launchOf<Way, Kind, Bits, (Bits < 14 ? Bits : 14), Part::Whole, 1024>()};
-          case 7:
-            return {launchOf<Way, Kind, Bits, 12, Part::WholeAsync, 1536>()};
-          case 8:
-            return {launchOf<Way, Kind, Bits, 12, Part::WholeAsync, 1024>()};
-          case 9:
-            if constexpr (Bits > 13)
-              return {launchOf<Way, Kind, Bits, 13, Part::WholeAsync, 1536>()};
-            else
-              break;
-          case 6: {
-            const Launch top = launchOf<Way, Kind, Bits, 12, Part::Top, 1536>();
-            const Launch lines = launchOf<Way, Kind, Bits, 12, Part::Lines, 1536>();
-            return Way == Direction::Forward ? std::vector{top, lines} : std::vector{lines, top};
-          }
-          }
-#endif
-        return {launchOf<Way, Kind, Bits, 12, Part::Whole>()};
-      }
-    const Launch top = launchOf < Way, Kind, Bits, 12, Part::Top, Bits<maximumBits ? 1024 : 512>();
-    const Launch lines = launchOf<Way, Kind, Bits, 12, Part::Lines>();
+    if constexpr (Bits == maximumClusterBits)
+      if (features == Features::Hopper && jobs >= numberFromEnvironment("MANY", manyRows))
+        return {launchOf<Way, Kind, Bits, Part::Whole, 1024, 2>()};
+    if constexpr (Bits == 16)
+      if (features == Features::Hopper && numberFromEnvironment("V", 0))
+        return {launchOf<Way, Kind, Bits, Part::Whole, 1024>()};
+    if constexpr (Bits <= maximumClusterBits)
+      if (features == Features::Hopper)
+        return {launchOf<Way, Kind, Bits, Part::Whole, 1536>()};
+    const Launch top = launchOf<Way, Kind, Bits, Part::Top, (Bits < maximumBits ? 1024 : 768)>();
+    const Launch lines = launchOf<Way, Kind, Bits, Part::Lines, 1536>();
     return Way == Direction::Forward ? std::vector{top, lines} : std::vector{lines, top};
   }
 }
 
 template <Direction Way>
-std::vector<Launch> launchesOf(Transform transform, unsigned bits, Features features) {
-  return transform == Transform::Ntt ? launchesOf<Way, Transform::Ntt>(bits, features)
-                                     : launchesOf<Way, Transform::Dgt>(bits, features);
+std::vector<Launch> launchesOf(Transform transform, unsigned bits, uint32_t jobs, Features features) {
+  return transform == Transform::Ntt ? launchesOf<Way, Transform::Ntt>(bits, jobs, features)
+                                     : launchesOf<Way, Transform::Dgt>(bits, jobs, features);
 }
 
 } // namespace
 
 std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
-                                      Features features) {
+                                      uint32_t jobs, Features features) {
   return direction == Direction::Forward
-             ? launchesOf<Direction::Forward>(transform, bits, features)
-             : launchesOf<Direction::Inverse>(transform, bits, features);
+             ? launchesOf<Direction::Forward>(transform, bits, jobs, features)
+             : launchesOf<Direction::Inverse>(transform, bits, jobs, features);
 }
 
 } // namespace ringsmith::cuda

@@ -1,7 +1,7 @@
 // out = scale * T(in) + addendScale * addend
 //
-// A thread holds 16 words and takes up to four stages on them, a round, between exchanges. In the
-// forward direction, which the inverse mirrors:
+// A thread takes up to four stages on 16 words, a round, between exchanges. In the forward
+// direction, which the inverse mirrors:
 //
 //   top     the columns of the row, seen as 2 to 32 lines; the DGT twists here
 //   middle  each line of 4,096 words, in a block of threads (rows of 2^13 words and more)
@@ -14,13 +14,13 @@
 
 #pragma once
 
-#include "runtime/cuda/Words.cuh"
+#include "runtime/cuda/Cluster.cuh"
 #include "runtime/kernels/Butterflies.h"
 
 namespace ringsmith::cuda {
 
 /// Which rounds a kernel takes.
-enum class Part : uint8_t { Whole, Top, Lines, WholeGlobal, WholeAsync };
+enum class Part : uint8_t { Whole, Top, Lines };
 
 /// Where a word lies in shared memory. The gaps keep every round's accesses on distinct banks.
 RINGSMITH_INLINE constexpr uint32_t padded(uint32_t word) {
@@ -38,23 +38,20 @@ struct PairedSubtree {
     const Quad pair = load(&(nodes + (node << stage))[j & ~1U].value);
     return {pair.at[j % 2 * 2], pair.at[j % 2 * 2 + 1]};
   }
-
-  RINGSMITH_DEVICE void prefetchStage(unsigned stage) const { prefetch(nodes + (node << stage)); }
 };
 
-template <Direction Way>
+/// The twiddles of one leaf, from its place in a copy of `Twiddles::leaves`.
 struct Leaf {
-  Twiddles twiddles;
-  uint32_t leaf;
+  const uint32_t *words;
 
   RINGSMITH_DEVICE Factor<> operator()(unsigned stage, uint32_t j) const {
-    const uint32_t *words = twiddles.leaves(Way, stage, j) + leaf;
-    return {words[0], words[leafWords]};
+    const uint32_t *entry = words + ((1 << stage) + j) * 2 * leafWords;
+    return {entry[0], entry[leafWords]};
   }
 };
 
-/// A row of 2^Bits words, of which each block of threads takes 2^ShareBits.
-template <Direction Way, Transform Kind, unsigned Bits, unsigned ShareBits, Part Rounds>
+/// A row of 2^Bits words. Each thread takes `Turns` sets of 16 words through every round.
+template <Direction Way, Transform Kind, unsigned Bits, Part Rounds, unsigned Turns>
 class RowTransform {
   static constexpr bool isForward = Way == Direction::Forward;
   static constexpr bool isDgt = Kind == Transform::Dgt;
@@ -63,177 +60,210 @@ class RowTransform {
   static constexpr unsigned topBits = Bits - lineBits;
   static constexpr uint32_t lines = 1 << topBits;
   static constexpr uint32_t lineWords = 1 << lineBits;
-  static constexpr uint32_t shareWords = 1 << ShareBits;
+  /// A block of threads has one long line, or a whole row of short ones.
+  static constexpr uint32_t shareWords = hasMiddle ? lineWords : 1 << Bits;
+  static constexpr uint32_t sets = shareWords / leafWords;
   /// In the top round a thread has `columns` columns, in runs of `run` adjacent ones.
-  static constexpr uint32_t columns = lines < leafWords ? leafWords / lines : 1;
+  static constexpr uint32_t columns = lines < Turns * leafWords ? Turns * leafWords / lines : 1;
   static constexpr uint32_t run = columns < 4 ? columns : 4;
-  static constexpr bool viaShared = Rounds == Part::Whole || Rounds == Part::WholeAsync;
-  static constexpr bool isAsync = Rounds == Part::WholeAsync && isForward;
-  RINGSMITH_DEVICE static uint32_t *mailbox() { return sharedWords() + padded(shareWords) - 4; }
+
+  // Shared memory holds the share, then the twiddles of all rounds but the top.
+  static constexpr uint32_t nodesAt = padded(shareWords);
+  static constexpr uint32_t blocksAt = nodesAt + 2 * sets;
+  static constexpr uint32_t leavesAt = blocksAt + 2 * sets;
+  static constexpr uint32_t mailboxAt = leavesAt + 2 * blockWords;
 
 public:
-  static constexpr uint32_t threads = shareWords / leafWords;
-  static constexpr uint32_t blocks =
-      Rounds == Part::Top ? lineWords / columns / threads : 1 << (Bits - ShareBits);
-  static constexpr bool isCluster = (viaShared || Rounds == Part::WholeGlobal) && blocks > 1;
-  static constexpr uint32_t sharedBytes =
-      Rounds == Part::Top ? 0 : padded(shareWords) * sizeof(uint32_t);
+  static constexpr uint32_t threads = sets / Turns;
+  static constexpr uint32_t blocks = lineWords / columns / threads;
+  static constexpr bool isCluster = Rounds == Part::Whole && hasMiddle;
+  static constexpr uint32_t grid = Rounds == Part::Lines ? lines : blocks;
+  static constexpr uint32_t sharedBytes = Rounds == Part::Top ? 0 : 4 * (mailboxAt + 2);
 
   RINGSMITH_DEVICE explicit RowTransform(const Arguments &arguments)
-      : job(arguments.list<TransformJob>(arguments.jobs)[blockIdx.x / blocks]),
+      : arguments(arguments), job(arguments.list<TransformJob>(arguments.jobs)[blockIdx.x / grid]),
         twiddles{arguments.twiddlesOf(job.prime).words, Bits},
-        modulus(twiddles.constants().modulus), arena(arguments.arena), rank(blockIdx.x % blocks) {}
+        modulus(twiddles.constants().modulus), rank(blockIdx.x % grid) {}
 
-  RINGSMITH_DEVICE void transform() {
-    if constexpr (isAsync)
+  RINGSMITH_DEVICE void forward() const {
+    if constexpr (isCluster) {
       if (threadIdx.x == 0)
-        expectBytes(mailbox(), shareWords * 4);
-    if constexpr (isCluster && isForward && viaShared)
-      arriveInCluster<false>();
-    prefetchTwiddles();
-    awaitPreviousKernel();
-    if constexpr (Rounds == Part::Top) {
-      top();
-    } else if constexpr (isForward) {
-      if constexpr (Rounds != Part::Lines) {
-        top();
-        synchronize();
-      }
-      if constexpr (hasMiddle) {
-        middle();
-        __syncthreads();
-      }
-      block();
-      __syncwarp();
-      leaf();
-      __syncwarp();
-      storeResult();
-    } else {
-      loadInput();
-      __syncwarp();
-      leaf();
-      __syncwarp();
-      block();
-      if constexpr (hasMiddle) {
-        __syncthreads();
-        middle();
-      }
-      if constexpr (Rounds != Part::Lines) {
-        synchronize();
-        top();
-      }
+        mailbox().open(shareWords * sizeof(uint32_t));
+      cluster::arrive();
     }
+    begin();
+    if constexpr (Rounds != Part::Lines)
+      top();
+    if constexpr (Rounds != Part::Top) {
+      if constexpr (Rounds == Part::Lines)
+        loadShare(job.out);
+      awaitCopies();
+      __syncthreads();
+      if constexpr (isCluster)
+        mailbox().awaitAll();
+      if constexpr (hasMiddle) {
+        forEachSet([&](uint32_t set) { middle(set); });
+        __syncthreads();
+      }
+      forEachSet([&](uint32_t set) {
+        block(set);
+        __syncwarp();
+        leaf(set);
+        __syncwarp();
+        storeResult(set);
+      });
+    }
+  }
+
+  RINGSMITH_DEVICE void inverse() const {
+    begin();
+    if constexpr (Rounds != Part::Top) {
+      loadShare(job.in);
+      awaitCopies();
+      __syncthreads();
+      forEachSet([&](uint32_t set) {
+        leaf(set);
+        __syncwarp();
+        block(set);
+      });
+      __syncthreads();
+      if constexpr (hasMiddle)
+        forEachSet([&](uint32_t set) { middle(set); });
+    }
+    if constexpr (isCluster) {
+      cluster::publish();
+      cluster::arrive();
+      cluster::wait();
+    }
+    if constexpr (Rounds != Part::Lines)
+      top();
   }
 
 private:
-  RINGSMITH_DEVICE uint32_t *row(Row position) const { return arena + (size_t{position} << Bits); }
+  RINGSMITH_DEVICE uint32_t *row(Row position) const {
+    return arguments.arena + (size_t{position} << Bits);
+  }
 
-  RINGSMITH_DEVICE void synchronize() const {
-    if constexpr (isAsync) {
-      awaitBytes(mailbox());
-    } else if constexpr (isCluster) {
-      arriveInCluster<true>();
-      awaitCluster();
-    } else {
-      __syncthreads();
+  RINGSMITH_DEVICE static cluster::Mailbox mailbox() { return {sharedWords() + mailboxAt}; }
+
+  template <typename Work>
+  RINGSMITH_DEVICE static void forEachSet(Work work) {
+#pragma unroll 1
+    for (uint32_t turn = 0; turn < Turns; ++turn)
+      work(threadIdx.x + turn * threads);
+  }
+
+  /// The node of the k-th part of this block's share, in a row of `count` such parts.
+  RINGSMITH_DEVICE uint32_t nodeOf(uint32_t count, uint32_t k) const {
+    const uint32_t position = rank * (count / grid) + k;
+    return isDgt ? position % (count / 2) : count + position;
+  }
+
+  /// Asks for the twiddles and the row while the previous kernel ends.
+  RINGSMITH_DEVICE void begin() const {
+    if constexpr (Rounds != Part::Top)
+      copyTwiddles();
+    if (Rounds == Part::Whole && threadIdx.x == 0)
+      prefetchWords(row(job.in) + rank * shareWords, shareWords);
+    awaitPreviousKernel();
+    // The addend is needed only at the end.
+    if (Rounds == Part::Whole && threadIdx.x == 0 && job.addend != none)
+      prefetchWords(row(job.addend) + rank * shareWords, shareWords);
+  }
+
+  /// A long line's twiddles are renumbered so that the line is node 1.
+  RINGSMITH_DEVICE void copyTwiddles() const {
+    uint32_t *shared = sharedWords();
+    RINGSMITH_UNROLL
+    for (uint32_t turn = 0; turn < Turns; ++turn) {
+      const uint32_t k = threadIdx.x + turn * threads;
+      const uint32_t node = hasMiddle ? k + ((nodeOf(lines, 0) - 1) << (31 - __clz(k | 1))) : k;
+      startCopy<2>(shared + nodesAt + 2 * k, &twiddles.nodes(Way)[k == 0 ? 0 : node].value);
+      const uint32_t *factors = twiddles.block(Way, nodeOf(1 << (Bits - blockBits), k / leafWords));
+      startCopy<2>(shared + blocksAt + 2 * k, factors + k % leafWords * 2);
     }
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < 2 * blockWords; k += 4 * threads)
+      if (const uint32_t at = k + 4 * threadIdx.x; at < 2 * blockWords)
+        startCopy(shared + leavesAt + at, twiddles.leaves(Way, 0, 0) - 2 * leafWords + at);
   }
 
-  /// The twiddles for the 2^SizeBits words that this thread works on with its neighbours.
-  template <unsigned SizeBits>
-  RINGSMITH_DEVICE PairedSubtree subtree() const {
-    constexpr uint32_t count = 1 << (Bits - SizeBits);
-    const uint32_t position = (rank * threads + threadIdx.x) >> (SizeBits - leafBits);
-    return {twiddles.nodes(Way), isDgt ? position % (count / 2) : count + position};
+  RINGSMITH_DEVICE static PairedSubtree subtree(uint32_t node) {
+    return {reinterpret_cast<const Factor<> *>(sharedWords() + nodesAt), node};
   }
 
-  /// Otherwise each round would begin by waiting for memory.
-  RINGSMITH_DEVICE void prefetchTwiddles() const {
-    if constexpr (Rounds != Part::Top) {
-      const PairedSubtree tree = subtree<blockBits>();
-      tree.prefetchStage(threadIdx.x % leafBits);
-      prefetch(twiddles.block(Way, tree.node) + threadIdx.x % leafWords * 2);
-      prefetch(twiddles.leaves(Way, 0, 0) + threadIdx.x % 60 * 8);
-      if constexpr (hasMiddle)
-        subtree<lineBits>().prefetchStage(threadIdx.x % leafBits);
-    }
-  }
-
-  /// Where the top round leaves a word of a line, or finds it.
-  RINGSMITH_DEVICE uint32_t *exchange(uint32_t line, uint32_t column) const {
-    if constexpr (!viaShared)
-      return row(job.out) + column + line * lineWords;
-    uint32_t *place = sharedWords() + padded(column) + padded(line * lineWords % shareWords);
-    return isCluster ? inBlock(place, line * lineWords / shareWords) : place;
-  }
-
-  RINGSMITH_DEVICE uint32_t columnOf(uint32_t c) const {
-    return (rank * threads + threadIdx.x) * run + c / run * (blocks * threads * run) + c % run;
+  /// A thread's k-th run in the top round is in line k % lines, and this far past its first column.
+  RINGSMITH_DEVICE static constexpr uint32_t shiftOf(uint32_t k) {
+    return k / lines * blocks * threads * run;
   }
 
   RINGSMITH_DEVICE void top() const {
-    uint32_t x[columns][lines];
-    RINGSMITH_UNROLL
-    for (uint32_t c = 0; c < columns; c += run) {
-      RINGSMITH_UNROLL
-      for (uint32_t line = 0; line < lines; ++line) {
-        const Words<run> words = load<run>(isForward ? row(job.in) + columnOf(c) + line * lineWords
-                                                     : exchange(line, columnOf(c)));
-        RINGSMITH_UNROLL
-        for (uint32_t k = 0; k < run; ++k)
-          x[c + k][line] = words.at[k];
-      }
-    }
+    constexpr uint32_t runs = columns / run * lines;
+    const uint32_t column = (rank * threads + threadIdx.x) * run;
+    const auto offsetOf = [](uint32_t k) { return k % lines * lineWords + shiftOf(k); };
+    const auto sharedOf = [&](uint32_t k) {
+      return sharedWords() + padded(column) + padded(offsetOf(k) % shareWords);
+    };
 
+    Words<run> x[runs];
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < runs; ++k) {
+      if constexpr (isForward || Rounds == Part::Top)
+        x[k] = load<run>(row(isForward ? job.in : job.out) + column + offsetOf(k));
+      else
+        x[k] = isCluster ? cluster::fetch<run>(k % lines, sharedOf(k)) : load<run>(sharedOf(k));
+    }
     RINGSMITH_UNROLL
     for (uint32_t c = 0; c < columns; ++c)
-      topStages(x[c], c);
+      topStages(x + c / run * lines, c % run, column + shiftOf(c / run * lines));
 
-    // A block's shared memory exists from when it starts until the others have read it.
-    if constexpr (isCluster && viaShared)
-      isForward ? awaitCluster() : arriveInCluster<false>();
-    Words<run> results[columns / run * lines];
-    RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < columns * lines; ++k)
-      results[k / run].at[k % run] = x[k / run / lines * run + k % run][k / run % lines];
+    // A block's shared memory exists from when it starts, and must until the others have read it.
     if constexpr (isForward) {
+      if constexpr (isCluster)
+        cluster::wait();
       RINGSMITH_UNROLL
-      for (uint32_t k = 0; k < columns / run * lines; ++k)
-        if constexpr (isAsync)
-          send<run>(sharedWords() + padded(columnOf(k / lines * run)) +
-                        padded(k % lines * lineWords % shareWords),
-                    mailbox(), k % lines * lineWords / shareWords, results[k].at);
+      for (uint32_t k = 0; k < runs; ++k) {
+        if constexpr (isCluster)
+          mailbox().send(k % lines, sharedOf(k), x[k]);
         else
-          store(exchange(k % lines, columnOf(k / lines * run)), results[k]);
+          store(Rounds == Part::Top ? row(job.out) + column + offsetOf(k) : sharedOf(k), x[k]);
+      }
     } else {
-      finishAll(results, columnOf(0), [](uint32_t k) {
-        return k % lines * lineWords + k / lines * (blocks * threads * run);
-      });
-      if constexpr (isCluster && viaShared)
-        awaitCluster();
+      if constexpr (isCluster)
+        cluster::arrive();
+      finishAll(x, column, offsetOf);
+      if constexpr (isCluster)
+        cluster::wait();
     }
   }
 
-  RINGSMITH_DEVICE void topStages(uint32_t *x, uint32_t c) const {
-    if constexpr (!isDgt) {
-      stages<Way, topBits>(x, PairedSubtree{twiddles.nodes(Way), 1}, modulus.p);
-    } else {
+  /// Transforms word i of each line's run, whose first word is in `column`.
+  RINGSMITH_DEVICE void topStages(Words<run> *runs, uint32_t i, uint32_t column) const {
+    uint32_t x[lines];
+    RINGSMITH_UNROLL
+    for (uint32_t line = 0; line < lines; ++line)
+      x[line] = runs[line].at[i];
+    const PairedSubtree tree{twiddles.nodes(Way), isDgt ? 0 : 1};
+    if constexpr (isDgt) {
       if constexpr (isForward)
-        twist(x, c);
-      const PairedSubtree tree{twiddles.nodes(Way), 0};
+        twist(x, i, column);
       stages<Way, topBits - 1, 0, true>(x, tree, modulus.p);
       stages<Way, topBits - 1, 0, true>(x + lines / 2, tree, modulus.p);
       if constexpr (!isForward)
-        twist(x, c);
+        twist(x, i, column);
+    } else {
+      stages<Way, topBits>(x, tree, modulus.p);
     }
+    RINGSMITH_UNROLL
+    for (uint32_t line = 0; line < lines; ++line)
+      runs[line].at[i] = x[line];
   }
 
-  RINGSMITH_DEVICE void twist(uint32_t *x, uint32_t c) const {
+  RINGSMITH_DEVICE void twist(uint32_t *x, uint32_t i, uint32_t column) const {
     RINGSMITH_UNROLL
     for (uint32_t line = 0; line < lines / 2; ++line) {
       const auto fine = [&](unsigned word) {
-        const uint32_t *words = twiddles.fine(word) + columnOf(c / run * run);
-        return load<run>(words + line * lineWords % fineTwists).at[c % run];
+        return load<run>(twiddles.fine(word) + column + line * lineWords % fineTwists).at[i];
       };
       uint32_t &re = x[line];
       uint32_t &im = x[lines / 2 + line];
@@ -243,71 +273,65 @@ private:
     }
   }
 
-  RINGSMITH_DEVICE void middle() const {
-    const uint32_t first = threadIdx.x / blockWords * lineWords + threadIdx.x % blockWords;
-    uint32_t *shared = sharedWords() + padded(first);
-    uint32_t *global = row(job.out) + rank * shareWords + first;
+  RINGSMITH_DEVICE void middle(uint32_t set) const {
+    uint32_t *shared = sharedWords() + padded(set);
     uint32_t x[leafWords];
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < leafWords; ++k)
-      x[k] = isForward && !viaShared ? global[k * blockWords] : shared[padded(k * blockWords)];
-    stages<Way, leafBits>(x, subtree<lineBits>(), modulus.p);
+      x[k] = shared[padded(k * blockWords)];
+    stages<Way, leafBits>(x, subtree(1), modulus.p);
     RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < leafWords; ++k)
-      (!isForward && !viaShared ? global[k * blockWords] : shared[padded(k * blockWords)]) = x[k];
+    for (uint32_t k = 0; k < leafWords; ++k) {
+      if constexpr (!isForward && Rounds == Part::Lines)
+        (row(job.out) + rank * shareWords + set)[k * blockWords] = x[k];
+      else
+        shared[padded(k * blockWords)] = x[k];
+    }
   }
 
-  RINGSMITH_DEVICE void block() const {
-    const uint32_t j = threadIdx.x % leafWords;
-    uint32_t *shared = sharedWords() + padded(threadIdx.x / leafWords * blockWords) + j;
+  RINGSMITH_DEVICE void block(uint32_t set) const {
+    const uint32_t position = set / leafWords;
+    uint32_t *shared = sharedWords() + padded(position * blockWords) + set % leafWords;
     uint32_t x[leafWords];
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < leafWords; ++k)
       x[k] = shared[padded(k * leafWords)];
-    const PairedSubtree tree = subtree<blockBits>();
-    const uint32_t *factors = twiddles.block(Way, tree.node) + j;
-    blockStages<Way>(x, tree, factors[0], factors[leafWords], modulus.factor(job.scale), modulus);
+    const uint32_t *factors = sharedWords() + blocksAt + position * leafWords + set;
+    blockStages<Way>(x, subtree(hasMiddle ? leafWords + position : nodeOf(lines, position)),
+                     factors[0], factors[leafWords], modulus.factor(job.scale), modulus);
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < leafWords; ++k)
       shared[padded(k * leafWords)] = x[k];
   }
 
-  RINGSMITH_DEVICE void leaf() const {
-    uint32_t *shared = sharedWords() + padded(threadIdx.x * leafWords);
+  RINGSMITH_DEVICE void leaf(uint32_t set) const {
+    uint32_t *shared = sharedWords() + padded(set * leafWords);
     uint32_t x[leafWords];
     RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < leafWords; k += 4) {
-      const Quad quad = load(shared + k);
-      RINGSMITH_UNROLL
-      for (uint32_t i = 0; i < 4; ++i)
-        x[k + i] = quad.at[i];
-    }
-    stages<Way, leafBits>(x, Leaf<Way>{twiddles, threadIdx.x % leafWords}, modulus.p);
+    for (uint32_t k = 0; k < leafWords; ++k)
+      x[k] = load(shared + k / 4 * 4).at[k % 4];
+    stages<Way, leafBits>(x, Leaf{sharedWords() + leavesAt + set % leafWords}, modulus.p);
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < leafWords; k += 4)
       store(shared + k, Quad{{x[k], x[k + 1], x[k + 2], x[k + 3]}});
   }
 
-  // A warp moves the 512 words of its leaves in four accesses, of which this is a thread's first.
-  static constexpr uint32_t warpAccess = 128;
-  RINGSMITH_DEVICE static uint32_t firstQuad() {
-    return threadIdx.x / 32 * 4 * warpAccess + threadIdx.x % 32 * 4;
-  }
-
-  RINGSMITH_DEVICE void loadInput() const {
-    const uint32_t *in = row(job.in) + rank * shareWords + firstQuad();
+  RINGSMITH_DEVICE void loadShare(Row from) const {
+    const uint32_t first = 4 * threadIdx.x;
     RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < 4; ++k)
-      startCopy(sharedWords() + padded(firstQuad()) + padded(k * warpAccess), in + k * warpAccess);
-    awaitCopies();
+    for (uint32_t k = 0; k < shareWords; k += 4 * threads)
+      startCopy(sharedWords() + padded(first) + padded(k), row(from) + rank * shareWords + first + k);
   }
 
-  RINGSMITH_DEVICE void storeResult() const {
+  /// A warp stores the 512 words of its own leaves.
+  RINGSMITH_DEVICE void storeResult(uint32_t set) const {
+    const uint32_t first = set / 32 * 512 + set % 32 * 4;
+    const auto offsetOf = [](uint32_t k) { return 128 * k; };
     Quad results[4];
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < 4; ++k)
-      results[k] = load(sharedWords() + padded(firstQuad()) + padded(k * warpAccess));
-    finishAll(results, rank * shareWords + firstQuad(), [](uint32_t k) { return k * warpAccess; });
+      results[k] = load(sharedWords() + padded(first) + padded(offsetOf(k)));
+    finishAll(results, rank * shareWords + first, offsetOf);
   }
 
   /// Stores results[k] at word first + offsetOf(k) of `out`, reduced and with the addend.
@@ -334,10 +358,10 @@ private:
       store(row(job.out) + first + offsetOf(k), results[k]);
   }
 
+  const Arguments &arguments;
   TransformJob job;
   Twiddles twiddles;
   Modulus modulus;
-  uint32_t *arena;
   /// Which of its row's blocks this is.
   uint32_t rank;
 };

@@ -7,17 +7,28 @@
 
 namespace ringsmith {
 
+/// a + b. The GPU's multiplier is its scarce unit, and nvcc would give it some sums of two terms,
+/// so there a third is added: a zero that nvcc cannot see.
+template <typename V>
+RINGSMITH_INLINE V plus(V a, V b, [[maybe_unused]] Prime p) {
+#ifdef __CUDA_ARCH__
+  return a + b + (p.value + p.negated);
+#else
+  return a + b;
+#endif
+}
+
 /// Forward: (x + wy, x - wy). Inverse: (x + y, (x - y) w).
 template <Direction Way, typename V, typename W>
 RINGSMITH_INLINE void butterfly(V &x, V &y, Factor<W> w, Prime p) {
   if constexpr (Way == Direction::Forward) {
     const V u = trim(x, p.twice);
     const V v = multiply(y, w, p);
-    x = u + v;
+    x = plus(u, v, p);
     y = u - v + p.twice.value;
   } else {
     const V difference = x - y + p.twice.value;
-    x = trim(x + y, p.twice);
+    x = trim(plus(x, y, p), p.twice);
     y = multiply(difference, w, p);
   }
 }
@@ -28,11 +39,11 @@ RINGSMITH_INLINE void butterfly(V &x, V &y, Prime p) {
   if constexpr (Way == Direction::Forward) {
     const V u = trim(x, p.twice);
     const V v = trim(y, p.twice);
-    x = u + v;
+    x = plus(u, v, p);
     y = u - v + p.twice.value;
   } else {
     const V difference = x - y + p.twice.value;
-    x = trim(x + y, p.twice);
+    x = trim(plus(x, y, p), p.twice);
     y = trim(difference, p.twice);
   }
 }
@@ -90,11 +101,11 @@ RINGSMITH_INLINE void blockStages(V *x, const Tree &w, V low, V high, Factor<> s
     if constexpr (Way == Direction::Forward) {
       const V left = multiply(u, lowFactor, p);
       const V right = multiply(v, highFactor, p);
-      u = left + right;
+      u = plus(left, right, p);
       v = left - right + p.twice.value;
     } else {
       const V difference = u - v + p.twice.value;
-      u = multiply(u + v, lowFactor, p);
+      u = multiply(plus(u, v, p), lowFactor, p);
       v = multiply(difference, highFactor, p);
     }
   }

@@ -8,8 +8,8 @@ namespace {
 /// Appends prepared constants to a copy of the schedule, once for all the jobs that share them.
 class MatrixPreparer {
 public:
-  MatrixPreparer(const Schedule &schedule, std::span<const uint32_t> primes)
-      : original(schedule), result(schedule) {
+  MatrixPreparer(const Schedule &schedule, std::span<const uint32_t> primes, WeightPacker pack)
+      : original(schedule), result(schedule), pack(pack) {
     for (const uint32_t p : primes)
       moduli.push_back(Modulus::of(p));
   }
@@ -82,12 +82,17 @@ private:
     const auto [entry, isNew] = matrices.try_emplace(outputPrimes);
     if (isNew) {
       std::vector<Modulus> targets(size_t{job.groups()} * groupOutputs);
-      std::vector<Weights> weights(size_t{job.groups()} * columns);
-      for (size_t j = 0; j < job.outputCount; ++j) {
-        targets[j] = moduli[outputPrimes[j]];
-        for (size_t i = 0; i < columns; ++i)
-          weights[j / groupOutputs * columns + i].of[j % groupOutputs] =
-              targets[j].montgomery(original.tables[matrix + j * columns + i]);
+      std::vector<Weights> weights;
+      for (size_t first = 0; first < job.outputCount; first += groupOutputs) {
+        std::vector<Weights> group(columns);
+        for (size_t j = first; j < std::min<size_t>(first + groupOutputs, job.outputCount); ++j) {
+          targets[j] = moduli[outputPrimes[j]];
+          for (size_t i = 0; i < columns; ++i)
+            group[i].of[j - first] = targets[j].montgomery(original.tables[matrix + j * columns + i]);
+        }
+        if (pack != nullptr)
+          group = pack(group, &targets[first]);
+        weights.insert(weights.end(), group.begin(), group.end());
       }
       entry->second = {storeAligned(targets), storeAligned(weights)};
     }
@@ -97,6 +102,7 @@ private:
 
   const Schedule &original;
   Schedule result;
+  WeightPacker pack;
   std::vector<Modulus> moduli;
   std::map<Key, Offset> sourceLists;
   std::map<Key, std::pair<Offset, Offset>> matrices;
@@ -104,8 +110,8 @@ private:
 
 } // namespace
 
-Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes) {
-  return MatrixPreparer(schedule, primes).prepare();
+Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes, WeightPacker pack) {
+  return MatrixPreparer(schedule, primes, pack).prepare();
 }
 
 } // namespace ringsmith

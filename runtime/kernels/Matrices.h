@@ -57,7 +57,7 @@ struct alignas(16) MatrixJob {
   Offset sources;
   /// An `Addend` for each output, or absent.
   Offset addends;
-  /// A `Modulus` for each output, padded to whole groups.
+  /// A `Modulus` for each output, padded with zeros to whole groups.
   Offset moduli;
   /// `Weights` for each group and column.
   Offset weights;
@@ -69,7 +69,12 @@ struct alignas(16) MatrixJob {
   }
 };
 
+/// Rewrites the columns of a group, whose outputs have `moduli`, in the form that a kernel reads.
+using WeightPacker = std::vector<Weights> (*)(std::span<const Weights> columns,
+                                              const Modulus *moduli);
+
 /// Returns `schedule` with `MatrixJob`s in its Combine and Convert steps.
-Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes);
+Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes,
+                         WeightPacker pack = nullptr);
 
 } // namespace ringsmith

@@ -1,0 +1,85 @@
+// Hopper's clusters: blocks of threads that reach one another's shared memory.
+
+#pragma once
+
+#include "runtime/cuda/Primitives.cuh"
+
+namespace ringsmith::cuda::cluster {
+
+#if __CUDA_ARCH__ >= 900
+inline constexpr bool exists = true;
+#else
+inline constexpr bool exists = false;
+#endif
+
+/// The two halves of a barrier, which by itself publishes no store.
+RINGSMITH_DEVICE void arrive() {
+  RINGSMITH_ON_HOPPER("barrier.cluster.arrive.relaxed.aligned;" ::: "memory");
+}
+
+RINGSMITH_DEVICE void wait() { RINGSMITH_ON_HOPPER("barrier.cluster.wait.aligned;" ::: "memory"); }
+
+/// Makes this thread's stores to shared memory visible after the next barrier.
+RINGSMITH_DEVICE void publish() {
+  RINGSMITH_ON_HOPPER("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+}
+
+/// The same place in the shared memory of the block `rank`.
+RINGSMITH_DEVICE uint32_t addressIn([[maybe_unused]] unsigned rank, const uint32_t *shared) {
+  uint32_t address = sharedAddress(shared);
+  RINGSMITH_ON_HOPPER("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+  return address;
+}
+
+template <unsigned Count>
+RINGSMITH_DEVICE Words<Count> fetch(unsigned rank, const uint32_t *from) {
+  [[maybe_unused]] const uint32_t address = addressIn(rank, from);
+  Words<Count> x{};
+  if constexpr (Count == 1)
+    RINGSMITH_ON_HOPPER("ld.shared::cluster.u32 %0, [%1];" : "=r"(x.at[0]) : "r"(address));
+  else if constexpr (Count == 2)
+    RINGSMITH_ON_HOPPER("ld.shared::cluster.v2.u32 {%0, %1}, [%2];" : "=r"(x.at[0]),
+                        "=r"(x.at[1]) : "r"(address));
+  else
+    RINGSMITH_ON_HOPPER("ld.shared::cluster.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(x.at[0]),
+                        "=r"(x.at[1]), "=r"(x.at[2]), "=r"(x.at[3]) : "r"(address));
+  return x;
+}
+
+/// Two words of shared memory that count the bytes sent to a block. It serves once.
+struct Mailbox {
+  uint32_t *words;
+
+  /// One thread opens it, before a barrier that all senders pass.
+  RINGSMITH_DEVICE void open([[maybe_unused]] uint32_t bytes) const {
+    RINGSMITH_ON_HOPPER("mbarrier.init.shared::cta.b64 [%0], 1;"
+                        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+                        "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(words)),
+                        "r"(bytes) : "memory");
+  }
+
+  RINGSMITH_DEVICE void awaitAll() const {
+    RINGSMITH_ON_HOPPER("{ .reg .pred done;"
+                        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;"
+                        "@!done bra again; }" ::"r"(sharedAddress(words)) : "memory");
+  }
+
+  template <unsigned Count>
+  RINGSMITH_DEVICE void send(unsigned rank, uint32_t *to, [[maybe_unused]] Words<Count> x) const {
+    [[maybe_unused]] const uint32_t address = addressIn(rank, to);
+    [[maybe_unused]] const uint32_t box = addressIn(rank, words);
+#define RINGSMITH_SEND "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes"
+    if constexpr (Count == 1)
+      RINGSMITH_ON_HOPPER(RINGSMITH_SEND ".u32 [%0], %2, [%1];" ::"r"(address), "r"(box),
+                          "r"(x.at[0]));
+    else if constexpr (Count == 2)
+      RINGSMITH_ON_HOPPER(RINGSMITH_SEND ".v2.u32 [%0], {%2, %3}, [%1];" ::"r"(address), "r"(box),
+                          "r"(x.at[0]), "r"(x.at[1]));
+    else
+      RINGSMITH_ON_HOPPER(RINGSMITH_SEND ".v4.u32 [%0], {%2, %3, %4, %5}, [%1];" ::"r"(address),
+                          "r"(box), "r"(x.at[0]), "r"(x.at[1]), "r"(x.at[2]), "r"(x.at[3]));
+#undef RINGSMITH_SEND
+  }
+};
+
+} // namespace ringsmith::cuda::cluster
