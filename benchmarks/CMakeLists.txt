@@ -1,3 +1,7 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_executable(benchmark-kernels Kernels.cpp)
 target_link_libraries(benchmark-kernels PRIVATE ringsmith_runtime)
-set_target_properties(benchmark-kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(RINGSMITH_CUDA)
+  add_executable(benchmark-variants Variants.cu)
+  target_link_libraries(benchmark-variants PRIVATE ringsmith_runtime)
+endif()

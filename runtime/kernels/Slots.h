@@ -12,10 +12,7 @@
 
 #pragma once
 
-#include "runtime/kernels/Ring.h"
 #include "runtime/math/Modular.h"
-
-#include <span>
 
 namespace ringsmith {
 
@@ -40,9 +37,5 @@ RINGSMITH_INLINE uint32_t nttSource(uint32_t k, uint32_t galois, unsigned bits) 
 RINGSMITH_INLINE uint32_t dgtSource(uint32_t k, int side, uint32_t galois, unsigned bits) {
   return reverseBits((galois * (4 * reverseBits(k, bits - 1) + side) + 1) >> 2, bits - 1);
 }
-
-/// Replaces a transformed row modulo `prime` (the prime itself) by its inverse in the ring, without
-/// branching on it. Returns false for a zero divisor, and the row then means nothing.
-bool invertRow(Transform transform, uint32_t prime, std::span<uint32_t> row);
 
 } // namespace ringsmith

@@ -25,11 +25,8 @@ public:
         lines(layout.size(transform) / 16) {}
 
   std::vector<Line> write() && {
-    uint32_t nonResidue = 2;
-    while (power(nonResidue, (p - 1) / 2) == 1)
-      ++nonResidue;
     const uint32_t n = layout.length();
-    const uint32_t psi = power(nonResidue, (p - 1) / (2 * n));
+    const uint32_t psi = rootOfUnity(p, n);
     const uint32_t root = power(psi, n / 2);
     const uint32_t lengthInverse = invert(transform == Transform::Ntt ? n : n / 2);
     put(0, PrimeConstants{modulus, modulus.factor(root), modulus.factor(invert(2)),
@@ -91,29 +88,10 @@ private:
     }
   }
 
-  /// With u = base^j, the sine is (u - 1/u) / 2r and the tangent r (u - 1) / (u + 1).
-  std::vector<Rotation<>> rotations(uint32_t base, uint32_t root, uint32_t count) const {
-    std::vector<uint32_t> denominators(count);
-    for (uint32_t j = 0, u = 1; j < count; ++j, u = times(u, base))
-      denominators[j] = u + 1;
-    invertRow(Transform::Ntt, p, denominators);
-
-    const uint32_t baseInverse = invert(base);
-    const uint32_t halfOverRoot = invert(2 * root);
-    std::vector<Rotation<>> result;
-    for (uint32_t j = 0, u = 1, v = 1; j < count; ++j) {
-      result.push_back({modulus.factor(times(times(root, u - 1), denominators[j])),
-                        modulus.factor(times(u + p - v, halfOverRoot))});
-      u = times(u, base);
-      v = times(v, baseInverse);
-    }
-    return result;
-  }
-
   void writeTwists(uint32_t psi, uint32_t root) {
     const uint32_t count = layout.fineCount();
     uint32_t offset = layout.fineAt();
-    for (const auto &[tangent, sine] : rotations(psi, root, count)) {
+    for (const auto &[tangent, sine] : rotations(modulus, psi, root, count)) {
       put(offset, tangent.value);
       put(offset + count, tangent.quotient);
       put(offset + 2 * count, sine.value);
@@ -121,7 +99,7 @@ private:
       ++offset;
     }
     offset = layout.coarseAt();
-    for (const Rotation<> &rotation : rotations(power(psi, count), root, layout.coarseCount())) {
+    for (const Rotation<> &rotation : rotations(modulus, power(psi, count), root, layout.coarseCount())) {
       put(offset, rotation);
       offset += 4;
     }
@@ -137,6 +115,40 @@ private:
 std::mutex cacheMutex;
 
 } // namespace
+
+uint32_t rootOfUnity(uint32_t prime, uint32_t length) {
+  uint32_t nonResidue = 2;
+  while (powMod(nonResidue, (prime - 1) / 2, prime) == 1)
+    ++nonResidue;
+  return powMod(nonResidue, (prime - 1) / (2 * length), prime);
+}
+
+// With u = base^j, the sine is (u - 1/u) / 2r and the tangent r (u - 1) / (u + 1).
+std::vector<Rotation<>> rotations(const Modulus &modulus, uint32_t base, uint32_t root,
+                                  uint32_t count) {
+  const uint32_t p = modulus.p;
+  const auto times = [&](uint32_t a, uint32_t b) -> uint32_t { return uint64_t{a} * b % p; };
+  // One inversion serves all the u + 1: that of their product, from which they are peeled in turn.
+  std::vector<uint32_t> powers(count + 1, 1);
+  std::vector<uint32_t> products(count + 1, 1);
+  for (uint32_t j = 0; j < count; ++j) {
+    powers[j + 1] = times(powers[j], base);
+    products[j + 1] = times(products[j], powers[j] + 1);
+  }
+
+  const uint32_t halfOverRoot = inverseMod(2 * root, p);
+  uint32_t productInverse = inverseMod(products[count], p);
+  uint32_t uInverse = inverseMod(powers[count], p);
+  std::vector<Rotation<>> result(count);
+  for (uint32_t j = count; j-- > 0;) {
+    const uint32_t u = powers[j];
+    uInverse = times(uInverse, base);
+    result[j] = {modulus.factor(times(times(root, u - 1), times(productInverse, products[j]))),
+                 modulus.factor(times(u + p - uInverse, halfOverRoot))};
+    productInverse = times(productInverse, u + 1);
+  }
+  return result;
+}
 
 Twiddles twiddlesFor(uint32_t prime, unsigned bits, Transform transform) {
   // The cache is never freed, since other threads may still compute while the process exits.

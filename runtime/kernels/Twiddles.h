@@ -104,6 +104,13 @@ struct Twiddles {
   }
 };
 
+/// The psi of Slots.h.
+uint32_t rootOfUnity(uint32_t prime, uint32_t length);
+
+/// For j < count, the power of h that is base^j where i is `root`.
+std::vector<Rotation<>> rotations(const Modulus &modulus, uint32_t base, uint32_t root,
+                                  uint32_t count);
+
 /// The tables for `prime` (the prime itself), which are made once and last as long as the process.
 Twiddles twiddlesFor(uint32_t prime, unsigned bits, Transform transform);
 

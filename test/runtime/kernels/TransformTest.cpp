@@ -1,4 +1,3 @@
-#include "runtime/kernels/Slots.h"
 #include "test/runtime/kernels/Oracle.h"
 
 namespace ringsmith::oracle {
@@ -128,29 +127,6 @@ TEST(Dot, LongSumsOfTheLargestResiduesDoNotOverflow) {
     if (transform == Transform::Dgt)
       std::fill_n(expected.begin(), 512, 0);
     EXPECT_EQ(rig.run()[out], expected);
-  }
-}
-
-TEST(InvertRow, FindsTheInverseOrReportsAZeroDivisor) {
-  for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
-    Rig rig(64, transform);
-    const uint32_t p = rig.ring.primes[0];
-    // X^32 - r divides X^64 + 1 if r^2 = -1.
-    Words divisor(64);
-    divisor[32] = 1;
-    while (mulMod(divisor[0], divisor[0], p) != p - 1)
-      divisor[0] = powMod(rig.scalar(0), (p - 1) / 4, p);
-    const Row a = rig.random(0);
-    const Row unit = rig.transformed(Kernel::Forward, a, 0);
-    const Row nonUnit = rig.transformed(Kernel::Forward, rig.add(divisor), 0);
-    std::vector<Words> rows = rig.run();
-    EXPECT_FALSE(invertRow(transform, p, rows[nonUnit]));
-    ASSERT_TRUE(invertRow(transform, p, rows[unit]));
-
-    const Row inverse = rig.transformed(Kernel::Inverse, rig.add(rows[unit]), 0);
-    Words one(64);
-    one[0] = 1;
-    EXPECT_EQ(product(rig.rows[a], rig.run()[inverse], p), one);
   }
 }
 
