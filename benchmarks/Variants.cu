@@ -162,7 +162,8 @@ void compareTransforms(unsigned bits) {
                       reinterpret_cast<const Rotation<> *>(twists.get()), p, bits};
 
   Words input(rows * n);
-  std::ranges::generate(input, [&, generator = std::mt19937()]() mutable { return generator() % p; });
+  std::ranges::generate(input,
+                        [&, generator = std::mt19937()]() mutable { return generator() % p; });
   const std::string size = ':' + std::to_string(bits);
   const Words ntt = measureProduct("ntt" + size, {n, 0, Transform::Ntt, {p}}, input);
   const Words dgt = measureProduct("dgt" + size, {n, 0, Transform::Dgt, {p}}, input);

@@ -48,7 +48,9 @@ def spog_primitives(arguments: argparse.Namespace) -> None:
         return [log_n, log_q, *map(duration, times)]
 
     sets = [(12, 60), (13, 120), (14, 360), (15, 600)]
-    print_table(["log N", "log Q", "Encrypt", "Decrypt", "Add", "Multiply"], itertools.starmap(row, sets))
+    print_table(
+        ["log N", "log Q", "Encrypt", "Decrypt", "Add", "Multiply"], itertools.starmap(row, sets)
+    )
 
 
 def variants(arguments: argparse.Namespace) -> None:
@@ -65,14 +67,19 @@ def variants(arguments: argparse.Namespace) -> None:
     sizes = range(11, 17)
     print_table(
         ["log N", *sizes],
-        ([name, *(duration(seconds.get(f"{key}:{n}")) for n in sizes)] for key, name in names.items()),
+        (
+            [name, *(duration(seconds.get(f"{key}:{n}")) for n in sizes)]
+            for key, name in names.items()
+        ),
     )
     reductions = {"barrett": "Barrett", "fermat": "Pseudo-Fermat", "shoup": "Shoup"}
     rates = (f"{2**30 / seconds[f'{key}:30'] / 1e12:.2f}" for key in reductions)
     print_table(["Reduction", *reductions.values()], [["10^12 butterflies a second", *rates]])
 
 
-def kernel_table(arguments: argparse.Namespace, header: list[object], rows: dict[str, list[str]]) -> None:
+def kernel_table(
+    arguments: argparse.Namespace, header: list[object], rows: dict[str, list[str]]
+) -> None:
     """Each case has {} in place of its transform."""
     cases = [case.format(kind) for row in rows.values() for case in row for kind in KINDS]
     seconds = measure.native_seconds(arguments.bin / "benchmark-kernels", arguments.target, *cases)
@@ -129,7 +136,13 @@ def aoa_regression(arguments: argparse.Namespace) -> None:
             options = {"encrypt_model": secret, "sigmoid": sigmoid, "layout": layout}
             yield both(mnist(arguments.mnist, count, **options), arguments.target)
 
-    header = ["", "Direct, encrypted", "Direct, plain", "Transposed, encrypted", "Transposed, plain"]
+    header = [
+        "",
+        "Direct, encrypted",
+        "Direct, plain",
+        "Transposed, encrypted",
+        "Transposed, plain",
+    ]
     print_table(header, (list(cells(sigmoid)) for sigmoid in (False, True)))
 
 

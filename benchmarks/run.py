@@ -83,7 +83,10 @@ def programs(folder: Path | None) -> Iterator[tuple[Row, Callable[[], Workload],
             (Row("MNIST logits", 0.8 * MS, 1.4 * MS, 152 * MS), {}),
             (Row("MNIST logits, model encrypted", 15 * MS, None, 2.268), {"encrypt_model": True}),
             (Row("MNIST with the sigmoid", 25 * MS, None, 325 * MS), {"sigmoid": True}),
-            (Row("MNIST logits, one image", 0.5 * MS, None, 12.8 * MS), dict(count=1, layout="direct")),
+            (
+                Row("MNIST logits, one image", 0.5 * MS, None, 12.8 * MS),
+                dict(count=1, layout="direct"),
+            ),
         ]:
             yield row, partial(scores, **options), 1
     yield Row("AES-128, a block of 2,048", 1 * MS, None, 439 * MS), partial(aes, 2048), 2048

@@ -21,7 +21,9 @@ PRIME_BITS = [54] * 7 + [60]
 def seal_product(workload: Workload) -> Callable[[], None]:
     """SEAL's product of the workload's inputs, which has been decrypted and checked."""
     is_real = workload.options["scheme"] == "ckks"
-    parameters = seal.EncryptionParameters(seal.SCHEME_TYPE.CKKS if is_real else seal.SCHEME_TYPE.BFV)
+    parameters = seal.EncryptionParameters(
+        seal.SCHEME_TYPE.CKKS if is_real else seal.SCHEME_TYPE.BFV
+    )
     parameters.set_poly_modulus_degree(DEGREE)
     parameters.set_coeff_modulus(seal.CoeffModulus.Create(DEGREE, PRIME_BITS))
     if not is_real:

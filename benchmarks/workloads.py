@@ -31,7 +31,9 @@ def pairwise(operation: Callable[[Any, Any], Any], options: dict[str, Any]) -> W
         kind, (x, y) = rs.real(-1, 1, shape=(degree // 2,)), rng.uniform(-1, 1, (2, degree // 2))
     else:
         kind, (x, y) = rs.modular(65537, shape=(degree,)), rng.integers(0, 65537, (2, degree))
-    return Workload(rs.circuit(x=kind, y=kind)(lambda x, y: operation(x, y)), dict(x=x, y=y), options)
+    return Workload(
+        rs.circuit(x=kind, y=kind)(lambda x, y: operation(x, y)), dict(x=x, y=y), options
+    )
 
 
 def product(*parameters: Any) -> Workload:

@@ -14,14 +14,14 @@ inline constexpr bool exists = false;
 
 /// The two halves of a barrier, which by itself publishes no store.
 RINGSMITH_DEVICE void arrive() {
-  RINGSMITH_ON_HOPPER("barrier.cluster.arrive.relaxed.aligned;" ::: "memory");
+  RINGSMITH_ON_HOPPER("barrier.cluster.arrive.relaxed.aligned;" :: : "memory");
 }
 
-RINGSMITH_DEVICE void wait() { RINGSMITH_ON_HOPPER("barrier.cluster.wait.aligned;" ::: "memory"); }
+RINGSMITH_DEVICE void wait() { RINGSMITH_ON_HOPPER("barrier.cluster.wait.aligned;" :: : "memory"); }
 
 /// Makes this thread's stores to shared memory visible after the next barrier.
 RINGSMITH_DEVICE void publish() {
-  RINGSMITH_ON_HOPPER("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+  RINGSMITH_ON_HOPPER("fence.release.sync_restrict::shared::cta.cluster;" :: : "memory");
 }
 
 /// The same place in the shared memory of the block `rank`.

@@ -58,7 +58,8 @@ public:
   }
 
   std::function<void()> prepare(const Schedule &original) override {
-    const auto schedule = std::make_shared<const Schedule>(prepareMatrices(original, ring.primes, packWeights));
+    const auto schedule =
+        std::make_shared<const Schedule>(prepareMatrices(original, ring.primes, packWeights));
     cudaStream_t queue = usableStream();
     const std::shared_ptr<uint32_t> tables = allocate(schedule->tables.size());
     cuda::upload(tables.get(), schedule->tables, queue);
@@ -116,7 +117,8 @@ private:
   Graph record(const Schedule &schedule, std::span<const Step> steps,
                const uint32_t *tables) const {
     Graph graph(features);
-    Arguments arguments{arena.get(), twiddles.get(), tables, twiddleWords, bits, 0, 0, CyclotomicFactors(ring)};
+    Arguments arguments{arena.get(), twiddles.get(),         tables, twiddleWords, bits, 0,
+                        0,           CyclotomicFactors(ring)};
     for (const Step &step : steps) {
       const std::vector<Launch> launches = launchesOf(schedule, step);
       const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;

@@ -4,7 +4,6 @@
 
 #include "runtime/cuda/Primitives.cuh"
 #include "runtime/kernels/Gaussian.h"
-#include "runtime/kernels/Memory.h"
 #include "runtime/kernels/Slots.h"
 
 namespace ringsmith::cuda {
@@ -12,6 +11,8 @@ namespace {
 
 constexpr uint32_t threads = 128;
 constexpr unsigned leastSliceBits = 9;
+constexpr unsigned mostSliceBits = 11;
+constexpr uint32_t plentyOfBlocks = 8192;
 
 /// The slots of a(X^galois) from k on.
 template <unsigned Planes>
@@ -100,7 +101,8 @@ Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs) {
   const unsigned slotBits = transform == Transform::Ntt ? bits : bits - 1;
   // Longer slices spread the cost of reading the job, while the blocks still fill the card.
   unsigned sliceBits = leastSliceBits;
-  while (sliceBits < minimum(slotBits, numberFromEnvironment("DS", 11)) && uint64_t{jobs} << slotBits >> sliceBits >= numberFromEnvironment("DG", 8192))
+  while (sliceBits < minimum(slotBits, mostSliceBits) &&
+         uint64_t{jobs} << slotBits >> sliceBits >= plentyOfBlocks)
     ++sliceBits;
   return {transform == Transform::Ntt ? dot<1> : dot<2>, 1U << (slotBits - sliceBits), threads, 0,
           sliceBits};

@@ -23,7 +23,6 @@ struct Arguments {
   uint32_t sliceBits;
   CyclotomicFactors cyclotomic;
 
-
   RINGSMITH_INLINE uint32_t *row(Row position) const { return arena + (size_t{position} << bits); }
 
   RINGSMITH_INLINE Twiddles twiddlesOf(uint32_t prime) const {
@@ -49,7 +48,8 @@ struct Launch {
 };
 
 /// One launch, or two that run in turn.
-std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits, uint32_t jobs, Features features);
+std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
+                                      uint32_t jobs, Features features);
 
 Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs);
 

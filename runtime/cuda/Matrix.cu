@@ -10,7 +10,6 @@
 // the tile for output t.
 
 #include "runtime/cuda/Primitives.cuh"
-#include "runtime/kernels/Memory.h"
 
 #include <algorithm>
 
@@ -21,6 +20,9 @@ constexpr uint32_t warps = 4;
 constexpr uint32_t threads = 32 * warps;
 constexpr uint32_t tileWords = 32;
 constexpr unsigned leastSliceBits = 7;
+/// Eight blocks of this size share a multiprocessor.
+constexpr uint32_t sliceBytes = 26 << 10;
+constexpr uint32_t plentyOfBlocks = 4096;
 /// The columns of one instruction.
 constexpr uint32_t stepColumns = 8;
 /// With more steps, the sum for two bytes c would overflow a word.
@@ -107,7 +109,8 @@ public:
   RINGSMITH_DEVICE Slice(const Arguments &arguments, unsigned bits)
       : arguments(arguments),
         job(arguments.list<MatrixJob>(arguments.jobs)[blockIdx.x >> (arguments.bits - bits)]),
-        start((blockIdx.x << bits) % (1 << arguments.bits)), words(1 << bits), pitch(pitchOf(bits)) {
+        start((blockIdx.x << bits) % (1 << arguments.bits)), words(1 << bits),
+        pitch(pitchOf(bits)) {
     prefetch(arguments.list<Row>(job.inputs), job.inputCount);
     prefetch(arguments.list<Row>(job.outputs), job.outputCount);
     prefetch(arguments.list<Modulus>(job.moduli), job.outputCount);
@@ -189,7 +192,8 @@ private:
   RINGSMITH_DEVICE void startGather(uint32_t *buffer, uint32_t first, uint32_t count) const {
     const uint32_t end = minimum(first + count, job.inputCount);
     for (uint32_t base = first + threadIdx.x / 32; base < end; base += 8 * warps) {
-      const Row rows = arguments.list<Row>(job.inputs)[minimum(base + threadIdx.x % 8 * warps, end - 1)];
+      const Row rows =
+          arguments.list<Row>(job.inputs)[minimum(base + threadIdx.x % 8 * warps, end - 1)];
 #pragma unroll 1
       for (uint32_t k = 0, i = base; k < 8 && i < end; ++k, i += warps) {
         const uint32_t *input = arguments.row(__shfl_sync(~0U, rows, k)) + start;
@@ -252,8 +256,9 @@ private:
 };
 
 template <uint32_t Steps>
-__global__ void __launch_bounds__(threads, Steps <= 4 ? 8 : 6)
-    multiplyResident(Arguments arguments) {
+__global__ void __launch_bounds__(threads, Steps == 2   ? 8
+                                           : Steps == 4 ? 6
+                                                        : 4) multiplyResident(Arguments arguments) {
   Slice(arguments, arguments.sliceBits).multiplyResident<Steps>();
 }
 
@@ -274,7 +279,8 @@ Launch matrixLaunch(unsigned bits, uint32_t jobs, uint32_t columns) {
 
   // Longer slices spread the cost of reading the job, while the blocks still fill the card.
   unsigned sliceBits = leastSliceBits;
-  while (bytesOf(sliceBits + 1) <= numberFromEnvironment("MB", 26) << 10 && uint64_t{jobs} << bits >> sliceBits >= numberFromEnvironment("MG", 2048))
+  while (bytesOf(sliceBits + 1) <= sliceBytes &&
+         uint64_t{jobs} << bits >> sliceBits >= plentyOfBlocks)
     ++sliceBits;
   return {steps <= 2   ? multiplyResident<2>
           : steps <= 4 ? multiplyResident<4>

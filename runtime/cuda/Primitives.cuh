@@ -51,7 +51,7 @@ RINGSMITH_DEVICE uint32_t sharedAddress(const void *shared) {
 /// A kernel may start before the previous one ends, and read tables meanwhile. Every thread calls
 /// this before it touches the arena.
 RINGSMITH_DEVICE void awaitPreviousKernel() {
-  RINGSMITH_ON_HOPPER("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+  RINGSMITH_ON_HOPPER("griddepcontrol.wait; griddepcontrol.launch_dependents;" :: : "memory");
 }
 
 /// Asks for a table in the first-level cache, a line for each thread at most.

@@ -1,5 +1,4 @@
 #include "runtime/cuda/Transform.cuh"
-#include "runtime/kernels/Memory.h"
 
 namespace ringsmith::cuda {
 namespace {
@@ -26,7 +25,11 @@ template <Direction Way, Transform Kind, unsigned Bits, Part Rounds, unsigned Re
           unsigned Turns = 1>
 Launch launchOf() {
   using Row = RowTransform<Way, Kind, Bits, Rounds, Turns>;
-  return {transformRows<Way, Row, Resident>, Row::grid, Row::threads, Row::sharedBytes, 0,
+  return {transformRows<Way, Row, Resident>,
+          Row::grid,
+          Row::threads,
+          Row::sharedBytes,
+          0,
           Row::isCluster};
 }
 
@@ -40,14 +43,12 @@ std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, Features features) 
     return {launchOf<Way, Kind, Bits, Part::Whole, 1024>()};
   } else {
     if constexpr (Bits == maximumClusterBits)
-      if (features == Features::Hopper && jobs >= numberFromEnvironment("MANY", manyRows))
+      if (features == Features::Hopper && jobs >= manyRows)
         return {launchOf<Way, Kind, Bits, Part::Whole, 1024, 2>()};
-    if constexpr (Bits == 16)
-      if (features == Features::Hopper && numberFromEnvironment("V", 0))
-        return {launchOf<Way, Kind, Bits, Part::Whole, 1024>()};
+    constexpr bool isHeavy = Bits == maximumClusterBits && Way == Direction::Forward;
     if constexpr (Bits <= maximumClusterBits)
       if (features == Features::Hopper)
-        return {launchOf<Way, Kind, Bits, Part::Whole, 1536>()};
+        return {launchOf<Way, Kind, Bits, Part::Whole, isHeavy ? 1024 : 1536>()};
     const Launch top = launchOf<Way, Kind, Bits, Part::Top, (Bits < maximumBits ? 1024 : 768)>();
     const Launch lines = launchOf<Way, Kind, Bits, Part::Lines, 1536>();
     return Way == Direction::Forward ? std::vector{top, lines} : std::vector{lines, top};
@@ -55,7 +56,8 @@ std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, Features features) 
 }
 
 template <Direction Way>
-std::vector<Launch> launchesOf(Transform transform, unsigned bits, uint32_t jobs, Features features) {
+std::vector<Launch> launchesOf(Transform transform, unsigned bits, uint32_t jobs,
+                               Features features) {
   return transform == Transform::Ntt ? launchesOf<Way, Transform::Ntt>(bits, jobs, features)
                                      : launchesOf<Way, Transform::Dgt>(bits, jobs, features);
 }

@@ -320,7 +320,8 @@ private:
     const uint32_t first = 4 * threadIdx.x;
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < shareWords; k += 4 * threads)
-      startCopy(sharedWords() + padded(first) + padded(k), row(from) + rank * shareWords + first + k);
+      startCopy(sharedWords() + padded(first) + padded(k),
+                row(from) + rank * shareWords + first + k);
   }
 
   /// A warp stores the 512 words of its own leaves.

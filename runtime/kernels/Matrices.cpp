@@ -88,7 +88,8 @@ private:
         for (size_t j = first; j < std::min<size_t>(first + groupOutputs, job.outputCount); ++j) {
           targets[j] = moduli[outputPrimes[j]];
           for (size_t i = 0; i < columns; ++i)
-            group[i].of[j - first] = targets[j].montgomery(original.tables[matrix + j * columns + i]);
+            group[i].of[j - first] =
+                targets[j].montgomery(original.tables[matrix + j * columns + i]);
         }
         if (pack != nullptr)
           group = pack(group, &targets[first]);
@@ -110,7 +111,8 @@ private:
 
 } // namespace
 
-Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes, WeightPacker pack) {
+Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes,
+                         WeightPacker pack) {
   return MatrixPreparer(schedule, primes, pack).prepare();
 }
 

@@ -99,7 +99,8 @@ private:
       ++offset;
     }
     offset = layout.coarseAt();
-    for (const Rotation<> &rotation : rotations(modulus, power(psi, count), root, layout.coarseCount())) {
+    for (const Rotation<> &rotation :
+         rotations(modulus, power(psi, count), root, layout.coarseCount())) {
       put(offset, rotation);
       offset += 4;
     }

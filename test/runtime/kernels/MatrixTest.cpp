@@ -42,6 +42,28 @@ TEST(Combine, EqualsTheMatrixProduct) {
   }
 }
 
+// In a wide step, each block of the GPU takes a longer slice of the rows.
+TEST(Combine, AgreesWithDotInWideSteps) {
+  Rig rig(1 << 16, Transform::Ntt);
+  const Row a = rig.random(0);
+  const Row b = rig.random(0);
+  Schedule &schedule = rig.schedule;
+  std::vector<CombineJob> combinations;
+  std::vector<DotJob> dots;
+  for (uint32_t k = 0; k < 128; ++k) {
+    const Words scales = {rig.scalar(0), rig.scalar(0)};
+    const std::vector<Term> terms = {{a, none, scales[0]}, {b, none, scales[1]}};
+    combinations.push_back({0, 2, 1, schedule.store(Words{a, b}),
+                            schedule.store(Words{rig.blank()}), schedule.store(scales)});
+    dots.push_back({rig.blank(), 0, schedule.store(terms), 2});
+  }
+  schedule.append(Kernel::Combine, combinations);
+  schedule.append(Kernel::Dot, dots);
+  const std::vector<Words> rows = rig.run();
+  for (const DotJob &job : dots)
+    ASSERT_EQ(rows[job.out - 1], rows[job.out]);
+}
+
 /// Converts from the first primes to the last ones, which overlap them, and adds to odd outputs.
 void checkConversion(uint32_t n, uint32_t inputCount, uint32_t outputCount) {
   Rig rig(n, Transform::Ntt, inputCount + outputCount - 1);

@@ -114,6 +114,28 @@ INSTANTIATE_TEST_SUITE_P(Kernels, Transforms,
                                   std::to_string(std::get<1>(test.param));
                          });
 
+// The GPU has other kernels, and other batches, for a step of many long rows.
+TEST(WideSteps, GiveTheSameTransforms) {
+  for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
+    Rig rig(1 << 16, transform);
+    const Row in = rig.random(0);
+    const Row alone = rig.transformed(Kernel::Forward, in, 0);
+    std::vector<TransformJob> forward;
+    std::vector<TransformJob> inverse;
+    for (uint32_t k = 0; k < 70; ++k) {
+      forward.push_back({rig.blank(), in, 0, 2, alone, rig.ring.primes[0] - 1});
+      inverse.push_back({rig.blank(), forward.back().out, 0, 2, in, rig.ring.primes[0] - 1});
+    }
+    rig.schedule.append(Kernel::Forward, forward);
+    rig.schedule.append(Kernel::Inverse, inverse);
+    const std::vector<Words> rows = rig.run();
+    for (const TransformJob &job : inverse) {
+      ASSERT_EQ(rows[job.in], rows[alone]);
+      ASSERT_EQ(rows[job.out], rows[in]);
+    }
+  }
+}
+
 TEST(Dot, LongSumsOfTheLargestResiduesDoNotOverflow) {
   for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
     Rig rig(1024, transform);
