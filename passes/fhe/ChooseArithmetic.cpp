@@ -33,11 +33,13 @@ uint64_t modulusOf(Type type) {
 }
 
 bool hasSlots(uint64_t modulus) {
+  if (modulus % slotOrder != 1)
+    return false;
   for (uint64_t factor = slotOrder + 1; !isPrime(modulus) && factor <= modulus / factor;
        factor += slotOrder)
     while (modulus % factor == 0 && isPrime(factor))
       modulus /= factor;
-  return modulus == 1 || (modulus % slotOrder == 1 && isPrime(modulus));
+  return modulus == 1 || isPrime(modulus);
 }
 
 /// The numbers of a constant, or the coefficients of a polynomial, as centred residues if they are

@@ -158,13 +158,20 @@ private:
             labels};
   }
 
-  /// Huffman's tree on `queue`, which is keyed by depth.
+  /// Huffman's tree on `queue`, which is keyed by depth. Among equals, the first half meets the
+  /// second: for the elements of one array, that takes one rotation.
   template <typename T, typename Multiply>
   static std::pair<int64_t, T> reduce(std::multimap<int64_t, T> queue, const Multiply &multiply) {
     while (queue.size() > 1) {
-      const auto a = queue.extract(queue.begin());
-      const auto b = queue.extract(queue.begin());
-      queue.emplace(b.key() + 1, multiply(a.mapped(), b.mapped()));
+      const int64_t depth = std::next(queue.begin())->first;
+      SmallVector<T> equals;
+      while (!queue.empty() && queue.begin()->first <= depth)
+        equals.push_back(std::move(queue.extract(queue.begin()).mapped()));
+      const size_t half = equals.size() / 2;
+      for (size_t i = 0; i < half; ++i)
+        queue.emplace(depth + 1, multiply(equals[i], equals[half + i]));
+      if (equals.size() % 2 == 1)
+        queue.emplace(depth, equals.back());
     }
     return *queue.begin();
   }

@@ -1,7 +1,9 @@
-// The interpreter. It runs one instruction at a time on whole arrays, and frees each array after
-// its last use. Loops take a block of rows at once, so that strided reads stay in the cache.
+// The interpreter. It takes a chunk of rows at a time, runs one instruction at a time on it, and
+// frees each array after its last use. Loops take a block of steps at once, so that strided reads
+// stay in the cache.
 
 #include "runtime/clear/Instruction.h"
+#include "runtime/clear/Loops.h"
 #include "runtime/clear/Rings.h"
 #include "runtime/math/Error.h"
 
@@ -9,70 +11,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ringsmith::clear {
 namespace {
 
 using Kind = Instruction::Kind;
-using Offsets = std::vector<int64_t>;
-
-int64_t sizeOf(const Shape &shape) {
-  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies<>());
-}
-
-/// Row-major strides, with 0 for an axis of extent 1, so that it is broadcast.
-Offsets stridesOf(const Shape &shape, int64_t width) {
-  Offsets strides(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; width *= shape[axis])
-    strides[axis] = shape[axis] == 1 ? 0 : width;
-  return strides;
-}
-
-/// A nest of loops that steps through several arrays at once.
-struct Loops {
-  void add(int64_t extent, Offsets arrayStrides) {
-    extents.push_back(extent);
-    strides.push_back(std::move(arrayStrides));
-  }
-
-  /// Where `array` stands after `count` steps.
-  int64_t offset(size_t array, int64_t count) const {
-    int64_t offset = 0;
-    for (size_t loop = extents.size(); loop-- > 0; count /= extents[loop])
-      offset += count % extents[loop] * strides[loop][array];
-    return offset;
-  }
-
-  /// Calls `body` with each array's offsets, for one block of steps after another.
-  template <typename Body>
-  void forBlocks(size_t arrays, const Body &body) const {
-    constexpr int64_t blockSize = 64;
-    std::vector<Offsets> block(arrays);
-    Offsets index(extents.size());
-    Offsets current(arrays);
-    for (int64_t left = sizeOf(extents); left > 0; left -= blockSize) {
-      for (Offsets &offsets : block)
-        offsets.resize(std::min(left, blockSize));
-      for (size_t step = 0; step < block[0].size(); ++step) {
-        for (size_t array = 0; array < arrays; ++array)
-          block[array][step] = current[array];
-        for (size_t loop = extents.size(); loop-- > 0;) {
-          const bool wraps = ++index[loop] == extents[loop];
-          for (size_t array = 0; array < arrays; ++array)
-            current[array] += strides[loop][array] * (wraps ? 1 - extents[loop] : 1);
-          if (!wraps)
-            break;
-          index[loop] = 0;
-        }
-      }
-      body(block);
-    }
-  }
-
-  Shape extents;
-  std::vector<Offsets> strides;
-};
 
 /// sum += a * b in Z_t[X]/(X^n + 1), as one product of long integers with three words a
 /// coefficient.
@@ -92,6 +35,18 @@ void addNegacyclicProduct(const Ring &ring, uint64_t *sum, const uint64_t *a, co
   }
 }
 
+bool isDynamic(const Shape &shape) { return std::ranges::count(shape, anyRows) > 0; }
+
+Shape withRows(Shape shape, int64_t rows) {
+  std::ranges::replace(shape, anyRows, rows);
+  return shape;
+}
+
+/// A chunk of the inputs' rows.
+struct Rows {
+  int64_t first = 0, count = 0, total = 1;
+};
+
 template <typename Ring>
 class Interpreter {
   using Number = typename Ring::Number;
@@ -99,11 +54,12 @@ class Interpreter {
   static constexpr bool exact = std::is_integral_v<Number>;
 
 public:
-  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs)
-      : ring(ring), code(code), inputs(inputs), width(std::max<int64_t>(code.polynomialLength, 1)),
-        values(code.instructions.size()) {}
+  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows)
+      : ring(ring), code(code), inputs(inputs), rows(rows),
+        width(std::max<int64_t>(code.polynomialLength, 1)), values(code.instructions.size()) {}
 
-  std::vector<Array> run() {
+  /// The values of the instructions, of which only the results are kept.
+  std::vector<Numbers> run() {
     std::vector<size_t> uses(values.size());
     for (const Instruction &step : code.instructions)
       for (const int64_t operand : step.operands)
@@ -117,29 +73,26 @@ public:
         if (--uses[operand] == 0)
           values[operand] = Numbers();
     }
-
-    std::vector<Array> results;
-    for (const int64_t result : code.results) {
-      results.emplace_back().shape = code.instructions[result].shape;
-      ring.write(values[result], results.back());
-    }
-    return results;
+    return std::move(values);
   }
 
 private:
-  const Shape &shapeOf(const Instruction &step, size_t operand) const {
-    return code.instructions[step.operands[operand]].shape;
+  Shape shapeOf(const Instruction &step) const { return withRows(step.shape, rows.count); }
+  Shape shapeOf(const Instruction &step, size_t operand) const {
+    return shapeOf(code.instructions[step.operands[operand]]);
   }
   const Numbers &valueOf(const Instruction &step, size_t operand) const {
     return values[step.operands[operand]];
   }
 
   Numbers evaluate(const Instruction &step) const {
+    if (rows.count == 0 && isDynamic(step.shape))
+      return {};
     switch (step.kind) {
     case Kind::Input:
       return input(step);
     case Kind::Constant:
-      return spread(ring.read(step.arrays[0]), step.shape);
+      return spread(ring.read(step.arrays[0]), shapeOf(step));
     case Kind::Linear:
       return linear(step);
     case Kind::Add:
@@ -156,14 +109,20 @@ private:
 
   Numbers input(const Instruction &step) const {
     const auto number = static_cast<size_t>(step.lists[0][0]);
-    if (number >= inputs.size() || inputs[number].shape != step.shape)
+    if (number >= inputs.size() || inputs[number].shape != withRows(step.shape, rows.total))
       throw Error(Error::Kind::Input,
                   "input " + std::to_string(number) + " is missing or has the wrong shape");
-    const Array &array = inputs[number];
+    const auto chunk = [&](const auto &all) {
+      const int64_t row = rows.total > 0 ? std::ssize(all) / rows.total : 0;
+      const auto first = all.begin() + rows.first * row;
+      return isDynamic(step.shape) ? std::vector(first, first + rows.count * row) : all;
+    };
+    const Array &whole = inputs[number];
+    const Array array{{}, chunk(whole.real), chunk(whole.imaginary), chunk(whole.integers)};
     // Unlike constants, inputs come reduced, and a residue may pass int64.
     if constexpr (exact)
-      return spread(Words::read(array), step.shape);
-    return spread(ring.read(array), step.shape);
+      return spread(Words::read(array), shapeOf(step));
+    return spread(ring.read(array), shapeOf(step));
   }
 
   /// Among polynomials, an integer becomes a constant one.
@@ -181,9 +140,9 @@ private:
 
   // out[carried, rows[k]] += weights[k] * in[carried, columns[k]]
   Numbers linear(const Instruction &step) const {
-    Numbers out(sizeOf(step.shape) * width);
+    Numbers out(sizeOf(shapeOf(step)) * width);
     const size_t count = step.operands.size();
-    const size_t rank = step.shape.size();
+    const size_t rank = shapeOf(step).size();
     if (count == 0)
       return out;
     const Offsets &carried = step.lists[0];
@@ -193,7 +152,7 @@ private:
     std::vector<Loops> active(count + 1);
     Offsets firstColumn{0};
     for (size_t j = 0; j < count; ++j) {
-      const Shape &shape = shapeOf(step, j);
+      const Shape shape = shapeOf(step, j);
       strides.push_back(stridesOf(shape, width));
       const auto passing = std::span(carried).subspan(j * rank, rank);
       for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
@@ -202,16 +161,16 @@ private:
       firstColumn.push_back(firstColumn.back() + sizeOf(active[j].extents));
     }
     Loops loops;
-    const Offsets outStrides = stridesOf(step.shape, width);
+    const Offsets outStrides = stridesOf(shapeOf(step), width);
     for (size_t axis = 0; axis < rank; ++axis) {
       if (carried[axis] == -1) {
-        active[count].add(step.shape[axis], {outStrides[axis]});
+        active[count].add(shapeOf(step)[axis], {outStrides[axis]});
         continue;
       }
       Offsets steps(count + 1, outStrides[axis]);
       for (size_t j = 0; j < count; ++j)
         steps[j] = carried[axis] == repeatedAxis ? 0 : strides[j][carried[j * rank + axis]];
-      loops.add(step.shape[axis], std::move(steps));
+      loops.add(shapeOf(step)[axis], std::move(steps));
     }
     loops.add(width, Offsets(count + 1, 1));
 
@@ -253,26 +212,27 @@ private:
 
   Numbers add(const Instruction &step) const {
     Numbers out;
-    out.reserve(sizeOf(step.shape) * width);
+    out.reserve(sizeOf(shapeOf(step)) * width);
     const Numbers &a = valueOf(step, 0);
     const Numbers &b = valueOf(step, 1);
-    broadcast(step.shape, shapeOf(step, 0), shapeOf(step, 1)).forBlocks(2, [&](const auto &block) {
-      for (size_t i = 0; i < block[0].size(); ++i)
-        out.push_back(ring.mulAdd(a[block[0][i]], b[block[1][i]], 1));
-    });
+    broadcast(shapeOf(step), shapeOf(step, 0), shapeOf(step, 1))
+        .forBlocks(2, [&](const auto &block) {
+          for (size_t i = 0; i < block[0].size(); ++i)
+            out.push_back(ring.mulAdd(a[block[0][i]], b[block[1][i]], 1));
+        });
     return out;
   }
 
   // out[kept labels] = sum over the other labels of a[its labels] * b[its labels]
   Numbers contract(const Instruction &step) const {
     Loops kept, summed;
-    for (const int64_t extent : step.shape)
+    for (const int64_t extent : shapeOf(step))
       kept.add(extent, {0, 0});
     for (size_t side = 0; side < 2; ++side) {
       const Offsets strides = stridesOf(shapeOf(step, side), width);
       for (size_t axis = 0; axis < strides.size(); ++axis) {
         const int64_t label = step.lists[side][axis];
-        if (label < std::ssize(step.shape)) {
+        if (label < std::ssize(shapeOf(step))) {
           kept.strides[label][side] = strides[axis];
         } else if (side == 1) {
           const auto other = std::ranges::find(step.lists[0], label) - step.lists[0].begin();
@@ -286,7 +246,7 @@ private:
       terms.emplace_back(valueOf(step, 0).data() + summed.offset(0, k),
                          valueOf(step, 1).data() + summed.offset(1, k));
 
-    Numbers out(sizeOf(step.shape) * width);
+    Numbers out(sizeOf(shapeOf(step)) * width);
     Number *target = out.data();
     kept.forBlocks(2, [&](const std::vector<Offsets> &block) {
       const std::span<const int64_t> left = block[0];
@@ -338,48 +298,86 @@ private:
     const Array &low = step.arrays[0];
     const Array &high = step.arrays[1];
     int64_t element = 0;
-    broadcast(step.shape, low.shape, high.shape).forBlocks(2, [&](const auto &block) {
+    broadcast(shapeOf(step), low.shape, high.shape).forBlocks(2, [&](const auto &block) {
       for (size_t i = 0; i < block[0].size(); ++i, ++element)
         if (!within(valueOf(step, 0)[element], low, block[0][i], high, block[1][i]))
           throw Error(Error::Kind::Assumption,
-                      step.text + ": " + nameElement(step.shape, element) +
+                      step.text + ": " + nameElement(step, element) +
                           " is outside the range that rs.assume promises; widen that range");
     });
   }
 
-  static std::string nameElement(const Shape &shape, int64_t element) {
+  std::string nameElement(const Instruction &step, int64_t element) const {
+    const Shape shape = shapeOf(step);
     std::string index;
     for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis])
-      index.insert(0, (axis > 0 ? ", " : "") + std::to_string(element % shape[axis]));
+      index.insert(0, (axis > 0 ? ", " : "") +
+                          std::to_string(element % shape[axis] +
+                                         (step.shape[axis] == anyRows ? rows.first : 0)));
     return shape.empty() ? "the value" : "element [" + index + "]";
   }
 
   Ring ring;
   const Code &code;
   std::span<const Array> inputs;
+  Rows rows;
   /// The numbers in an element.
   int64_t width;
   std::vector<Numbers> values;
 };
 
+/// How many of `rows` to take at once, so that no value holds many numbers.
+int64_t chunkRows(const Code &code, int64_t rows) {
+  constexpr int64_t maxNumbers = int64_t{1} << 21;
+  for (const int64_t result : code.results)
+    if (const Shape &shape = code.instructions[result].shape;
+        isDynamic(shape) && shape[0] != anyRows)
+      return rows;
+  int64_t widest = 1;
+  for (const Instruction &step : code.instructions)
+    if (isDynamic(step.shape))
+      widest = std::max(widest, sizeOf(withRows(step.shape, 1)));
+  return std::max<int64_t>(maxNumbers / widest / std::max<int64_t>(code.polynomialLength, 1), 1);
+}
+
+template <typename Ring>
+std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Array> inputs) {
+  Rows rows;
+  for (const int64_t input : code.dynamicInputs)
+    if (input < std::ssize(inputs) && !inputs[input].shape.empty())
+      rows.total = inputs[input].shape[0];
+  std::vector<std::vector<typename Ring::Number>> numbers(code.results.size());
+  const int64_t chunk = chunkRows(code, rows.total);
+  do {
+    rows.count = std::min(chunk, rows.total - rows.first);
+    const auto values = Interpreter(ring, code, inputs, rows).run();
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const auto &part = values[code.results[i]];
+      if (rows.first == 0 || isDynamic(code.instructions[code.results[i]].shape))
+        numbers[i].insert(numbers[i].end(), part.begin(), part.end());
+    }
+    rows.first += rows.count;
+  } while (rows.first < rows.total);
+
+  std::vector<Array> results(numbers.size());
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    results[i].shape = withRows(code.instructions[code.results[i]].shape, rows.total);
+    ring.write(numbers[i], results[i]);
+  }
+  return results;
+}
+
 } // namespace
 
 std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus) {
-  Code code = deserialize(program);
-  int64_t rows = 1;
-  for (const int64_t input : code.dynamicInputs)
-    if (input < std::ssize(inputs) && !inputs[input].shape.empty())
-      rows = inputs[input].shape[0];
-  for (Instruction &step : code.instructions)
-    std::ranges::replace(step.shape, anyRows, rows);
-
+  const Code code = deserialize(program);
   if (code.numbers == Code::Numbers::Real)
-    return Interpreter(Reals{}, code, inputs).run();
+    return runInChunks(Reals{}, code, inputs);
   if (code.numbers == Code::Numbers::Complex)
-    return Interpreter(Complexes{}, code, inputs).run();
+    return runInChunks(Complexes{}, code, inputs);
   if ((modulus & (modulus - 1)) == 0)
-    return Interpreter(Words{modulus}, code, inputs).run();
-  return Interpreter(Residues{modulus}, code, inputs).run();
+    return runInChunks(Words{modulus}, code, inputs);
+  return runInChunks(Residues{modulus}, code, inputs);
 }
 
 } // namespace ringsmith::clear

@@ -26,7 +26,7 @@ using Program = std::vector<uint8_t>;
 /// Runs `program` on the circuit's inputs, in order; those that it does not read may be empty. A
 /// first axis of any number of rows takes its extent from them. Integer arithmetic is modulo
 /// `modulus`, or wraps at 64 bits if that is 0. A broken `rs.assume` throws an `Error` of kind
-/// `Assumption`.
+/// `Assumption`; residues are not checked.
 std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus);
 
 /// Whether `program` checks an `rs.assume`.

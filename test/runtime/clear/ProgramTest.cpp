@@ -54,7 +54,7 @@ TEST(Clear, LinearTakesAnyNumberOfRows) {
   const Program program =
       programOf(Numbers::Real, {{anyRows, 2}},
                 make(Kind::Linear, {anyRows}, {{0}, {0, 0}, {0, 1}}, {reals({}, {10, -1})}));
-  for (const int64_t rows : {0, 1, 64, 131}) {
+  for (const int64_t rows : {0, 1, 64, 131, 1'100'000}) {
     Array x = reals({rows, 2}, {});
     Reals expected;
     for (int row = 0; row < rows; ++row) {
@@ -122,6 +122,16 @@ TEST(Clear, BrokenAssumptionNamesTheLineAndElement) {
   EXPECT_EQ(failureOf(program, {reals({2, 2}, {1, 9, -1e-17, 0})}, Error::Kind::Assumption), "");
   EXPECT_TRUE(failureOf(program, {reals({2, 2}, {1, 9, 1.000001, 0})}, Error::Kind::Assumption)
                   .starts_with("model.py:7: element [1, 0] is outside"));
+}
+
+TEST(Clear, BrokenAssumptionCountsRowsAcrossChunks) {
+  const Program program =
+      programOf(Numbers::Exact, {{anyRows}},
+                make(Kind::Assume, {anyRows}, {}, {integers({1}, {0}), integers({1}, {9})}, "f:1"));
+  Array x = integers({3'000'000}, Integers(3'000'000));
+  x.integers.back() = 10;
+  EXPECT_TRUE(
+      failureOf(program, {x}, Error::Kind::Assumption).starts_with("f:1: element [2999999]"));
 }
 
 TEST(Clear, RefusesWrongInputsAndShortPrograms) {
