@@ -30,11 +30,11 @@ def both(workload: Workload, target: str) -> str:
 
 
 def spog_primitives(arguments: argparse.Namespace) -> None:
-    """SPOG's Table 1: BFV on the DGT. Encryption and decryption are whole calls from Python."""
+    """SPOG's Table 1: BFV on the DGT, t = 256. Encryption and decryption are whole calls."""
 
     def row(log_n: int, log_q: int) -> list[object]:
         options = pinned("bfv", log_n, log_q, 60) | {"transform": "dgt", "target": arguments.target}
-        total, multiply = (pairwise(each, options) for each in (operator.add, operator.mul))
+        total, multiply = (pairwise(each, options, 256) for each in (operator.add, operator.mul))
         program = multiply.compile()
         client = program.client
         keys = client.keygen()

@@ -85,7 +85,7 @@ def programs(folder: Path | None) -> Iterator[tuple[Row, Callable[[], Workload],
             (Row("MNIST with the sigmoid", 25 * MS, None, 325 * MS), {"sigmoid": True}),
             (
                 Row("MNIST logits, one image", 0.5 * MS, None, 12.8 * MS),
-                dict(count=1, layout="direct"),
+                {"count": 1, "layout": "direct"},
             ),
         ]:
             yield row, partial(scores, **options), 1

@@ -1,4 +1,4 @@
-"""The circuits that are timed. Pinned sets are (log N, log Q, log P), as their sources have them."""
+"""The circuits that are timed. Pinned sets are (log N, log Q, log P)."""
 
 import functools
 import operator
@@ -24,15 +24,19 @@ def pinned(
     return {"scheme": scheme, "parameters": parameters, "insecure": True}
 
 
-def pairwise(operation: Callable[[Any, Any], Any], options: dict[str, Any]) -> Workload:
-    """An operation on two full ciphertexts: of reals under CKKS, and else modulo 65537."""
+def pairwise(
+    operation: Callable[[Any, Any], Any], options: dict[str, Any], modulus: int = 65537
+) -> Workload:
+    """An operation on two full ciphertexts: of reals under CKKS, and else of residues."""
     degree = options["parameters"].ring_degree
     if options["scheme"] == "ckks":
         kind, (x, y) = rs.real(-1, 1, shape=(degree // 2,)), rng.uniform(-1, 1, (2, degree // 2))
     else:
-        kind, (x, y) = rs.modular(65537, shape=(degree,)), rng.integers(0, 65537, (2, degree))
+        has_slots = modulus % (2 * degree) == 1
+        kind = rs.modular(modulus, shape=(degree,)) if has_slots else rs.polynomial(modulus, degree)
+        x, y = rng.integers(0, modulus, (2, degree))
     return Workload(
-        rs.circuit(x=kind, y=kind)(lambda x, y: operation(x, y)), dict(x=x, y=y), options
+        rs.circuit(x=kind, y=kind)(lambda x, y: operation(x, y)), {"x": x, "y": y}, options
     )
 
 

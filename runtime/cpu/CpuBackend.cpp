@@ -30,7 +30,7 @@ public:
                 static_cast<unsigned>(std::countr_zero(ring.length())),
                 ring.transform,
                 {},
-                CyclotomicFactors(ring)} {
+                CyclotomicFactors(ring.cyclotomic, ring.degree)} {
     for (const uint32_t prime : primes)
       context.twiddles.push_back(twiddlesFor(prime, context.bits, ring.transform));
     if (rows == 0)

@@ -83,10 +83,20 @@ RINGSMITH_INLINE void dot(const Task &task) {
       const uint32_t *b = term.b == none ? nullptr : context.row(term.b);
       const Factor<> scale = modulus.factor(term.scale);
       const bool folds = (t + 1) % (productsPerFold / Planes) == 0;
-      for (uint32_t v = 0, k = start; v < vectors; ++v, k += widthOf<V>)
+      // The processor's own prefetching loses its way among so many short runs.
+      const Term next = task.list<Term>(job.terms)[t + 1 < job.count ? t + 1 : 0];
+      const uint32_t shift = t + 1 < job.count ? 0 : vectors * widthOf<V>;
+      const uint32_t *nextA = context.row(next.a) + shift;
+      const uint32_t *nextB = next.b == none ? nextA : context.row(next.b) + shift;
+      for (uint32_t v = 0, k = start; v < vectors; ++v, k += widthOf<V>) {
+        for (uint32_t at = k; at < k + Planes * plane; at += plane) {
+          __builtin_prefetch(nextA + at);
+          __builtin_prefetch(nextB + at);
+        }
         addTerm<Planes>(sums[v], loadSlots<Planes, V>(a, k, term.galois, twiddles), b != nullptr,
                         b != nullptr ? loadSlots<Planes, V>(b, k, 1, twiddles) : Gaussian<V>{},
                         scale, folds, p);
+      }
     }
     uint32_t *out = context.row(job.out) + start;
     for (uint32_t v = 0; v < vectors; ++v, out += widthOf<V>) {

@@ -14,12 +14,15 @@ namespace {
 
 /// A transform in two kernels takes this many words at a time, which the second finds in cache.
 constexpr uint32_t cachedWords = 1 << 22;
+/// What a block may have on every card from Ampere on.
+constexpr uint32_t leastSharedBytes = 99 << 10;
 
 class CudaBackend final : public Backend {
 public:
   CudaBackend(const Ring &ring, Row rows, Features limit)
       : ring(ring), bits(std::countr_zero(ring.length())),
         features(std::min(limit, device().features)),
+        sharedBytes(limit == Features::Hopper ? device().sharedBytes : leastSharedBytes),
         reservation(Target::Cuda, bytesOf(rows), freeBytes()), stream(makeStream()),
         twiddleWords(Twiddles{nullptr, bits}.size(ring.transform)),
         twiddles(allocate(size_t{twiddleWords} * ring.primes.size())),
@@ -103,7 +106,7 @@ private:
     case Kernel::Dot:
       return {dotLaunch(ring.transform, bits, step.count)};
     case Kernel::Reduce:
-      return {reduceLaunch(bits, device().sharedBytes)};
+      return {reduceLaunch(ring, sharedBytes)};
     case Kernel::Combine:
     case Kernel::Convert:
       break;
@@ -117,8 +120,8 @@ private:
   Graph record(const Schedule &schedule, std::span<const Step> steps,
                const uint32_t *tables) const {
     Graph graph(features);
-    Arguments arguments{arena.get(), twiddles.get(),         tables, twiddleWords, bits, 0,
-                        0,           CyclotomicFactors(ring)};
+    Arguments arguments{arena.get(), twiddles.get(),     tables, twiddleWords, bits, 0,
+                        0,           reduceFactors(ring)};
     for (const Step &step : steps) {
       const std::vector<Launch> launches = launchesOf(schedule, step);
       const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;
@@ -148,6 +151,7 @@ private:
   Ring ring;
   unsigned bits;
   Features features;
+  uint32_t sharedBytes;
   Reservation reservation;
   Stream stream;
   uint32_t twiddleWords;

@@ -60,6 +60,9 @@ Launch matrixLaunch(unsigned bits, uint32_t jobs, uint32_t columns);
 std::vector<Weights> packWeights(std::span<const Weights> columns, const Modulus *moduli);
 
 /// `sharedLimit` is the shared memory that the card allows a block.
-Launch reduceLaunch(unsigned bits, uint32_t sharedLimit);
+Launch reduceLaunch(const Ring &ring, uint32_t sharedLimit);
+
+/// The factors that this kernel takes.
+CyclotomicFactors reduceFactors(const Ring &ring);
 
 } // namespace ringsmith::cuda

@@ -7,7 +7,7 @@
 
 #pragma once
 
-#include "runtime/kernels/Ring.h"
+#include <cstdint>
 
 namespace ringsmith {
 
@@ -20,14 +20,15 @@ struct CyclotomicFactors {
   /// Whether 1 - X^stride is in the denominator of Phi_m.
   bool inverted[capacity] = {};
 
-  explicit CyclotomicFactors(const Ring &ring) {
+  /// Those of Phi_m that matter below `degree`.
+  CyclotomicFactors(uint32_t m, uint32_t degree) {
     constexpr uint32_t fermatPrimes[] = {3, 5, 17, 257};
     for (unsigned subset = 0; subset < capacity; ++subset) {
       uint32_t cofactor = 1;
       for (unsigned k = 0; k < 4; ++k)
         cofactor *= subset >> k & 1 ? fermatPrimes[k] : 1;
-      const uint32_t stride = ring.cyclotomic / cofactor;
-      if (ring.cyclotomic % cofactor == 0 && stride != 0 && stride < ring.degree) {
+      const uint32_t stride = m / cofactor;
+      if (m % cofactor == 0 && stride != 0 && stride < degree) {
         strides[count] = stride;
         inverted[count++] = __builtin_parity(subset) != 0;
       }
