@@ -209,6 +209,7 @@ std::optional<std::vector<LinearMap>> compose(const LinearMap &outer, ArrayRef<L
   const Axes middle = wide.columnStrides();
   const Axes innerRows = inners[0].rowStrides();
   std::vector<std::pair<int64_t, const Term *>> readers;
+  readers.reserve(wide.terms.size());
   for (const Term &term : wide.terms)
     readers.emplace_back(dot(unravel(term.column, wide.from, middle), innerRows), &term);
   llvm::sort(readers);

@@ -29,8 +29,9 @@ void forEachIndex(llvm::ArrayRef<int64_t> shape, const Body &body) {
   Axes index(shape.size());
   for (int64_t left = sizeOf(shape); left > 0; --left) {
     body(llvm::ArrayRef<int64_t>(index));
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
-      index[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0; index[axis] = 0)
+      if (++index[axis] < shape[axis])
+        break;
   }
 }
 

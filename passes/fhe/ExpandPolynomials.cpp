@@ -83,7 +83,7 @@ private:
 
   /// The evaluation's batch, as a stack with these `leading` axes.
   Stack evaluate(const Evaluation &evaluation, const Axes &leading) {
-    std::vector<Form> forms;
+    SmallVector<Form> forms;
     for (const Series &series : evaluation.batch)
       forms.push_back({{}, 0, magnitudeOf(series)});
     if (!evaluation.high) {

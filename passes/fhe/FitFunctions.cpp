@@ -1,6 +1,7 @@
 // Replaces functions by polynomials that meet the tolerance.
 //
-// 0. Where a function's input has columns of very different ranges, they are brought to one.
+// First, columns of very different ranges in a function's input are brought to one. Then:
+//
 // 1. Ranges are found with every function exact. They give each result's tolerance, half of which
 //    the fits may spend, and, going backward, each fit's sensitivity.
 // 2. Each fit gets an error inverse to its sensitivity. These shares are carried forward element by

@@ -52,9 +52,10 @@ std::set<size_t> divide(std::vector<Series> &batch, size_t tier, bool chebyshev)
 }
 
 /// Each bit of `tiers` is one.
-Evaluation planTiers(std::vector<Series> batch, size_t tiers, bool chebyshev) {
+Evaluation planTiers(std::vector<Series> whole, size_t tiers, bool chebyshev) {
   Evaluation plan;
-  plan.batch = std::move(batch);
+  plan.batch = std::move(whole);
+  std::vector<Series> batch;
   size_t tier = 0;
   while (tiers != 0 && plan.powers.empty()) {
     tier = std::bit_floor(tiers);

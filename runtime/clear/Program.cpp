@@ -242,6 +242,7 @@ private:
       }
     }
     std::vector<std::pair<const Number *, const Number *>> terms;
+    terms.reserve(sizeOf(summed.extents));
     for (int64_t k = 0; k < sizeOf(summed.extents); ++k)
       terms.emplace_back(valueOf(step, 0).data() + summed.offset(0, k),
                          valueOf(step, 1).data() + summed.offset(1, k));
