@@ -5,6 +5,7 @@ keep integers within int64 and reals near 1, and keep poles out of range.
 """
 
 import math
+import re
 from typing import Any, NamedTuple
 
 PREAMBLE = """\
@@ -54,8 +55,9 @@ def declare(rng, family, ring, shape, first):
 class _Forms:
     def __init__(self, rng, family, pool):
         self.rng, self.family = rng, family
-        # Recent values are likelier, which makes circuits deep.
-        (self.a,) = rng.choices(pool, [6**index for index in range(len(pool))])
+        # Recent and secret values are likelier, which makes circuits deep.
+        weights = [6**i * (1 if v.array.type.secret else 0.01) for i, v in enumerate(pool)]
+        (self.a,) = rng.choices(pool, weights)
         self.b, self.c = rng.choices(pool, k=2)
         self.shape = self.a.array.shape
         self.axis = rng.randrange(len(self.shape)) if self.shape else 0
@@ -178,5 +180,7 @@ def draw_line(rng, family, pool):
     }
     (group,) = rng.choices(list(weights), weights.values())
     text, bound, depth = rng.choice(list(group()))
-    used = [value.depth for value in (forms.a, forms.b, forms.c) if value.name in text]
+    used = [
+        value.depth for value in (forms.a, forms.b, forms.c) if re.search(rf"\b{value}\b", text)
+    ]
     return text, bound, max(used) + depth

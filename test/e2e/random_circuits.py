@@ -10,6 +10,7 @@ drawn, which gives its shape and type, or shows that the form does not fit its o
 import argparse
 import collections
 import dataclasses
+import itertools
 import math
 import random
 import re
@@ -154,6 +155,17 @@ def _largest_error(results, expected):
     return max(errors)
 
 
+def _through_a_client(program, declared, **inputs):
+    """Each secret input comes from a party of its own, as bytes, under either key."""
+    client, keys = program.client, program.client.keygen()
+    public = {name: inputs.pop(name) for name, own in declared.items() if own.public}
+    ciphertexts = [
+        rs.load(client.encrypt(key, **{name: value}).to_bytes())
+        for (name, value), key in zip(inputs.items(), itertools.cycle([keys.public, keys.secret]))
+    ]
+    return client.decrypt(keys.secret, program.evaluate(keys.evaluation, *ciphertexts, **public))
+
+
 def check(case, target="cpu"):
     names = {}
     exec(compile(case.source(), f"seed{case.seed}.py", "exec"), names)
@@ -172,9 +184,13 @@ def check(case, target="cpu"):
         allowed = ALLOWED_REFUSAL.search(reason) and "internal error" not in reason
         return Outcome("refused" if allowed else "refused for another reason", str(error))
     depth = program.report()["depth"]
-    for step in ("simulate", "run"):
+    apart = partial(_through_a_client, program, circuit._inputs)
+    for step, compute in (
+        ("simulate", program.simulate),
+        ("run", [program.run, apart][case.seed % 2]),
+    ):
         try:
-            error = _largest_error(getattr(program, step)(**inputs), expected)
+            error = _largest_error(compute(**inputs), expected)
         except rs.Error as failure:
             return Outcome(f"{step} raises", repr(failure), depth)
         if error > TOLERANCE:
