@@ -117,7 +117,7 @@ def generate(seed):
 
 
 def draw_input(rng, declared, rows):
-    """A third of the elements lie at each end of their range."""
+    """A third of the elements lie at each end of their range, or all lie at one end."""
     shape = tuple(rows if extent is None else extent for extent in declared.shape)
     _, modulus, length = declared.element
     shape += (length,) * bool(length)
@@ -130,7 +130,8 @@ def draw_input(rng, declared, rows):
         inside = rng.uniform(low, high, shape)
     else:
         inside = rng.integers(low, high, shape, endpoint=True)
-    return np.choose(rng.integers(0, 3, shape), [low, high, inside]) * turn
+    ends = rng.integers(0, 3, shape) if rng.random() < 0.75 else np.full(shape, rng.integers(2))
+    return np.choose(ends, [low, high, inside]) * turn
 
 
 @dataclasses.dataclass

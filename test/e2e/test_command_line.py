@@ -2,6 +2,7 @@
 
 import io
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -121,6 +122,22 @@ def test_an_insecure_manifest_needs_the_clients_consent(ringsmith):
     ringsmith("compile model.py:stats --ring-degree 64 --insecure")
     assert "insecure" in ringsmith("keygen stats.json -o keys", fails=True)
     ringsmith("keygen stats.json -o keys --insecure")
+
+
+def test_a_full_disk_keeps_the_older_result(ringsmith):
+    Path("out.npz").write_text("older")
+    np.save("x.npy", np.zeros((300_000, 3)))
+    np.save("w.npy", np.zeros((3, 2)))
+    # The compiler's files fit under this limit, and the results do not.
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, limits[1]))
+    try:
+        message = ringsmith("run model.py:score x=x.npy w=w.npy -o out.npz", fails=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "cannot write out.npz" in message
+    assert Path("out.npz").read_text() == "older"
+    assert len(list(Path().iterdir())) == 5
 
 
 def test_emit_and_explain(ringsmith):

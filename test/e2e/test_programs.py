@@ -90,6 +90,20 @@ def test_too_little_memory(target, monkeypatch):
         product.compile(target=target).run(x=X, y=Y)
 
 
+def test_a_memory_limit_gives_the_right_answer_or_an_error(target, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, weights = rng.random((3000, 64)), rng.normal(size=(64, 10))
+    circuit = rs.circuit(x=rs.real(0, 1, shape=x.shape))(lambda x: x @ weights)
+    peak, refused = circuit.compile(target=target).report()["peak_bytes"], []
+    for share in (0.5, 0.9, 1.1, 2, 50):
+        monkeypatch.setenv("RINGSMITH_MEMORY_LIMIT", str(int(share * peak)))
+        try:
+            assert_close(circuit.compile(target=target).run(x=x), x @ weights)
+        except rs.ResourceError:
+            refused.append(share)
+    assert 0.5 in refused and 50 not in refused
+
+
 def test_the_manifest_is_the_same_for_either_target():
     texts = {product.compile(target=name)._files["manifest.json"] for name in ("cpu", "cuda")}
     assert len(texts) == 1

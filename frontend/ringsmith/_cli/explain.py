@@ -11,6 +11,23 @@ from ..errors import InputError, ResourceError
 from .circuits import compile_circuit
 
 _LONGEST_QUOTE = 60
+_LABELS = {
+    "target": "target",
+    "security": "security",
+    "ring_degree": "ring degree",
+    "slots": "slots",
+    "log_q": "bits of Q",
+    "log_qp": "bits of QP",
+    "depth": "depth",
+    "relinearizations": "relinearizations",
+    "rotations": "rotations",
+    "transforms": "transforms",
+    "key_bytes": "evaluation key",
+    "input_bytes": "encrypted inputs",
+    "output_bytes": "encrypted results",
+    "peak_bytes": "peak memory",
+    "estimated_seconds": "time on an H100, estimated",
+}
 
 
 def _scaled(value: float, step: int, units: Sequence[str]) -> str:
@@ -92,9 +109,10 @@ def explain(arguments: argparse.Namespace) -> None:
         _plot(arguments.plot, lines, error)
     choices = program._explanation["choices"]
     _print_table("Choices", [[c["what"], str(c["choice"]), c["reason"]] for c in choices])
+    rows = program._evaluator.manifest.chunk_rows
     _print_table(
-        "\nOne evaluation",
-        [[name.replace("_", " "), _figure(name, value)] for name, value in report.items()],
+        "\nOne evaluation" + (f", of a chunk of {rows:,} rows" if rows else ""),
+        [[label, _figure(name, report[name])] for name, label in _LABELS.items()],
     )
     heading = ["line", "depth", "modulus", error, "est. time", "source"]
     _print_table("\nBy line", [heading, *map(_line_row, lines)])
