@@ -45,7 +45,7 @@ def ringsmith(tmp_path, monkeypatch):
 
     def run(line, fails=False, package=PACKAGE):
         command = [sys.executable, "-m", "ringsmith", *line.split()]
-        environment = os.environ | {"PYTHONPATH": str(package.parent)}
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(package.parent), *sys.path])}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         assert bool(done.returncode) == fails and "Traceback" not in done.stderr, done.stderr
         return done.stderr if fails else done.stdout

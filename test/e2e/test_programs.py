@@ -25,10 +25,6 @@ def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-3)
 
 
-def square(program, x):
-    return program.run(x=x, y=x)
-
-
 def test_two_parties_and_a_public_input(target):
     circuit = rs.circuit(x=VECTOR, y=VECTOR, w=rs.real(0, 1, public=True))(
         lambda x, y, w: x @ y * w
@@ -61,7 +57,7 @@ def test_mixed_keys():
 @pytest.mark.parametrize("workers", ["threads", "processes"])
 def test_each_worker_gets_its_own_square(workers, target):
     program = product.compile(target=target)
-    assert_close(square(program, X), X * X)
+    assert_close(program.run(x=X, y=X), X * X)
     # CUDA does not survive a fork.
     context = multiprocessing.get_context("fork" if target == "cpu" else "spawn")
     inputs = [X + index / 2 for index in range(8)]

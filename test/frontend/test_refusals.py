@@ -58,6 +58,7 @@ REFUSALS = {
     "m + x": "do not mix",
     "m * 0.5": "do not mix",
     "m + p": "do not mix",
+    "p * [1, 2]": "looks like a polynomial",
     "m / 2": "no `/`",
     "np.exp(z)": "take real values",
     "rs.sigmoid(x, degree=0)": "whole number",

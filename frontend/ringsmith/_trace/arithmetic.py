@@ -35,10 +35,21 @@ def _elementwise(op: str, lhs: Operand, rhs: Operand, element: Element) -> Array
     return apply(op, operands, shape, element)
 
 
+def _refuse_coefficients(lhs: Operand, rhs: Operand, length: int) -> None:
+    plain, traced = (rhs, lhs) if isinstance(lhs, Array) else (lhs, rhs)
+    if not isinstance(plain, Array) and plain.shape[-1:] == (length,) != traced.shape[-1:]:
+        raise refusal(
+            f"this constant looks like a polynomial's coefficients, but would be {length} integers",
+            "pass a polynomial as a public input; for integers, first use np.broadcast_to",
+        )
+
+
 def _arithmetic(op: str) -> Callable[[Any, Any], Array]:
     def operation(lhs: Any, rhs: Any) -> Array:
         lhs, rhs = operand(lhs), operand(rhs)
         element = promote(promote(element_of(lhs), element_of(rhs)), INTEGER)
+        if element.length > 1:
+            _refuse_coefficients(lhs, rhs, element.length)
         return _elementwise(op, lhs, rhs, element)
 
     return operation

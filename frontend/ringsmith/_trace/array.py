@@ -159,6 +159,7 @@ class Array(NDArrayOperatorsMixin):
         raise refusal(
             "a traced value cannot become a plain array, or index one",
             "join traced values with np.stack, and index a table by bits with rs.lookup",
+            "write `w @ x` for `w.dot(x)`",
         )
 
     def __float__(self, *arguments: Any) -> NoReturn:
@@ -173,7 +174,8 @@ class Array(NDArrayOperatorsMixin):
         self, function: Any, types: Any, arguments: Sequence[Any], keywords: dict[str, Any]
     ) -> Any:
         if function not in FUNCTIONS:
-            raise refusal(f"np.{function.__name__} is not supported on traced values")
+            module = function.__module__.replace("numpy", "np")
+            raise refusal(f"{module}.{function.__name__} is not supported on traced values")
         return FUNCTIONS[function](*arguments, **keywords)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
@@ -184,7 +186,7 @@ class Array(NDArrayOperatorsMixin):
                 raise refusal("a circuit cannot compare traced values", *NO_BRANCHES)
             call = name if method == "__call__" else f"{name}.{method}"
             raise refusal(
-                f"np.{call} is not supported on traced values",
+                f"{'np.' * hasattr(np, name)}{call} is not supported on traced values",
                 "rs.approximate(f, x) fits any smooth function of one value",
             )
         (out,) = keywords.pop("out", (None,))
