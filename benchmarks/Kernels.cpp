@@ -78,6 +78,7 @@ private:
   template <typename Make>
   auto listOf(uint32_t count, Make make) {
     std::vector<decltype(make(0))> list;
+    list.reserve(count);
     for (uint32_t k = 0; k < count; ++k)
       list.push_back(make(k));
     return list;

@@ -1,12 +1,12 @@
 """Times what a user waits for when scoring MNIST with the sigmoid, and how that grows with rows."""
 
 import argparse
-import dataclasses
+import subprocess
 from functools import partial
 
 import measure
 import numpy as np
-from measure import duration, median_seconds, timed
+from measure import Workload, duration, median_seconds, timed
 from workloads import mnist
 
 import ringsmith as rs
@@ -31,14 +31,27 @@ def steps(arguments: argparse.Namespace) -> list[tuple[str, str, str]]:
     return rows
 
 
-def growth(arguments: argparse.Namespace, copies: int) -> tuple[str, str, str]:
+def bytes_on_card() -> int:
+    query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return int(subprocess.check_output(query)) * 2**20
+
+
+def evaluation(workload: Workload, program: rs.Program) -> list[str]:
+    """The time, and the bytes that were planned and that the program then holds on the card."""
+    report = program.report()
+    on_card = report["target"] == "cuda"
+    before = bytes_on_card() if on_card else 0
+    seconds = workload.seconds(program)
+    held = f"{(bytes_on_card() - before) / 1e9:.2f} GB" if on_card else ""
+    return [duration(seconds), f"{report['peak_bytes'] / 1e9:.2f} GB", held]
+
+
+def growth(arguments: argparse.Namespace, copies: int) -> list[str]:
     single = mnist(arguments.mnist, sigmoid=True)
     images = np.tile(single.inputs["x"], (copies, 1))
     circuit = rs.circuit(x=rs.real(0, 1, shape=images.shape))(lambda x: single.circuit(x))
-    workload = dataclasses.replace(single, circuit=circuit, inputs={"x": images})
-    program = workload.compile(target=arguments.target)
-    peak = program.report()["peak_bytes"]
-    return f"{len(images):,}", duration(workload.seconds(program)), f"{peak / 1e9:.1f} GB"
+    workload = Workload(circuit, {"x": images})
+    return [f"{len(images):,}", *evaluation(workload, workload.compile(target=arguments.target))]
 
 
 def main() -> None:
@@ -47,7 +60,10 @@ def main() -> None:
     if not arguments.mnist:
         parser.error("--mnist is needed")
     measure.print_table(["Step", "First call", "Later calls"], steps(arguments))
-    measure.print_table(["Images", "Evaluation", "Peak"], (growth(arguments, k) for k in (1, 10)))
+    measure.print_table(
+        ["Images", "Evaluation", "`peak_bytes`", "Held on the card"],
+        (growth(arguments, k) for k in (1, 10)),
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include "runtime/math/Modular.h"
 
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 namespace ringsmith::cpu {
@@ -28,7 +29,7 @@ struct alignas(64) Lanes {
 };
 
 template <typename V>
-inline constexpr uint32_t widthOf = sizeof(V) / sizeof(uint32_t);
+inline constexpr uint32_t widthOf = std::is_same_v<V, Lanes> ? 16 : 1;
 
 } // namespace ringsmith::cpu
 

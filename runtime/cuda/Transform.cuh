@@ -229,11 +229,11 @@ private:
           store(Rounds == Part::Top ? row(job.out) + column + offsetOf(k) : sharedOf(k), x[k]);
       }
     } else {
-      if constexpr (isCluster)
-        cluster::arrive();
       finishAll(x, column, offsetOf);
-      if constexpr (isCluster)
+      if constexpr (isCluster) {
+        cluster::arrive();
         cluster::wait();
+      }
     }
   }
 
