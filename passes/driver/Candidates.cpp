@@ -49,7 +49,7 @@ FailureOr<std::vector<Setting>> candidateSettings(ModuleOp module, uint32_t degr
   func::FuncOp circuit = circuitOf(module);
   Setting base;
   base.ring.degree = degree;
-  base.ring.transform = options.transform == "auto"  ? rlwe::fasterTransform(base.ring)
+  base.ring.transform = options.transform == "auto"  ? rlwe::fasterTransform()
                         : options.transform == "dgt" ? Transform::Dgt
                                                      : Transform::Ntt;
   const uint32_t degreeBits = llvm::Log2_32(degree);

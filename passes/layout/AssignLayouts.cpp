@@ -74,8 +74,11 @@ private:
     int64_t size = 1;
     for (const int64_t extent : shape)
       size *= ShapedType::isDynamic(extent) ? 1 << 16 : extent;
-    if (!space.empty())
-      classes.traits(space.front()).firstOf = classes.traits(space.back()).lastOf = size;
+    if (space.empty())
+      return;
+    classes.traits(space.front()).firstOf = classes.traits(space.back()).lastOf = size;
+    for (const Axis axis : llvm::drop_begin(space))
+      classes.traits(axis).inner = true;
   }
 
   void addOp(Operation *op) {
@@ -200,11 +203,11 @@ private:
 
 /// - rows: only classes that are never mixed, so that nothing rotates.
 /// - packed: those, and the rest above them, where sums need no mask.
-/// - transposed: only the first axes of inputs.
+/// - transposed: only the first axes of inputs, but not one that is summed against a later axis.
 /// - direct: the last axes of inputs, and the rest above them.
 std::pair<int64_t, int64_t> priority(StringRef packing, const AxisClasses::Traits &traits) {
   if (traits.stacked || (packing == "rows" && traits.mixed) ||
-      (packing == "transposed" && traits.firstOf == 0))
+      (packing == "transposed" && (traits.firstOf == 0 || (traits.inner && traits.mixed))))
     return {-1, 0};
   if (packing == "transposed")
     return {traits.firstOf, traits.extent};

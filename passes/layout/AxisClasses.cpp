@@ -46,6 +46,7 @@ bool AxisClasses::tie(Axis a, Axis b) {
   traits.extent = std::max(traits.extent, small->traits.extent);
   traits.mixed |= small->traits.mixed;
   traits.stacked |= small->traits.stacked;
+  traits.inner |= small->traits.inner;
   traits.firstOf = std::max(traits.firstOf, small->traits.firstOf);
   traits.lastOf = std::max(traits.lastOf, small->traits.lastOf);
   return true;

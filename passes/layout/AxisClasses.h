@@ -27,6 +27,8 @@ public:
     bool stacked = false;
     /// The size of the largest input of which it is the first axis, and likewise the last; or 0.
     int64_t firstOf = 0, lastOf = 0;
+    /// Some input has it after its first axis.
+    bool inner = false;
   };
 
   /// Makes a space of new axes.

@@ -1,5 +1,7 @@
 #include "passes/rlwe/Cost.h"
 
+#include "dialects/fhe/Fhe.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <set>
@@ -9,9 +11,10 @@ using namespace mlir;
 namespace ringsmith::rlwe {
 namespace {
 
-/// Seconds for each word of a row.
-constexpr double nttTime = 5.5e-12, dgtTime = 7e-12, accessTime = 1.3e-12, multiplyTime = 0.2e-12;
-constexpr double launchTime = 2.5e-6;
+/// Seconds for each word of a row, from `benchmarks/`. An access is a row that a sum reads or
+/// writes, about half of which a neighbouring job has left in the cache.
+constexpr double nttTime = 3.8e-12, dgtTime = 4.1e-12, accessTime = 1e-12, convertTime = 1.9e-12;
+constexpr double launchTime = 3.5e-6;
 /// Seconds for each byte, from the host's ordinary memory.
 constexpr double transferTime = 1e-10;
 constexpr double evaluationsPerKey = 8;
@@ -27,25 +30,24 @@ public:
   /// Rows to coefficients, to other primes, and back.
   void convert(double polynomials, double from, double to) {
     transform(polynomials * (from + to));
-    sum(polynomials * from, polynomials * to);
-    multiplies += polynomials * (from + 2) * to;
+    converted += polynomials * (from + to);
   }
   /// Under Phi_m, a product goes back to coefficients to be reduced, which costs as much again.
   void multiply(double terms, double rows) {
     sum(2 * terms, rows);
-    transform(ring.cyclotomic != 0 ? 3 * rows : 0);
+    transform(ring.cyclotomic != 0 ? 2 * rows : 0);
   }
 
   double seconds() const {
     const double transformTime = ring.transform == Transform::Dgt ? dgtTime : nttTime;
     return launches * launchTime +
            ring.length() *
-               (transforms * transformTime + accesses * accessTime + multiplies * multiplyTime);
+               (transforms * transformTime + accesses * accessTime + converted * convertTime);
   }
 
 private:
   const Ring &ring;
-  double transforms = 0, accesses = 0, multiplies = 0, launches = 0;
+  double transforms = 0, accesses = 0, converted = 0, launches = 0;
 };
 
 template <typename Range>
@@ -55,9 +57,7 @@ double count(const Range &range) {
 
 } // namespace
 
-Transform fasterTransform(const Ring & /*ring*/) {
-  return dgtTime < nttTime ? Transform::Dgt : Transform::Ntt;
-}
+Transform fasterTransform() { return dgtTime < nttTime ? Transform::Dgt : Transform::Ntt; }
 
 double secondsFor(Operation *op, const Scheme &scheme) {
   const Setting &setting = scheme.setting;
@@ -80,7 +80,7 @@ double secondsFor(Operation *op, const Scheme &scheme) {
         // Copies are free, and a dense matrix reads its operands once.
         const double terms = count(sum.getRows());
         if (terms > batch)
-          work.sum((batch + terms / 4) * parts * primes, batch * parts * primes);
+          work.sum((batch + terms / 8) * parts * primes, batch * parts * primes);
       })
       .Case([&](AddPlainOp) { work.sum(batch * primes, 0); })
       .Case([&](DotOp dot) {
@@ -152,10 +152,13 @@ double costOf(func::FuncOp circuit, const Scheme &scheme) {
     if (!givesCiphertext(&op))
       continue;
     seconds += secondsFor(&op, scheme);
-    if (auto plain =
-            op.getNumOperands() == 2 ? op.getOperand(1).getDefiningOp<EncodeOp>() : nullptr)
-      kept += batchOf(plain) * rowBytes(scheme) *
-              scheme.setting.levels[typeOf(op.getResult(0)).getLevel()].primes;
+    auto plain = op.getNumOperands() == 2 ? op.getOperand(1).getDefiningOp<EncodeOp>() : nullptr;
+    if (!plain)
+      continue;
+    // What is not a constant comes from a public input, and is encoded for each evaluation.
+    int64_t &bytes = plain.getInput().getDefiningOp<fhe::ConstantOp>() ? kept : moved;
+    bytes += batchOf(plain) * rowBytes(scheme) *
+             scheme.setting.levels[typeOf(op.getResult(0)).getLevel()].primes;
   }
   for (const Type type :
        llvm::concat<const Type>(circuit.getArgumentTypes(), circuit.getResultTypes()))

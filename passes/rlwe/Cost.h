@@ -6,8 +6,8 @@
 
 namespace ringsmith::rlwe {
 
-/// The transform that the table finds faster for this ring.
-Transform fasterTransform(const Ring &ring);
+/// The transform that the table finds faster. It is the same at every ring degree.
+Transform fasterTransform();
 
 /// The time that one op takes, under a scheme whose primes are chosen.
 double secondsFor(mlir::Operation *op, const Scheme &scheme);

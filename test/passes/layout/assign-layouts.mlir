@@ -49,3 +49,16 @@ func.func @stack(%x: !v) -> !s {
   %0 = fhe.linear %x {carried = array<i64: -1, 0>, rows = array<i64: 0, 1>, columns = array<i64: 0, 0>, weights = array<f64: 1.0, 2.0>, fhe.stacked = array<i64: 0>} : (!v) -> !s
   return %0 : !s
 }
+
+// -----
+
+// In x @ w the summed axis is the first of w, but a transposed x keeps it out of the slots.
+// CHECK-LABEL: @encrypted_model
+// ROWS-SAME:   %arg1: {{.*}}fhe.layout = array<i32: 0, 0, 0, 0>
+!x = tensor<8x64x!fhe.secret<!fhe.real>>
+!w = tensor<64x1x!fhe.secret<!fhe.real>>
+!y = tensor<8x1x!fhe.secret<!fhe.real>>
+func.func @encrypted_model(%x: !x, %w: !w) -> !y {
+  %0 = fhe.contract %x, %w {lhs_labels = array<i64: 0, 2>, rhs_labels = array<i64: 2, 1>} : (!x, !w) -> !y
+  return %0 : !y
+}
