@@ -20,6 +20,7 @@
 namespace ringsmith::rlwe {
 
 inline constexpr llvm::StringLiteral boundAttrName = "rlwe.bound";
+inline constexpr llvm::StringLiteral overlapAttrName = "rlwe.overlap";
 /// What the manifest must say of an argument or a result, once its type no longer does.
 inline constexpr llvm::StringLiteral shapeAttrName = "rlwe.shape";
 inline constexpr llvm::StringLiteral layoutAttrName = "rlwe.layout";

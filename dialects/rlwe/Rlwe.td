@@ -70,6 +70,10 @@ def Rlwe_DotOp : Rlwe_Op<"dot", "Sums of slotwise products"> {
   let description = [{
     `result[rows[k]] += lhs[lhs_indices[k]] * rhs[rhs_indices[k]]`. The products themselves are never
     stored. Those of two ciphertexts have degree 2.
+
+    The diagonals of a sparse matrix are mostly zero, so where their products are summed, here and
+    in the rotations that follow, few meet in one slot. `rlwe.overlap` is then the most that the
+    weights of a slot add up to, as a share of the sum of the plaintexts' bounds.
   }];
   let arguments = (ins Rlwe_CiphertextType:$lhs,
                        AnyTypeOf<[Rlwe_CiphertextType, Rlwe_PlaintextType]>:$rhs,

@@ -30,6 +30,7 @@ constexpr uint32_t smallestDegree = 1 << 10, largestDegree = 1 << 17;
 /// A packing is not lowered if it has more ciphertexts than `mostCiphertexts`, or than both
 /// `fewCiphertexts` and `worstRatio` times those of another.
 constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
+constexpr int64_t unlimited = INT64_MAX / worstRatio;
 
 LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
   PassManager passes(module.getContext());
@@ -112,6 +113,8 @@ private:
         continue;
       const size_t before = choice.alternatives.size();
       neededBits.reset();
+      if (!choice.module)
+        fewestLowered = unlimited;
       searchRing(degree, secure);
       worked += choice.alternatives.size() > before || worked > 0 ? 1 : 0;
       // A larger ring has more noise, but may need fewer masks.
@@ -186,7 +189,7 @@ private:
   ModuleOp module;
   Options options;
   Choice choice;
-  int64_t fewestLowered = INT64_MAX / worstRatio;
+  int64_t fewestLowered = unlimited;
   std::optional<Diagnostic> latest, refusal;
   std::optional<int64_t> neededBits;
 };

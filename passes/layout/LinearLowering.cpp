@@ -90,6 +90,14 @@ struct Term {
 
 using Diagonal = ArrayRef<Term>;
 
+/// What the diagonals with the same folded bits share.
+struct Group {
+  /// The slot bits over which their weights vary, and those of a move that its baby step takes.
+  uint32_t varying, babyBits;
+  /// How often their sum is afterwards added to a moved copy of itself.
+  int doublings;
+};
+
 /// Numbers pairs of a ciphertext and a move, and repeats them for each copy of the map. If nothing
 /// moves, the ciphertexts keep their own numbers and no op is needed.
 class Steps {
@@ -197,7 +205,9 @@ private:
       diagonals.push_back(
           rest.take_while([&](const Term &term) { return term.diagonal() == rest[0].diagonal(); }));
 
-    FailureOr<Value> sum = sumDiagonals(diagonals, result.mask | folded);
+    const int doublings = std::popcount(repeat ? folded : folded & ~gathered);
+    FailureOr<Value> sum =
+        sumDiagonals(diagonals, {result.mask | folded, chooseBabyBits(diagonals), doublings});
     if (failed(sum))
       return failure();
     const Value value = builder.fold(*sum, folded & ~gathered, kept, repeat,
@@ -242,51 +252,80 @@ private:
   }
 
   /// The diagonal's weights over the span of `varying`, moved back by a giant step.
-  std::vector<Weight> patternOf(Diagonal diagonal, uint32_t varying, uint32_t giant) const {
+  Pattern patternOf(Diagonal diagonal, uint32_t varying, uint32_t giant) const {
     const Placement span = spanOf(varying);
     const uint32_t between = span.mask() & ~varying;
-    std::vector<Weight> pattern(size_t{1} << span.bits);
+    Pattern pattern;
     for (const Term &term : diagonal)
       for (uint32_t other = between;; other = (other - 1) & between) {
-        pattern[(slots.add(term.target | other, giant) & span.mask()) >> span.shift] = term.weight;
+        pattern.push_back({(slots.add(term.target | other, giant) & span.mask()) >> span.shift,
+                           term.weight.real(), term.weight.imag()});
         if (other == 0)
           break;
       }
+    llvm::sort(pattern);
     return pattern;
   }
 
-  FailureOr<Value> sumDiagonals(ArrayRef<Diagonal> diagonals, uint32_t varying) {
-    const uint32_t babyBits = chooseBabyBits(diagonals);
+  /// The `rlwe.overlap` of the product by `diagonals`: what the weights of one element of the
+  /// result add up to, as a share of what the noise analysis adds up for its ciphertext.
+  double overlapOf(ArrayRef<Diagonal> diagonals, int doublings) const {
+    DenseMap<int64_t, double> counted;
+    DenseMap<std::pair<int64_t, uint32_t>, double> actual;
+    for (const Diagonal diagonal : diagonals) {
+      double largest = 0;
+      for (const Term &term : diagonal) {
+        const double size = std::abs(std::complex<double>(term.weight));
+        largest = std::max(largest, size);
+        actual[{term.out, term.target & result.mask}] += size;
+      }
+      counted[diagonal[0].out] += std::ldexp(largest, doublings);
+    }
+    double overlap = 0;
+    for (const auto &[element, sum] : actual)
+      overlap = std::max(overlap, sum / counted[element.first]);
+    return overlap;
+  }
+
+  FailureOr<Value> sumDiagonals(ArrayRef<Diagonal> diagonals, Group group) {
+    const auto [varying, babyBits, doublings] = group;
     Steps giants(result);
     size_t values = 0;
     for (const Diagonal diagonal : diagonals) {
       giants.add(diagonal[0].out, diagonal[0].move & ~babyBits);
       values += isScalar(diagonal, varying) ? 0 : size_t{1} << spanOf(varying).bits;
     }
-    if (values > maxPatternValues)
-      return emitError(op.getLoc(), "this rearrangement needs too many plaintexts in this layout");
+    if (values > maxPatternValues) {
+      InFlightDiagnostic error =
+          emitError(op.getLoc(), "this rearrangement needs too many plaintexts in this layout");
+      error.attachNote()
+          << "leave layout= to the compiler, or rearrange the input before encryption";
+      return error;
+    }
 
     std::vector<Summand> summands;
     while (!diagonals.empty()) {
       const ArrayRef<Diagonal> own = diagonals.take_while(
           [&](Diagonal diagonal) { return diagonal[0].operand == diagonals[0][0].operand; });
-      multiplyOperand(own, varying, babyBits, giants, summands);
+      multiplyOperand(own, group, giants, summands);
       diagonals = diagonals.drop_front(own.size());
     }
     return giants.rotate(builder, builder.sum(giants.batch(), summands), /*gathering=*/true);
   }
 
   /// Multiplies the baby steps of one operand by its diagonals.
-  void multiplyOperand(ArrayRef<Diagonal> diagonals, uint32_t varying, uint32_t babyBits,
-                       const Steps &giants, std::vector<Summand> &summands) {
+  void multiplyOperand(ArrayRef<Diagonal> diagonals, Group group, const Steps &giants,
+                       std::vector<Summand> &summands) {
+    const auto [varying, babyBits, doublings] = group;
     const size_t operand = diagonals[0][0].operand;
     Steps babies(operands[operand]);
     for (const Diagonal diagonal : diagonals)
       babies.add(diagonal[0].in, diagonal[0].move & babyBits);
     const Value moved = babies.rotate(builder, inputs[operand], /*gathering=*/false);
 
-    Patterns patterns{spanOf(varying), {}};
-    std::map<std::vector<Weight>, size_t, PatternOrder> known;
+    std::vector<Pattern> patterns;
+    std::vector<Diagonal> encoded;
+    std::map<Pattern, size_t> known;
     std::map<int64_t, std::vector<std::pair<int64_t, size_t>>> sums;
     for (const Diagonal diagonal : diagonals) {
       const Term &term = diagonal[0];
@@ -296,7 +335,8 @@ private:
         const auto [entry, isNew] =
             known.try_emplace(patternOf(diagonal, varying, giant), known.size());
         if (isNew)
-          llvm::append_range(patterns.values, entry->first);
+          patterns.push_back(entry->first);
+        encoded.push_back(diagonal);
         pattern = entry->second;
       }
       for (size_t copy = 0; copy < giants.copies.size(); ++copy) {
@@ -316,18 +356,11 @@ private:
       for (const auto &[index, pattern] : sum.second)
         products.add(static_cast<int64_t>(number), index, static_cast<int64_t>(pattern));
     const Value product =
-        builder.dot(static_cast<int64_t>(sums.size()), moved, builder.encode(patterns), products);
+        builder.dot(std::ssize(sums), moved, builder.encode(spanOf(varying), patterns), products,
+                    overlapOf(encoded, doublings));
     for (auto [number, sum] : llvm::enumerate(sums))
       summands.push_back({sum.first, product, static_cast<int64_t>(number)});
   }
-
-  struct PatternOrder {
-    bool operator()(const std::vector<Weight> &a, const std::vector<Weight> &b) const {
-      return std::ranges::lexicographical_compare(
-          a, b, {}, [](Weight w) { return std::pair(w.real(), w.imag()); },
-          [](Weight w) { return std::pair(w.real(), w.imag()); });
-    }
-  };
 
   SlotBuilder &builder;
   const Slots &slots;

@@ -103,9 +103,13 @@ Value SlotBuilder::sum(int64_t batch, ArrayRef<Summand> terms) {
   return combine(batch, rest);
 }
 
-Value SlotBuilder::dot(int64_t batch, Value lhs, Value rhs, const Products &products) {
-  return rlwe::DotOp::create(*this, ciphertexts(batch, rlwe::isCiphertext(rhs) ? 2 : 1), lhs, rhs,
-                             products.rows, products.lhs, products.rhs);
+Value SlotBuilder::dot(int64_t batch, Value lhs, Value rhs, const Products &products,
+                       double overlap) {
+  auto op = rlwe::DotOp::create(*this, ciphertexts(batch, rlwe::isCiphertext(rhs) ? 2 : 1), lhs,
+                                rhs, products.rows, products.lhs, products.rhs);
+  if (overlap < 1 && !scheme.setting.plain.exact())
+    op->setAttr(rlwe::overlapAttrName, getF64FloatAttr(overlap));
+  return op;
 }
 
 Value SlotBuilder::rotate(int64_t batch, Value input, ArrayRef<Rotation> terms) {
@@ -118,35 +122,56 @@ Value SlotBuilder::rotate(int64_t batch, Value input, ArrayRef<Rotation> terms) 
   return rlwe::RotateOp::create(*this, ciphertexts(batch), input, rows, columns, galois);
 }
 
-Value SlotBuilder::encode(Value array, const Packing &packing) {
+Value SlotBuilder::encode(Value array, const Packing &packing, Attribute bounds) {
   auto op = rlwe::EncodeOp::create(*this, rlwe::PlaintextType::get(context, packing.ciphertexts()),
                                    array, getDenseI64ArrayAttr(packing.shape),
                                    getLayoutAttr(context, packing.layout));
-  if (!scheme.setting.plain.exact())
-    op->setAttr(rlwe::boundAttrName, boundsByCiphertext(magnitudesOf(array), packing));
+  if (bounds)
+    op->setAttr(rlwe::boundAttrName, bounds);
   return op;
 }
 
-Value SlotBuilder::encode(const Patterns &patterns) {
-  const int64_t length = int64_t{1} << patterns.span.bits;
-  const Shape shape{static_cast<int64_t>(patterns.values.size()) / length, length};
+Value SlotBuilder::encode(Value array, const Packing &packing) {
+  return encode(array, packing,
+                scheme.setting.plain.exact() ? nullptr
+                                             : boundsByCiphertext(magnitudesOf(array), packing));
+}
+
+Value SlotBuilder::encode(Placement span, ArrayRef<Pattern> patterns) {
+  const Shape shape{std::ssize(patterns), int64_t{1} << span.bits};
+  const Packing packing(shape, {{}, span});
   const auto constant = [&](Type element, Type stored, auto convert) -> Value {
-    const auto values = llvm::map_to_vector(patterns.values, convert);
+    std::vector<decltype(convert(PatternEntry{}))> values(shape[0] * shape[1]);
+    for (auto [number, pattern] : llvm::enumerate(patterns))
+      for (const PatternEntry &entry : pattern)
+        values[(number << span.bits) + entry.slot] = convert(entry);
+    const ArrayRef<char> bytes(reinterpret_cast<const char *>(values.data()),
+                               values.size() * sizeof(values[0]));
     return fhe::ConstantOp::create(
         *this, RankedTensorType::get(shape, element),
-        DenseElementsAttr::get(RankedTensorType::get(shape, stored), ArrayRef(values)));
+        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes));
   };
-  Value array;
   if (scheme.setting.plain.exact())
-    array = constant(getType<fhe::IntType>(), getI64Type(),
-                     [](Weight w) { return static_cast<int64_t>(w.real()); });
-  else if (llvm::all_of(patterns.values, [](Weight w) { return w.imag() == 0; }))
-    array = constant(getType<fhe::RealType>(), getF64Type(),
-                     [](Weight w) { return static_cast<double>(w.real()); });
-  else
-    array = constant(getType<fhe::ComplexType>(), ComplexType::get(getF64Type()),
-                     [](Weight w) { return std::complex<double>(w); });
-  return encode(array, Packing(shape, {{}, patterns.span}));
+    return encode(
+        constant(getType<fhe::IntType>(), getI64Type(),
+                 [](const PatternEntry &entry) { return static_cast<int64_t>(entry.real); }),
+        packing);
+
+  const auto complexOf = [](const PatternEntry &entry) {
+    return std::complex<double>(Weight(entry.real, entry.imaginary));
+  };
+  std::vector<double> bounds(patterns.size());
+  bool real = true;
+  for (auto [pattern, bound] : llvm::zip(patterns, bounds))
+    for (const PatternEntry &entry : pattern) {
+      bound = std::max(bound, std::abs(complexOf(entry)));
+      real &= entry.imaginary == 0;
+    }
+  const Value array =
+      real ? constant(getType<fhe::RealType>(), getF64Type(),
+                      [](const PatternEntry &entry) { return static_cast<double>(entry.real); })
+           : constant(getType<fhe::ComplexType>(), ComplexType::get(getF64Type()), complexOf);
+  return encode(array, packing, getDenseF64ArrayAttr(bounds));
 }
 
 Value SlotBuilder::addMoved(Value value, uint32_t bits, bool backwards) {
@@ -170,13 +195,16 @@ Value SlotBuilder::fold(Value value, uint32_t bits, uint32_t kept, bool repeat, 
   if (interior == 0 && weight == Weight(1))
     return value;
 
-  Patterns mask{spanOf(interior), {}};
-  for (uint32_t i = 0; i < 1U << mask.span.bits; ++i)
-    mask.values.push_back((mask.span.slot(i) & interior) == 0 ? weight : 0);
+  const Placement span = spanOf(interior);
+  Pattern mask;
+  for (uint32_t i = 0; i < 1U << span.bits; ++i)
+    if ((span.slot(i) & interior) == 0)
+      mask.push_back({i, weight.real(), weight.imag()});
   Products products;
   for (int64_t i = 0; i < rlwe::batchOf(value); ++i)
     products.add(i, i, 0);
-  value = dot(rlwe::batchOf(value), value, encode(mask), products);
+  value = dot(rlwe::batchOf(value), value, encode(span, mask), products,
+              repeat ? std::ldexp(1, -std::popcount(interior)) : 1);
   return repeat ? spread(value, interior) : value;
 }
 

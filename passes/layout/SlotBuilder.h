@@ -29,11 +29,14 @@ struct Rotation {
   int32_t galois;
 };
 
-/// Plaintexts that vary only over the slot bits of `span`, one after another.
-struct Patterns {
-  Placement span;
-  std::vector<Weight> values;
+/// The slots of a plaintext that are not zero.
+struct PatternEntry {
+  uint32_t slot;
+  long double real, imaginary;
+
+  auto operator<=>(const PatternEntry &) const = default;
 };
+using Pattern = std::vector<PatternEntry>;
 
 /// The largest of `bounds`, which broadcasts to the array, in each ciphertext of `packing`.
 mlir::DenseF64ArrayAttr boundsByCiphertext(mlir::Attribute bounds, const Packing &packing);
@@ -45,11 +48,13 @@ public:
 
   /// Operands whose weights spend a level are summed apart, so that the others do not pay for it.
   mlir::Value sum(int64_t batch, llvm::ArrayRef<Summand> terms);
-  mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const Products &products);
+  mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const Products &products,
+                  double overlap = 1);
   mlir::Value rotate(int64_t batch, mlir::Value input, llvm::ArrayRef<Rotation> terms);
 
   mlir::Value encode(mlir::Value array, const Packing &packing);
-  mlir::Value encode(const Patterns &patterns);
+  /// Plaintexts that vary only over the slot bits of `span`, which their entries count from.
+  mlir::Value encode(Placement span, llvm::ArrayRef<Pattern> patterns);
 
   /// Adds the slots that differ only in `bits`, in a value that goes on to use the bits `kept`, and
   /// multiplies by `weight`. The sum stands in all those slots if `repeat`, and otherwise perhaps
@@ -63,6 +68,7 @@ public:
 
 private:
   mlir::Value combine(int64_t batch, llvm::ArrayRef<Summand> terms);
+  mlir::Value encode(mlir::Value array, const Packing &packing, mlir::Attribute bounds);
   /// value + (value moved), for a move of each of `bits` in turn.
   mlir::Value addMoved(mlir::Value value, uint32_t bits, bool backwards);
   mlir::Type ciphertexts(int64_t batch, unsigned degree = 1);

@@ -78,7 +78,18 @@ std::vector<Noise> NoiseAnalysis::dot(rlwe::DotOp op) const {
   } else {
     rhs = noise.at(op.getRhs());
   }
-  const std::vector<Noise> &lhs = noise.at(op.getLhs());
+  std::vector<Noise> lhs = noise.at(op.getLhs());
+  if (auto overlap = op->getAttrOfType<FloatAttr>(rlwe::overlapAttrName)) {
+    // It says nothing of which ciphertexts meet, so it holds for the worst, and may not pay.
+    // The plaintexts' own errors are in every slot, and still meet the operand's in full.
+    const long double shared = worst(op.getLhs()).error * overlap.getValueAsDouble();
+    long double total = 0;
+    for (const int32_t index : op.getLhsIndices())
+      total += lhs[index].error;
+    if (shared * op.getLhsIndices().size() < total)
+      for (Noise &each : lhs)
+        each = {shared, each.magnitude + each.error};
+  }
   std::vector<Noise> result(op.getType().getBatch());
   for (auto [row, left, right] : llvm::zip(op.getRows(), op.getLhsIndices(), op.getRhsIndices()))
     result[row] += scheme.product(op, lhs[left], rhs[right]);
