@@ -5,6 +5,7 @@ find_program(RINGSMITH_CLANG clang++-22)
 if(RINGSMITH_CLANG AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_CXX_COMPILER ${RINGSMITH_CLANG})
 endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
 project(ringsmith LANGUAGES C CXX)
 
 find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
