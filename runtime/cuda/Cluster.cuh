@@ -51,11 +51,17 @@ struct Mailbox {
   uint32_t *words;
 
   /// One thread opens it, before a barrier that all senders pass.
-  RINGSMITH_DEVICE void open([[maybe_unused]] uint32_t bytes) const {
-    RINGSMITH_ON_HOPPER("mbarrier.init.shared::cta.b64 [%0], 1;"
-                        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
-                        "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(words)),
-                        "r"(bytes) : "memory");
+  RINGSMITH_DEVICE void open() const {
+    RINGSMITH_ON_HOPPER(
+        "mbarrier.init.shared::cta.b64 [%0], 1;"
+        "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(words)) : "memory");
+  }
+
+  /// One thread says how much is due, before or after it comes.
+  RINGSMITH_DEVICE void expect([[maybe_unused]] uint32_t bytes) const {
+    RINGSMITH_ON_HOPPER(
+        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(sharedAddress(words)),
+        "r"(bytes) : "memory");
   }
 
   RINGSMITH_DEVICE void awaitAll() const {

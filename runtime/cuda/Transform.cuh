@@ -88,7 +88,7 @@ public:
   RINGSMITH_DEVICE void forward() const {
     if constexpr (isCluster) {
       if (threadIdx.x == 0)
-        mailbox().open(shareWords * sizeof(uint32_t));
+        mailbox().open();
       cluster::arrive();
     }
     begin();
@@ -99,8 +99,11 @@ public:
         loadShare(job.out);
       awaitCopies();
       __syncthreads();
-      if constexpr (isCluster)
+      if constexpr (isCluster) {
+        if (threadIdx.x == 0)
+          mailbox().expect(shareWords * sizeof(uint32_t));
         mailbox().awaitAll();
+      }
       if constexpr (hasMiddle) {
         forEachSet([&](uint32_t set) { middle(set); });
         __syncthreads();
