@@ -43,11 +43,15 @@ def ringsmith(tmp_path, monkeypatch):
     Path("model.py").write_text(SOURCE)
     Path("people.csv").write_text("name;age\nAl;30\nBo;41\nCy;52\n")
 
-    def run(line, fails=False, package=PACKAGE):
+    def run(line, fails=False, package=PACKAGE, stderr=subprocess.PIPE):
         command = [sys.executable, "-m", "ringsmith", *line.split()]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(package.parent), *sys.path])}
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-        assert bool(done.returncode) == fails and "Traceback" not in done.stderr, done.stderr
+        done = subprocess.run(
+            command, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True, check=False
+        )
+        assert bool(done.returncode) == fails and "Traceback" not in (done.stderr or ""), (
+            done.stderr
+        )
         return done.stderr if fails else done.stdout
 
     return run
@@ -122,6 +126,19 @@ def test_an_insecure_manifest_needs_the_clients_consent(ringsmith):
     ringsmith("compile model.py:stats --ring-degree 64 --insecure")
     assert "insecure" in ringsmith("keygen stats.json -o keys", fails=True)
     ringsmith("keygen stats.json -o keys --insecure")
+
+
+def test_a_terminal_shows_progress(ringsmith):
+    ringsmith("compile model.py:score --ring-degree 64 --insecure")
+    ringsmith("keygen score.json -o keys --insecure")
+    np.save("x.npy", np.zeros((100, 3)))
+    screen, terminal = os.openpty()
+    ringsmith(
+        "encrypt score.json --insecure --key keys/public.key x=x.npy -o x.ct", stderr=terminal
+    )
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"rows done" in shown.read(4096)
 
 
 def test_a_full_disk_keeps_the_older_result(ringsmith):
