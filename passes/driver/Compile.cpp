@@ -17,9 +17,20 @@ namespace {
 /// The IR, with each table cut to its first entries, so that its size follows the program's text.
 std::string abridged(ModuleOp module) {
   constexpr size_t longestTable = 40, mostElements = 4;
+  // Printing whole tables would take longer than compiling.
+  const OwningOpRef<ModuleOp> copy = module.clone();
+  copy.get()->walk([&](Operation *op) {
+    for (const NamedAttribute attribute : op->getAttrDictionary())
+      if (auto table = dyn_cast<DenseArrayAttr>(attribute.getValue());
+          table && table.size() > int64_t{longestTable})
+        op->setAttr(attribute.getName(), DenseArrayAttr::get(table.getElementType(), longestTable,
+                                                             table.getRawData().take_front(
+                                                                 table.getRawData().size() /
+                                                                 table.size() * longestTable)));
+  });
   std::string whole;
   llvm::raw_string_ostream out(whole);
-  module.print(out, OpPrintingFlags().elideLargeElementsAttrs(mostElements).assumeVerified());
+  copy.get()->print(out, OpPrintingFlags().elideLargeElementsAttrs(mostElements).assumeVerified());
 
   std::string text;
   StringRef rest = whole;
@@ -52,14 +63,17 @@ void registerDialects(DialectRegistry &registry) {
 
 FailureOr<std::map<std::string, std::string>> compile(ModuleOp module,
                                                       const fhe::Sampler &sampler) {
+  std::optional<Manifest> earlier;
+  if (!Options(module).manifest.empty() && !(earlier = adoptManifest(module)))
+    return failure();
+
   std::map<std::string, std::string> files;
   if (failed(
           runPasses(module, [&](auto &passes) { fhe::buildNormalFormPipeline(passes, sampler); })))
     return failure();
   files["fhe.mlir"] = abridged(module);
 
-  FailureOr<Choice> choice =
-      Options(module).manifest.empty() ? search(module) : followManifest(module);
+  FailureOr<Choice> choice = earlier ? followManifest(module, *earlier) : search(module);
   if (failed(choice) || failed(runPasses(*choice->module, [](PassManager &passes) {
         passes.addPass(rlwe::createDropIdleRescales());
         passes.addPass(rlwe::createCheckNoise());

@@ -48,20 +48,26 @@ std::string conflictOf(const Manifest &manifest, const Manifest &earlier) {
   return "";
 }
 
+InFlightDiagnostic refusal(ModuleOp module) {
+  return emitError(circuitOf(module).getLoc(), "this circuit cannot follow the manifest: ");
+}
+
 } // namespace
 
-FailureOr<Choice> followManifest(ModuleOp original) {
-  const Options options(original);
-  const auto refuse = [&](const Twine &reason) {
-    return emitError(circuitOf(original).getLoc(), "this circuit cannot follow the manifest: ")
-           << reason;
-  };
-  Manifest earlier;
+FailureOr<Manifest> adoptManifest(ModuleOp module) {
   try {
-    earlier = readManifest(options.manifest);
+    Manifest earlier = readManifest(Options(module).manifest);
+    const auto modulus = static_cast<int64_t>(earlier.parameters.plain.modulus);
+    module->setAttr("fhe.earlier_modulus", Builder(module).getI64IntegerAttr(modulus));
+    return earlier;
   } catch (const Error &error) {
-    return refuse(error.what());
+    return refusal(module) << Twine(error.what());
   }
+}
+
+FailureOr<Choice> followManifest(ModuleOp original, const Manifest &earlier) {
+  const Options options(original);
+  const auto refuse = [&](const Twine &reason) { return refusal(original) << reason; };
   const Parameters &parameters = earlier.parameters;
   if (parameters.security < options.security && !options.insecure)
     return refuse("it is below security=" + Twine(options.security) +

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "runtime/format/Manifest.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/Pass/PassManager.h"
@@ -26,8 +28,12 @@ struct Choice {
 /// `module` is in normal form. Fails with a diagnostic.
 mlir::FailureOr<Choice> search(mlir::ModuleOp module);
 
-/// Lowers `module` so that it takes the keys and ciphertexts of the manifest in its options.
-mlir::FailureOr<Choice> followManifest(mlir::ModuleOp module);
+/// Reads the manifest in the options of a traced module, and notes its plaintext modulus there as
+/// `fhe.earlier_modulus`.
+mlir::FailureOr<Manifest> adoptManifest(mlir::ModuleOp module);
+
+/// Lowers `module`, in normal form, so that it takes the keys and ciphertexts of `earlier`.
+mlir::FailureOr<Choice> followManifest(mlir::ModuleOp module, const Manifest &earlier);
 
 /// Adds the passes from a circuit with layouts to one with levels and degrees.
 void buildPlacementPipeline(mlir::OpPassManager &passes);

@@ -164,7 +164,10 @@ private:
              (ShapedType::isDynamicShape(shapeOf(value)) || sizeOf(shapeOf(value)) > smallArray);
     });
     const bool pinned = options && (options.contains("ring_degree") || options.contains("log_q"));
-    if ((mixed || (large && !pinned && !hasSlots(modulus))) && fitsUnreduced(circuit))
+    const auto earlier = circuit->getParentOp()->getAttrOfType<IntegerAttr>("fhe.earlier_modulus");
+    const bool unreduced = earlier ? earlier.getValue().getZExtValue() != modulus
+                                   : large && !pinned && !hasSlots(modulus);
+    if ((mixed || unreduced) && fitsUnreduced(circuit))
       return integer;
     return Type(ModType::get(context, modulus));
   }

@@ -193,3 +193,12 @@ def test_all_of_mnist(data, transform):
     circuit = rs.circuit(x=rs.real(0, 1, shape=images.shape))(lambda x: rs.sigmoid(x @ weights))
     scores = circuit.compile(target="cuda", transform=transform).run(x=images)
     assert_close(scores, 1 / (1 + np.exp(-images @ weights)))
+
+
+def test_a_manifest_decides_how_residues_are_computed(tmp_path):
+    cube = rs.circuit(x=rs.modular(7, shape=(None,)))(lambda x: x**3)
+    old = cube.compile(parameters=rs.Parameters(ring_degree=4096))
+    (manifest := tmp_path / "old.json").write_bytes(old._files["manifest.json"])
+    new = cube.compile(manifest=manifest)
+    assert new.report()["plaintext_modulus"] == 7
+    assert new.run(x=[2, 3]).tolist() == [1, 6]
