@@ -137,8 +137,9 @@ def test_a_terminal_shows_progress(ringsmith):
         "encrypt score.json --insecure --key keys/public.key x=x.npy -o x.ct", stderr=terminal
     )
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
-        assert b"rows done" in shown.read(4096)
+    shown = os.read(screen, 4096)
+    os.close(screen)
+    assert b"rows done" in shown
 
 
 def test_a_full_disk_keeps_the_older_result(ringsmith):
