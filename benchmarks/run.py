@@ -15,7 +15,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import measure
 from measure import Workload, duration
-from workloads import aes, mnist, product, rotation
+from workloads import aes, ltv_sboxes, mnist, product, rotation
 
 US, MS = 1e-6, 1e-3
 
@@ -90,6 +90,7 @@ def programs(folder: Path | None) -> Iterator[tuple[Row, Callable[[], Workload],
         ]:
             yield row, partial(scores, **options), 1
     yield Row("AES-128, a block of 2,048", 1 * MS, None, 439 * MS), partial(aes, 2048), 2048
+    yield Row("LTV, a layer of S-boxes on 2,048 blocks", paper=90), partial(ltv_sboxes, 2048), 1
 
 
 def program_rows(arguments: argparse.Namespace) -> Iterator[Row]:

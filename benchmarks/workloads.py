@@ -83,3 +83,14 @@ def aes(blocks: int) -> Workload:
 
     round_keys = rs.lib.aes.expand_key(rng.bytes(16))
     return Workload(encrypt, {"x": rng.integers(0, 2, (blocks, 128)), "round_keys": round_keys})
+
+
+def ltv_sboxes(blocks: int) -> Workload:
+    """One round's sixteen S-boxes, on the ring of the early work on homomorphic AES."""
+
+    @rs.circuit(state=rs.bit(shape=(blocks, 16, 8)))
+    def substitute(state: Any) -> Any:
+        return rs.lookup(rs.lib.aes._SBOX_BITS, state)
+
+    options = {"scheme": "ltv", "parameters": rs.Parameters(ring_degree=2**15), "insecure": True}
+    return Workload(substitute, {"state": rng.integers(0, 2, (blocks, 16, 8))}, options)
