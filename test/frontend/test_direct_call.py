@@ -23,6 +23,14 @@ def test_intermediate_integers_may_pass_int64():
     assert f(2**62 - 5) == 2**62 - 4
 
 
+def test_the_zeros_of_padding_do_not_wrap():
+    def f(x):
+        square = x * x
+        return (np.pad(square, 1) + x) * x - square - np.pad(square * x, 1)
+
+    assert rs.circuit(x=rs.integer(0, 2**62, shape=1))(f)([2**62]).tolist() == [0, 0, 0]
+
+
 def test_a_result_past_int64_is_refused():
     with pytest.raises(rs.CompileError, match="int64"):
         rs.circuit(x=rs.integer(0, 2**62))(lambda x: x + x)(2**62)

@@ -45,7 +45,9 @@ def test_a_polynomial_takes_paterson_and_stockmeyers_count():
 
 
 def test_a_long_product_is_balanced():
-    assert report_of(lambda x: math.prod(x[i] for i in range(16)), x=(16, 3))["depth"] <= 5
+    # Separate inputs need no masks, whose levels would count in the depth too.
+    shapes = {f"x{i}": (3,) for i in range(16)}
+    assert report_of(lambda **x: math.prod(x.values()), **shapes)["depth"] == 4
 
 
 def test_the_ir_does_not_grow_with_the_data():

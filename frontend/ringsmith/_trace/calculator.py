@@ -70,6 +70,9 @@ def _cast(values: Any, element: Element) -> Values:
     return np.asarray(values)
 
 
+_unboxed = np.frompyfunc(lambda x: x.item() if isinstance(x, np.generic) else x, 1, 1)
+
+
 def _magnitude(values: Values) -> int:
     return max(int(values.max(initial=0)), -int(values.min(initial=0)))
 
@@ -120,6 +123,8 @@ class Calculator(Engine):
         nodes = [x.node if x.element == element else _cast(x.node, element) for x in operands]
         values = move(*nodes)
         values = np.asarray(values, None if hasattr(values, "dtype") else object)
+        if values.dtype == object:  # `np.pad` fills in zeros of int64, which would wrap.
+            values = np.asarray(_unboxed(values), object)
         if shape is not None:  # `np.squeeze` would take a single row for an axis of extent 1.
             values = values.reshape(self._extents(shape))
         elif not values.size:
