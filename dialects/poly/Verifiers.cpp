@@ -56,7 +56,8 @@ LogicalResult DivideOp::verify() {
 
 LogicalResult ModUpOp::verify() {
   const ArrayRef<int32_t> ends = getDigitEnds();
-  if (ends.empty() || ends.front() < 1 || std::ranges::adjacent_find(ends, std::greater_equal<>()) != ends.end() ||
+  if (ends.empty() || ends.front() < 1 ||
+      std::ranges::adjacent_find(ends, std::greater_equal<>()) != ends.end() ||
       std::cmp_not_equal(ends.back(), getInput().getType().getPrimes().size()))
     return emitOpError("needs digits that cover its operand's primes");
   return verifyUnary(*this, Basis::More, ends.size());

@@ -82,6 +82,7 @@ Value lowerConjugation(SlotBuilder &builder, Value input) {
   if (builder.scheme.setting.plain.exact())
     return input;
   std::vector<Rotation> terms;
+  terms.reserve(rlwe::batchOf(input));
   for (int64_t i = 0; i < rlwe::batchOf(input); ++i)
     terms.push_back({i, i, builder.slots.conjugation()});
   return builder.rotate(rlwe::batchOf(input), input, terms);

@@ -103,6 +103,7 @@ public:
     if (needs.empty())
       measureNeeds(request.depth);
     std::vector<double> bits;
+    bits.reserve(needs.size());
     for (const Need &need : needs)
       bits.push_back(need.scaleBits + request.slack);
 

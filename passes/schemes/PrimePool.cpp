@@ -51,7 +51,7 @@ std::vector<uint32_t> PrimePool::atLeast(double bits) {
 std::vector<uint32_t> PrimePool::atMost(double bits) {
   std::vector<uint32_t> primes;
   // The largest primes fall a little short of 30 bits, which is not worth another prime.
-  for (double count = std::ceil(bits / (maxPrimeBits + 0.1)); count >= 1; --count)
+  for (int count = static_cast<int>(std::ceil(bits / (maxPrimeBits + 0.1))); count >= 1; --count)
     if (const uint32_t prime = search(bits / count, false)) {
       primes.push_back(prime);
       taken.insert(prime);
