@@ -113,7 +113,8 @@ def plot(rows: list[Row], path: Path) -> None:
     names = [row.name for row in rows]
     axes.barh(names, [row.baseline / row.seconds for row in rows], label="measured")
     for field, marker in ("goal", "k|"), ("floor", "rx"):
-        axes.plot([row.baseline / getattr(row, field) for row in rows], names, marker, label=field)
+        ratios = [row.baseline / (getattr(row, field) or math.nan) for row in rows]
+        axes.plot(ratios, names, marker, label=field)
     axes.set(xscale="log", xlabel="Speed over the best peer's, or else the paper's")
     axes.axvline(1, color="grey")
     axes.invert_yaxis()

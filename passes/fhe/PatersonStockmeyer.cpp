@@ -12,7 +12,7 @@ constexpr int maxTiers = 4;
 /// Rough costs, against a relinearization's 1.
 constexpr double rescaleCost = 0.25, productCost = 0.1;
 /// What a level is worth: it slows all the steps here, and some elsewhere.
-constexpr double levelFactor = 1.15, levelCost = 2;
+constexpr double levelFactor = 1.25, levelCost = 2;
 
 void planLinear(Evaluation &plan) {
   bool fractions = false;
@@ -51,10 +51,18 @@ std::set<size_t> divide(std::vector<Series> &batch, size_t tier, bool chebyshev)
   return varies ? giants : std::set<size_t>();
 }
 
-/// Each bit of `tiers` is one.
-Evaluation planTiers(std::vector<Series> whole, size_t tiers, bool chebyshev) {
+/// Each bit of `tiers` is one. If `peeling`, the batch is one polynomial.
+Evaluation planTiers(std::vector<Series> whole, size_t tiers, bool chebyshev,
+                     bool peeling = false) {
   Evaluation plan;
   plan.batch = std::move(whole);
+  if (peeling) {
+    const Series &series = plan.batch.front();
+    const size_t size = series.rend() - std::find_if(series.rbegin(), series.rend(),
+                                                     [](Scalar c) { return c != Scalar(0); });
+    const size_t half = size > 2 ? std::bit_floor(size - 1) : 0;
+    tiers = half != 0 ? half | (tiers & (half - 1)) : 0;
+  }
   std::vector<Series> batch;
   size_t tier = 0;
   while (tiers != 0 && plan.powers.empty()) {
@@ -77,7 +85,8 @@ Evaluation planTiers(std::vector<Series> whole, size_t tiers, bool chebyshev) {
   }
   plan.cost = static_cast<double>(lows.size()) + productCost * static_cast<double>(highs.size());
   plan.low = std::make_unique<Evaluation>(planTiers(std::move(lows), tiers, chebyshev));
-  plan.high = std::make_unique<Evaluation>(planTiers(std::move(highs), tiers, chebyshev));
+  plan.high = std::make_unique<Evaluation>(
+      planTiers(std::move(highs), tiers, chebyshev, peeling && plan.giants.size() == 1));
   plan.depth = std::max(plan.low->depth,
                         std::max(plan.high->depth, llvm::Log2_64_Ceil(plan.giants.back())) + 1);
   for (const Evaluation *part : {plan.low.get(), plan.high.get()}) {
@@ -87,8 +96,8 @@ Evaluation planTiers(std::vector<Series> whole, size_t tiers, bool chebyshev) {
   return plan;
 }
 
-Evaluation planWhole(const Series &series, size_t tiers, bool chebyshev) {
-  Evaluation plan = planTiers({series}, tiers, chebyshev);
+Evaluation planWhole(const Series &series, size_t tiers, bool chebyshev, bool peeling) {
+  Evaluation plan = planTiers({series}, tiers, chebyshev, peeling);
   for (auto n = plan.powers.rbegin(); n != plan.powers.rend() && *n > 1; ++n) {
     const size_t m = std::bit_floor(*n - 1);
     const size_t j = *n - m;
@@ -103,21 +112,23 @@ Evaluation planWhole(const Series &series, size_t tiers, bool chebyshev) {
 Evaluation chooseEvaluation(const Series &series, bool chebyshev) {
   struct Candidate {
     size_t tiers;
+    bool peeling;
     unsigned depth;
     double cost;
   };
   std::vector<Candidate> candidates;
   for (size_t tiers = 0; tiers < std::bit_ceil(series.size()); tiers += 2)
-    if (std::popcount(tiers) <= maxTiers) {
-      const Evaluation plan = planWhole(series, tiers, chebyshev);
-      candidates.push_back({tiers, plan.depth, plan.cost});
-    }
+    for (const bool peeling : {false, true})
+      if (std::popcount(tiers) + (peeling ? 2 : 0) <= maxTiers) {
+        const Evaluation plan = planWhole(series, tiers, chebyshev, peeling);
+        candidates.push_back({tiers, peeling, plan.depth, plan.cost});
+      }
   const double affordable =
       levelFactor * std::ranges::min(candidates, {}, &Candidate::cost).cost + levelCost;
   const Candidate best = std::ranges::min(candidates, {}, [&](const Candidate &candidate) {
     return std::tuple(candidate.cost > affordable, candidate.depth, candidate.cost);
   });
-  return planWhole(series, best.tiers, chebyshev);
+  return planWhole(series, best.tiers, chebyshev, best.peeling);
 }
 
 } // namespace ringsmith::fhe

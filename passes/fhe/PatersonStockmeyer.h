@@ -4,6 +4,10 @@
 // A *tier* K splits p into q_0 + sum_j q_j T_Kj, with each q_j of degree under K. All the q_j are
 // evaluated as one batch by the next smaller tier, and their products are one summed contract,
 // which is relinearized once. Below the last tier, one linear op combines the T_n themselves.
+//
+// The coefficients then cost a level of their own. *Peeling* saves it, for a few more products: the
+// upper half of p is split off, and its upper half, and so on, so that the highest coefficients
+// meet only T_1.
 
 #pragma once
 

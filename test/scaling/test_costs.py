@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import partial
 
 import numpy as np
 import pytest
@@ -74,3 +75,10 @@ def test_long_loops_compile_in_about_linear_time(indexed):
     short = seconds(8000)
     assert short < 20
     assert seconds(80_000) < 25 * short
+
+
+@pytest.mark.parametrize("function", [rs.sigmoid, partial(rs.approximate, np.exp)])
+def test_a_fit_of_degree_63_has_depth_7_with_the_map_of_its_range(function):
+    report = report_of(lambda x: function(3 * x + 1, degree=63), x=(16,))
+    assert report["relinearizations"] <= 18
+    assert report["depth"] <= 7

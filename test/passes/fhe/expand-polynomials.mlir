@@ -34,10 +34,10 @@ func.func @sparse(%x: !x {fhe.low = dense<-1.0> : tensor<1xf64>, fhe.high = dens
 
 !x = tensor<2x!fhe.secret<!fhe.real>>
 
-// Six rounds of doubling, and three summed contracts.
-// CHECK-LABEL:   @degree_63
-// CHECK-COUNT-9: fhe.contract
-// CHECK-NOT:     fhe.contract
+// Five rounds of doubling, and five summed contracts.
+// CHECK-LABEL:    @degree_63
+// CHECK-COUNT-10: fhe.contract
+// CHECK-NOT:      fhe.contract
 func.func @degree_63(%x: !x {fhe.low = dense<-1.0> : tensor<1xf64>, fhe.high = dense<1.0> : tensor<1xf64>}) -> !x {
   %0 = fhe.polyval %x {chebyshev, coefficients = dense<0.01> : tensor<64xf64>} : (!x) -> !x
   return %0 : !x
