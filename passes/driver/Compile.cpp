@@ -44,12 +44,6 @@ std::string abridged(ModuleOp module) {
   return text + rest.str();
 }
 
-LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
-  PassManager passes(module.getContext());
-  add(passes);
-  return passes.run(module);
-}
-
 template <typename T>
 std::string bytesOf(const std::vector<T> &list) {
   return {reinterpret_cast<const char *>(list.data()), list.size() * sizeof(T)};

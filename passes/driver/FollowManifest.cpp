@@ -87,10 +87,10 @@ FailureOr<Choice> followManifest(ModuleOp original, const Manifest &earlier) {
   setting.attachTo(*module);
   pinInputLevels(circuitOf(*module), earlier);
 
-  PassManager passes(original.getContext());
-  passes.addPass(layout::createAssignLayouts({earlier.packing}));
-  buildPlacementPipeline(passes);
-  if (failed(passes.run(*module)))
+  if (failed(runPasses(*module, [&](PassManager &passes) {
+        passes.addPass(layout::createAssignLayouts({earlier.packing}));
+        buildPlacementPipeline(passes);
+      })))
     return failure();
   if (depthOf(circuitOf(*module)) >= setting.levels.size())
     return refuse("it is deeper than the manifest's " + Twine(setting.levels.size() - 1) +

@@ -112,7 +112,7 @@ json::Array choicesOf(const Choice &choice, const Setting &setting, const Plan &
         module->hasAttr("fhe.modulus") ? "that of the circuit's values"
                                        : "a prime with slots that covers the results");
   add("modulus",
-      llvm::formatv("{0} bits in {1} primes, and {2} more to switch keys in {3} digits",
+      llvm::formatv("{0} bits; primes: {1} in Q, {2} in P; digits: {3}",
                     bitsOfFirst(setting, setting.primes()), setting.primes(), setting.specialPrimes,
                     setting.digitEnds.size()),
       setting.security == 0

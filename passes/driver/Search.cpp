@@ -11,11 +11,19 @@
 #include "passes/rlwe/Passes.h"
 #include "runtime/math/Security.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace ringsmith {
+
+LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
+  PassManager passes(module.getContext());
+  passes.enableVerifier(false);
+  add(passes);
+  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
+}
 
 void buildPlacementPipeline(OpPassManager &passes) {
   passes.addPass(layout::createFheToRlwe());
@@ -31,13 +39,6 @@ constexpr uint32_t smallestDegree = 1 << 10, largestDegree = 1 << 17;
 /// `fewCiphertexts` and `worstRatio` times those of another.
 constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
 constexpr int64_t unlimited = INT64_MAX / worstRatio;
-
-LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  add(passes);
-  return passes.run(module);
-}
 
 /// The circuit with a setting and layouts.
 struct Attempt {

@@ -35,6 +35,10 @@ mlir::FailureOr<Manifest> adoptManifest(mlir::ModuleOp module);
 /// Lowers `module`, in normal form, so that it takes the keys and ciphertexts of `earlier`.
 mlir::FailureOr<Choice> followManifest(mlir::ModuleOp module, const Manifest &earlier);
 
+/// Runs the passes that `add` adds, and verifies the module once, after the last.
+mlir::LogicalResult runPasses(mlir::ModuleOp module,
+                              llvm::function_ref<void(mlir::PassManager &)> add);
+
 /// Adds the passes from a circuit with layouts to one with levels and degrees.
 void buildPlacementPipeline(mlir::OpPassManager &passes);
 

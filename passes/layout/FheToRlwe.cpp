@@ -100,7 +100,6 @@ public:
       if (op.getNumResults() == 1 && fhe::isSecret(op.getResult(0)))
         secretOps.push_back(&op);
 
-    // Until the old ops are gone, each input's ciphertexts are an extra argument.
     for (unsigned i = 0; i < count; ++i)
       lowerArgument(body.getArgument(i));
     for (Operation *op : secretOps)
@@ -115,14 +114,9 @@ public:
 
     for (Operation *op : llvm::reverse(secretOps))
       op->erase();
-    for (BlockArgument argument : body.getArguments().take_front(count))
-      if (Value ciphertexts = lowered.lookup(argument)) {
-        argument.setType(ciphertexts.getType());
-        ciphertexts.replaceAllUsesWith(argument);
-        circuit.removeArgAttr(argument.getArgNumber(), layoutAttrName);
-      }
-    body.eraseArguments(count, body.getNumArguments() - count);
-    updateSignature(circuit);
+    for (unsigned i = 0; i < count; ++i)
+      circuit.removeArgAttr(i, layoutAttrName);
+    adoptLoweredArguments(circuit, lowered);
 
     auto rotations = circuit.getOps<rlwe::RotateOp>();
     if (scheme->setting.ring.cyclotomic != 0 && !rotations.empty())

@@ -47,9 +47,7 @@ public:
                       llvm::to_vector(llvm::seq<uint32_t>(setting.ring.primes.size()))),
           llvm::to_vector_of<int32_t>(galoisKeys));
 
-    // Until the old ops are gone, each input's polynomials are an extra argument.
     Block &body = circuit.front();
-    const unsigned arguments = body.getNumArguments();
     for (const Value value : values) {
       Operation *op = value.getDefiningOp();
       lowered[value] =
@@ -60,13 +58,7 @@ public:
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
       if (isa<rlwe::RlweDialect>(op.getDialect()))
         op.erase();
-    for (BlockArgument argument : body.getArguments().take_front(arguments))
-      if (Value polynomials = lowered.lookup(argument)) {
-        argument.setType(polynomials.getType());
-        polynomials.replaceAllUsesWith(argument);
-      }
-    body.eraseArguments(arguments, body.getNumArguments() - arguments);
-    updateSignature(circuit);
+    adoptLoweredArguments(circuit, lowered);
   }
 
 private:

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "dialects/poly/Poly.h"
+#include "passes/schemes/Circuit.h"
 #include "runtime/format/Manifest.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
 
 #include <optional>
 
@@ -43,17 +41,5 @@ struct Setting : Parameters {
   /// Primes that no ciphertext or key has, and so count for no security.
   std::vector<uint32_t> auxiliaryPrimes;
 };
-
-/// The one function of a module.
-inline mlir::func::FuncOp circuitOf(mlir::ModuleOp module) {
-  return *module.getOps<mlir::func::FuncOp>().begin();
-}
-
-/// Makes a function's type that of its arguments and returned values.
-inline void updateSignature(mlir::func::FuncOp circuit) {
-  mlir::Block &body = circuit.front();
-  circuit.setType(mlir::FunctionType::get(circuit.getContext(), body.getArgumentTypes(),
-                                          body.getTerminator()->getOperandTypes()));
-}
 
 } // namespace ringsmith
