@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
-# Clang with lld compiles MLIR code several times faster than GCC, so it is the default.
+# The compiler is built with Clang and lld. Under pip, $CXX names whatever built Python.
 find_program(RINGSMITH_CLANG clang++-22)
-if(RINGSMITH_CLANG AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+if(RINGSMITH_CLANG AND NOT CMAKE_CXX_COMPILER AND (SKBUILD OR NOT DEFINED ENV{CXX}))
   set(CMAKE_CXX_COMPILER ${RINGSMITH_CLANG})
 endif()
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
