@@ -74,7 +74,9 @@ private:
     if (std::max(leastQ, bitsOfQ) + leastP < neededBits || leastQ < neededQ) {
       neededBits = std::max(leastQ, bitsOfQ) + leastP;
       neededQ = leastQ;
-      bitsPerLevel = (chain.bits - chain.baseBits) / std::max(1U, depth);
+      double left = limit - leastP - std::max(chain.baseBits, pool.leastBits());
+      const auto fits = [&](ArrayRef<uint32_t> primes) { return (left -= bitsOf(primes)) >= 0; };
+      allowedDepth = ArrayRef(chain.primes).drop_front().take_while(fits).size();
     }
     if (leastQ > bitsOfQ || bitsOfQ + leastP > limit)
       return;
@@ -158,9 +160,6 @@ private:
 
     const std::string standard =
         secure ? llvm::formatv("{0}-bit security", options.security).str() : "the largest modulus";
-    const double spare = limit - (neededBits - bitsPerLevel * depth);
-    const auto allowed = static_cast<unsigned>(
-        std::clamp(spare / std::max(1.0, bitsPerLevel), 0.0, std::max(1.0, 1.0 * depth) - 1));
     InFlightDiagnostic error = emitError(deepest);
     if (options.logQ && neededQ > *options.logQ)
       error << llvm::formatv("this circuit needs {0} bits of modulus; log_q={1} allows {1}",
@@ -172,7 +171,8 @@ private:
                              static_cast<int>(limit), unset.ring.degree);
     else
       error << llvm::formatv("this product reaches depth {0}; {1} allows {2} at this {3}", depth,
-                             standard, allowed, unset.plain.exact() ? "range" : "tolerance");
+                             standard, std::min<size_t>(allowedDepth, depth - 1),
+                             unset.plain.exact() ? "range" : "tolerance");
 
     if (options.ringDegree || options.logQ || options.logP)
       error.attachNote() << "leave parameters= to the compiler, or raise them"
@@ -193,8 +193,9 @@ private:
   unsigned depth;
   bool switchesKeys, secure;
   double limit;
-  /// What the leanest chain takes: with P, without it, and for each level.
-  double neededBits = 0, neededQ = 0, bitsPerLevel = 0;
+  /// What the leanest chain takes, with P and without it, and how many of its levels fit.
+  double neededBits = 0, neededQ = 0;
+  size_t allowedDepth = 0;
 };
 
 struct SelectParameters : impl::SelectParametersBase<SelectParameters> {

@@ -210,8 +210,9 @@ private:
     };
     // No ring is deep enough for more levels, and their needs only serve the refusal.
     for (unsigned level = 0; level <= depth; ++level) {
-      const bool measured = depth <= deepestMeasured || level == 0;
-      needs[level].scaleBits = measured ? bitsFor({level}, 1 - weightsShare) : needs[0].scaleBits;
+      const bool measured = level <= deepestMeasured;
+      needs[level].scaleBits =
+          measured ? bitsFor({level}, 1 - weightsShare) : needs[level - 1].scaleBits;
       needs[level].weightBits = measured && level > 0 ? bitsFor({level, true}, weightsShare) : 0;
     }
   }

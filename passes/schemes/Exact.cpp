@@ -119,6 +119,7 @@ Chain Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
     const auto excess = static_cast<double>(std::log2(entering / plainModulus() / roundingNoise()));
     if (chain.bits + excess > request.maxBits) {
       chain.bits = (chain.bits + excess) * request.depth / (request.depth - level + 1);
+      chain.primes.erase(chain.primes.begin(), chain.primes.begin() + level);
       return chain;
     }
     chain.primes[level] = primesToDrop(excess, request.wide, pool);

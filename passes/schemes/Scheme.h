@@ -30,8 +30,8 @@ struct Chain {
   std::vector<Scale> scales;
   /// What level 0 needs.
   double baseBits = 0;
-  /// The size of the whole chain. If it is over `ChainRequest::maxBits`, it is an estimate, and all
-  /// else is void.
+  /// The size of the whole chain. If it is over `ChainRequest::maxBits`, it is an estimate, and
+  /// `primes` has only the levels that were reached.
   double bits = 0;
 };
 
