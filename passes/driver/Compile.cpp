@@ -58,8 +58,11 @@ void registerDialects(DialectRegistry &registry) {
 FailureOr<std::map<std::string, std::string>> compile(ModuleOp module,
                                                       const fhe::Sampler &sampler) {
   std::optional<Manifest> earlier;
-  if (!Options(module).manifest.empty() && !(earlier = adoptManifest(module)))
-    return failure();
+  if (!Options(module).manifest.empty()) {
+    earlier = adoptManifest(module);
+    if (!earlier)
+      return failure();
+  }
 
   std::map<std::string, std::string> files;
   if (failed(
