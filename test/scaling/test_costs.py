@@ -49,6 +49,8 @@ def test_a_long_product_is_balanced():
     # Separate inputs need no masks, whose levels would count in the depth too.
     shapes = {f"x{i}": (3,) for i in range(16)}
     assert report_of(lambda **x: math.prod(x.values()), **shapes)["depth"] == 4
+    # Nor do rows that fill their ciphertexts.
+    assert report_of(lambda x: math.prod(x[i] for i in range(16)), x=(16, 16384))["depth"] == 4
 
 
 def test_the_ir_does_not_grow_with_the_data():
