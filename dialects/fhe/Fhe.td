@@ -51,9 +51,10 @@ class Fhe_Op<string mnemonic, string opSummary, list<Trait> traits = [Pure]>
 def Fhe_ConstantOp : Fhe_Op<"constant", "A public array known at compile time"> {
   let description = [{
     `value` has the result's shape, and elements of type `f64`, `complex<f64>` or `i64`. The
-    coefficients of polynomials lie on one more axis.
+    coefficients of polynomials lie on one more axis. If the compiler has computed them, `errors`,
+    which broadcasts to them, bounds what it lost to rounding.
   }];
-  let arguments = (ins ElementsAttr:$value);
+  let arguments = (ins ElementsAttr:$value, OptionalAttr<ElementsAttr>:$errors);
   let assemblyFormat = "$value attr-dict `->` type($result)";
 }
 
@@ -65,6 +66,8 @@ class Fhe_BinaryOp<string mnemonic, string opSummary> : Fhe_Op<mnemonic, opSumma
 def Fhe_AddOp : Fhe_BinaryOp<"add", "Elementwise sum">;
 def Fhe_SubOp : Fhe_BinaryOp<"sub", "Elementwise difference">;
 def Fhe_MulOp : Fhe_BinaryOp<"mul", "Elementwise product">;
+
+def Fhe_DivOp : Fhe_BinaryOp<"div", "Elementwise quotient by a constant">;
 
 def Fhe_ConjOp : Fhe_Op<"conj", "Complex conjugate"> {
   let arguments = (ins AnyRankedTensor:$input);
@@ -105,14 +108,15 @@ def Fhe_LinearOp : Fhe_Op<"linear", "A sparse constant matrix times the active a
   let description = [{
     Axes are carried or active as in `fhe.gather`. Term k adds `weights[k]` times active element
     `columns[k]` of the operands to active element `rows[k]` of the result. Terms are sorted by row,
-    then column; none repeats, and none is zero. Weights are `f64` in an approximate program, with
-    `imaginary` parts if any is complex, and `i64` in an exact one. With no operands the result is
-    zero.
+    then column, and none repeats. Weights are `f64` or `i64`, with `imaginary` parts if any is
+    complex. `errors` bounds what each has lost to rounding while the compiler collected it, and
+    only a weight with an error may be zero. With no operands the result is zero.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried,
                        DenseI64ArrayAttr:$rows, DenseI64ArrayAttr:$columns,
                        AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>:$weights,
-                       OptionalAttr<DenseF64ArrayAttr>:$imaginary);
+                       OptionalAttr<DenseF64ArrayAttr>:$imaginary,
+                       OptionalAttr<DenseF64ArrayAttr>:$errors);
 }
 
 def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element"> {
@@ -127,8 +131,8 @@ def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element"> {
 
 def Fhe_ApproximateOp : Fhe_Op<"approximate", "A real function, to be fitted by a polynomial"> {
   let description = [{
-    `function` is `sigmoid`, `tanh`, `exp`, `log`, `sqrt` or `reciprocal`. Any other name is a
-    function of the user's, which the frontend samples on request.
+    `function` is `sigmoid`, `tanh`, `exp`, `expm1`, `log`, `log1p`, `sqrt` or `reciprocal`. Any
+    other name is a function of the user's, which the frontend samples on request.
   }];
   let arguments = (ins AnyRankedTensor:$input, StrAttr:$function, OptionalAttr<I64Attr>:$degree);
 }

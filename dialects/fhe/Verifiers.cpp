@@ -81,6 +81,12 @@ LogicalResult SubOp::verify() { return verifyBinary(*this); }
 LogicalResult MulOp::verify() { return verifyBinary(*this); }
 LogicalResult ConjOp::verify() { return verifyElementwise(*this); }
 
+LogicalResult DivOp::verify() {
+  if (!getRhs().getDefiningOp<ConstantOp>())
+    return emitOpError("must divide by a constant");
+  return verifyBinary(*this);
+}
+
 LogicalResult ConstantOp::verify() {
   ArrayRef<int64_t> shape = getValue().getShapedType().getShape();
   auto polynomial = dyn_cast<PolynomialType>(elementOf(*this));
@@ -151,7 +157,8 @@ LogicalResult LinearOp::verify() {
   const ArrayRef<int64_t> columns = getColumns();
   if (columns.size() != rows.size() ||
       cast<DenseArrayAttr>(getWeights()).size() != std::ssize(rows) ||
-      (getImaginary() && getImaginary()->size() != rows.size()))
+      (getImaginary() && getImaginary()->size() != rows.size()) ||
+      (getErrors() && getErrors()->size() != rows.size()))
     return emitOpError("needs as many rows as columns and weights");
   const LinearView view(*this);
   if (!allWithin(rows, 0, view.result.size) || !allWithin(columns, 0, view.columns))

@@ -23,6 +23,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "security": (128, 192, 256),
     "insecure": (False, True),
     "share_results": (False, True),
+    "standard_ring": (False, True),
 }
 
 

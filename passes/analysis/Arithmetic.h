@@ -6,15 +6,23 @@
 
 namespace ringsmith::fhe {
 
+/// A number that the compiler has computed, and a bound on its distance from the exact one.
+struct Rounded {
+  Scalar value;
+  double error = 0;
+
+  bool operator==(const Rounded &) const = default;
+};
+
 struct Arithmetic {
   /// That of the module which is or holds `op`. It is approximate unless the module says otherwise.
   static Arithmetic of(mlir::Operation *op);
 
-  /// These round to a double, or take the centred residue. A result that neither a double nor an
-  /// int64 can hold is not finite, and nor is anything computed from it.
+  /// These take the centred residue, or round to a double what is not an int64. A result that
+  /// neither of the two can hold is not finite, and nor is anything computed from it.
   Scalar reduce(Scalar x) const;
-  Scalar add(Scalar a, Scalar b) const { return reduce(a + b); }
-  Scalar mul(Scalar a, Scalar b) const;
+  Rounded add(Rounded a, Rounded b) const;
+  Rounded mul(Rounded a, Rounded b) const;
 
   bool exact = false;
   /// t if modular, or else 0.

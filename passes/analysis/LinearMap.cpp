@@ -36,8 +36,8 @@ LinearMap activate(const LinearMap &map, ArrayRef<int64_t> axes) {
   }
   const Axes rows = wider.rowStrides();
   const Axes columns = wider.columnStrides();
-  forEachProduct(map, shape, [&](const Axes &to, const Axes &from, Scalar weight) {
-    wider.terms.push_back({dot(to, rows), dot(from, columns), weight});
+  forEachProduct(map, shape, [&](const Axes &to, const Axes &from, const Term &term) {
+    wider.terms.push_back({dot(to, rows), dot(from, columns), term.weight, term.error});
   });
   return wider;
 }
@@ -58,7 +58,8 @@ std::optional<std::vector<Term>> factorOut(ArrayRef<Term> terms, int64_t extent,
         rowStride ? stepOf(term.row, rowStride) : stepOf(term.column, columnStride);
     if (columnStride != 0 && step != stepOf(term.column, columnStride))
       return std::nullopt;
-    const Term like{without(term.row, rowStride), without(term.column, columnStride), term.weight};
+    const Term like{without(term.row, rowStride), without(term.column, columnStride), term.weight,
+                    term.error};
     if (step == 0) {
       first.push_back(like);
       continue;
@@ -66,6 +67,7 @@ std::optional<std::vector<Term>> factorOut(ArrayRef<Term> terms, int64_t extent,
     const auto found = llvm::lower_bound(first, like, precedes);
     if (found == first.end() || precedes(like, *found) || found->weight != like.weight)
       return std::nullopt;
+    found->error = std::max(found->error, like.error);
   }
   if (std::ssize(first) * extent != std::ssize(terms))
     return std::nullopt;
@@ -81,11 +83,11 @@ LinearMap::LinearMap(ArrayRef<int64_t> from, ArrayRef<int64_t> to, ArrayRef<int6
     role = extent == 1 ? active : role;
 }
 
-LinearMap LinearMap::scaling(ArrayRef<int64_t> from, ArrayRef<int64_t> to, Scalar weight) {
+LinearMap LinearMap::scaling(ArrayRef<int64_t> from, ArrayRef<int64_t> to, Rounded weight) {
   Axes axes;
   for (auto [axis, extent] : llvm::enumerate(from))
     axes.push_back(extent == 1 ? repeated : static_cast<int64_t>(axis));
-  return {from, to, axes, {{0, 0, weight}}};
+  return {from, to, axes, {{0, 0, weight.value, weight.error}}};
 }
 
 Axes LinearMap::rowStrides() const {
@@ -103,7 +105,7 @@ bool LinearMap::isScaling() const {
 
 bool LinearMap::isIdentity() const {
   return from == to && axes == scaling(from, to).axes && terms.size() == 1 &&
-         terms[0].weight == Scalar(1);
+         terms[0].rounded() == Rounded{1};
 }
 
 bool LinearMap::hasWholeWeights() const {
@@ -115,13 +117,15 @@ void LinearMap::collect(const Arithmetic &arithmetic) {
     llvm::sort(terms, precedes);
   size_t kept = 0;
   for (const Term &term : terms) {
-    if (kept > 0 && !precedes(terms[kept - 1], term))
-      terms[kept - 1].weight = arithmetic.add(terms[kept - 1].weight, term.weight);
-    else
+    if (kept == 0 || precedes(terms[kept - 1], term)) {
       terms[kept++] = term;
+      continue;
+    }
+    const Rounded sum = arithmetic.add(terms[kept - 1].rounded(), term.rounded());
+    terms[kept - 1] = {term.row, term.column, sum.value, sum.error};
   }
   terms.resize(kept);
-  std::erase_if(terms, [](const Term &term) { return term.weight == Scalar(0); });
+  std::erase_if(terms, [](const Term &term) { return term.rounded() == Rounded{0}; });
 }
 
 void LinearMap::tighten() {
@@ -243,9 +247,10 @@ std::optional<std::vector<LinearMap>> compose(const LinearMap &outer, ArrayRef<L
         const Term &use = *next->second;
         if (--room < 0)
           return std::nullopt;
+        const Rounded weight = arithmetic.mul(use.rounded(), term->rounded());
         result.terms.push_back({use.row,
                                 column + dot(unravel(use.column, wide.from, middle), passed),
-                                arithmetic.mul(use.weight, term->weight)});
+                                weight.value, weight.error});
       }
       ++term;
     }

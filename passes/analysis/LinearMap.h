@@ -11,6 +11,10 @@ namespace ringsmith::fhe {
 struct Term {
   int64_t row, column;
   Scalar weight;
+  /// What rounding has moved the weight by, at most. A term with an error may have weight 0.
+  double error = 0;
+
+  Rounded rounded() const { return {weight, error}; }
 };
 
 inline bool precedes(const Term &a, const Term &b) {
@@ -30,7 +34,7 @@ struct LinearMap {
 
   /// Multiplies by `weight`, and broadcasts.
   static LinearMap scaling(llvm::ArrayRef<int64_t> from, llvm::ArrayRef<int64_t> to,
-                           Scalar weight = 1);
+                           Rounded weight = {1});
 
   /// What a step along each axis adds to the number of a row, or of a column. It is 0 unless the
   /// axis is active.
@@ -42,7 +46,7 @@ struct LinearMap {
   bool isIdentity() const;
   bool hasWholeWeights() const;
 
-  /// Sorts the terms, adds like ones and drops zeros.
+  /// Sorts the terms, adds like ones and drops exact zeros.
   void collect(const Arithmetic &arithmetic);
   /// Carries or repeats every axis that can be. The terms must be collected.
   void tighten();
@@ -83,7 +87,7 @@ inline Axes unravel(int64_t number, llvm::ArrayRef<int64_t> shape,
   return index;
 }
 
-/// Calls `body(result index, source index, weight)` for each product that `map` adds to an array of
+/// Calls `body(result index, source index, term)` for each product that `map` adds to an array of
 /// `shape`: the result's shape, but that it may be 1 along axes that are not active.
 template <typename Body>
 void forEachProduct(const LinearMap &map, llvm::ArrayRef<int64_t> shape, const Body &body) {
@@ -102,7 +106,7 @@ void forEachProduct(const LinearMap &map, llvm::ArrayRef<int64_t> shape, const B
         if (role >= 0)
           from[role] = index[axis];
       }
-      body(to, from, term.weight);
+      body(to, from, term);
     });
   }
 }

@@ -12,8 +12,8 @@ LinearMap mapOfProduct(ContractOp op, bool weightsLeft, const Arithmetic &arithm
   const Value source = weightsLeft ? op.getRhs() : op.getLhs();
   const ArrayRef<int64_t> labels = weightsLeft ? op.getRhsLabels() : op.getLhsLabels();
   const ArrayRef<int64_t> weightLabels = weightsLeft ? op.getLhsLabels() : op.getRhsLabels();
-  const Numbers numbers = *constantOf(weightsLeft ? op.getLhs() : op.getRhs());
-  const Table<Scalar> weights = numbers.table();
+  const Value constant = weightsLeft ? op.getLhs() : op.getRhs();
+  const Table<Rounded> weights = roundedTableOf(constant.getDefiningOp<ConstantOp>());
   const auto rank = std::ssize(shapeOf(op));
 
   Axes axes(rank, LinearMap::repeated);
@@ -23,7 +23,7 @@ LinearMap mapOfProduct(ContractOp op, bool weightsLeft, const Arithmetic &arithm
   Axes shape = weights.shape;
   for (auto [axis, label] : llvm::enumerate(weightLabels)) {
     if (label >= rank)
-      shape[axis] = numbers.shape[axis];
+      shape[axis] = shapeOf(constant)[axis];
     else if (shape[axis] > 1)
       axes[label] = LinearMap::active;
   }
@@ -36,7 +36,8 @@ LinearMap mapOfProduct(ContractOp op, bool weightsLeft, const Arithmetic &arithm
     columns.push_back(found == labels.end() ? 0 : map.columnStrides()[found - labels.begin()]);
   }
   forEachIndex(shape, [&](ArrayRef<int64_t> index) {
-    map.terms.push_back({dot(index, rows), dot(index, columns), arithmetic.reduce(weights[index])});
+    map.terms.push_back({dot(index, rows), dot(index, columns),
+                         arithmetic.reduce(weights[index].value), weights[index].error});
   });
   map.collect(arithmetic);
   return map;
@@ -98,6 +99,15 @@ std::optional<Numbers> constantOf(Value value) {
   return Numbers(constant.getValue());
 }
 
+Table<Rounded> roundedTableOf(ConstantOp constant) {
+  const Table<Scalar> values = Numbers(constant.getValue()).table();
+  if (!constant.getErrors())
+    return values.map([](Scalar value) { return Rounded{value}; });
+  return zipTables(values, Numbers(*constant.getErrors()).table(), [](Scalar value, Scalar error) {
+    return Rounded{value, static_cast<double>(error.real())};
+  });
+}
+
 bool isElementwise(Operation *op) {
   auto contract = dyn_cast_or_null<ContractOp>(op);
   return contract && llvm::all_of(contract.getLhsLabels(), [&](int64_t label) {
@@ -136,14 +146,16 @@ std::vector<Piece> piecesOf(Operation *op, const Arithmetic &arithmetic) {
     const auto integers = dyn_cast<DenseI64ArrayAttr>(linear.getWeights());
     const auto reals = dyn_cast<DenseF64ArrayAttr>(linear.getWeights());
     const DenseF64ArrayAttr imaginary = linear.getImaginaryAttr();
+    const DenseF64ArrayAttr errors = linear.getErrorsAttr();
     return splitByOperand(linear, rows.size(), [&](size_t k) {
       const long double real = integers ? static_cast<long double>(integers[k]) : reals[k];
-      return Term{rows[k], columns[k], {real, imaginary ? imaginary[k] : 0}};
+      return Term{
+          rows[k], columns[k], {real, imaginary ? imaginary[k] : 0}, errors ? errors[k] : 0};
     });
   }
   const auto piece = [&](Value operand, Scalar weight) {
     return Piece{operand, LinearMap::scaling(shapeOf(operand), shapeOf(op->getResult(0)),
-                                             arithmetic.reduce(weight))};
+                                             {arithmetic.reduce(weight)})};
   };
   return {piece(op->getOperand(0), 1), piece(op->getOperand(1), isa<SubOp>(op) ? -1 : 1)};
 }

@@ -16,6 +16,9 @@ struct Piece {
 /// The numbers of `value`, if it is a constant whose elements are not polynomials.
 std::optional<Numbers> constantOf(mlir::Value value);
 
+/// Those numbers with their errors, compacted.
+Table<Rounded> roundedTableOf(ConstantOp constant);
+
 /// Whether `op` is a contract that sums no axis.
 bool isElementwise(mlir::Operation *op);
 

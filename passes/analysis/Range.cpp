@@ -16,14 +16,39 @@ static Range roundOutward(Range x) {
 }
 
 Range Range::of(Scalar x) {
-  return x.imag() == 0 ? Range{x.real(), x.real()} : Range{0, 0, std::abs(x)};
+  Range range = x.imag() == 0 ? Range{x.real(), x.real()} : Range{0, 0, std::abs(x)};
+  range.whole = isWhole(x);
+  return range;
+}
+
+Range Range::ofRounded(Rounded x) {
+  return x.error == 0 ? of(x.value) : of(x.value) + Range{-x.error, x.error, 0, x.error, x.error};
+}
+
+double Range::relativeError() const {
+  return error == 0 ? 0 : std::min(relative, static_cast<double>(error / leastMagnitude()));
+}
+
+Range Range::rounded(long double precision) const {
+  if (whole && magnitude() < 0x1p64L)
+    return *this;
+  // A complex product takes four real ones.
+  precision *= radius != 0 ? 4 : 1;
+  Range x = *this;
+  x.relative = relativeError() + static_cast<double>(precision);
+  x.error += static_cast<double>(precision * magnitude());
+  x.drift += static_cast<double>(precision * magnitude());
+  return x;
 }
 
 std::string Range::text() const { return "[" + brief(low) + ", " + brief(high) + "]"; }
 
 Range operator+(const Range &a, const Range &b) {
+  const bool oneSign =
+      a.radius + b.radius == 0 && (std::min(a.low, b.low) >= 0 || std::max(a.high, b.high) <= 0);
   return roundOutward(
-      {a.low + b.low, a.high + b.high, a.radius + b.radius, a.error + b.error, a.drift + b.drift});
+      {a.low + b.low, a.high + b.high, a.radius + b.radius, a.error + b.error, a.drift + b.drift,
+       oneSign ? std::max(a.relativeError(), b.relativeError()) : INFINITY, a.whole && b.whole});
 }
 
 Range operator*(const Range &a, const Range &b) {
@@ -33,8 +58,10 @@ Range operator*(const Range &a, const Range &b) {
   const auto moved = [&](double byA, double byB) {
     return static_cast<double>(a.magnitude() * byB + b.magnitude() * byA);
   };
+  const double relative = a.relativeError() + b.relativeError();
   return roundOutward({low, high, a.magnitude() * b.radius + std::max(-b.low, b.high) * a.radius,
-                       moved(a.error, b.error), moved(a.drift, b.drift)});
+                       moved(a.error, b.error), moved(a.drift, b.drift), relative * (1 + relative),
+                       a.whole && b.whole});
 }
 
 Range power(const Range &x, unsigned exponent) {
@@ -47,13 +74,18 @@ Range power(const Range &x, unsigned exponent) {
 }
 
 Range squaredMagnitude(const Range &x) {
-  const Range modulus{x.leastMagnitude(), x.magnitude(), 0, x.error, x.drift};
+  const Range modulus{x.leastMagnitude(), x.magnitude(), 0, x.error, x.drift, x.relative, x.whole};
   return modulus * modulus;
 }
 
 Range hull(const Range &a, const Range &b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high), std::max(a.radius, b.radius),
-          std::max(a.error, b.error), std::max(a.drift, b.drift)};
+  return {std::min(a.low, b.low),
+          std::max(a.high, b.high),
+          std::max(a.radius, b.radius),
+          std::max(a.error, b.error),
+          std::max(a.drift, b.drift),
+          std::max(a.relativeError(), b.relativeError()),
+          a.whole && b.whole};
 }
 
 Range hull(const Table<Range> &ranges) {

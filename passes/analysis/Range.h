@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/analysis/Table.h"
+#include "passes/analysis/Arithmetic.h"
 
 #include <string>
 
@@ -13,19 +13,29 @@ namespace ringsmith::fhe {
 /// products of whole numbers are exact below 2^64, and are rounded outward beyond.
 struct Range {
   static Range of(Scalar x);
+  static Range ofRounded(Rounded x);
 
   long double magnitude() const { return std::max(-low, high) + radius; }
   long double leastMagnitude() const { return std::max({low - radius, -high - radius, 0.0L}); }
   /// The range of a number that is known to be real.
-  Range asReal() const { return {low - radius, high + radius, 0, error, drift}; }
+  Range asReal() const { return {low - radius, high + radius, 0, error, drift, relative, whole}; }
+  /// A bound on `error` as a share of the number, or infinity.
+  double relativeError() const;
+  /// The range once the host has rounded the number, by at most `precision` of its size.
+  Range rounded(long double precision = extendedPrecision) const;
   /// As "[low, high]", for messages.
   std::string text() const;
 
   bool operator==(const Range &) const = default;
 
   long double low = 0, high = 0, radius = 0;
-  /// How far the fits may move the number: those that count against the tolerance, and all of them.
+  /// How far rounding and the fits that count against the tolerance may move the number; and the
+  /// same with all fits.
   double error = 0, drift = 0;
+  /// Where nothing has cancelled, `error` is also at most this share of the number. That keeps
+  /// log(t / 3) precise for a tiny t.
+  double relative = INFINITY;
+  bool whole = false;
 };
 
 Range operator+(const Range &a, const Range &b);

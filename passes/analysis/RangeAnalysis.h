@@ -34,6 +34,13 @@ Table<Range> promiseOf(AssumeOp op);
 /// The rule for a built-in function that is computed exactly. It refuses inputs outside the domain.
 mlir::FailureOr<Table<Range>> exactImage(ApproximateOp op, const Table<Range> &inputs);
 
+/// Of a built-in function, on `x`.
+long double steepestSlope(ApproximateOp op, const Range &x);
+
+/// Refuses a result that rounding alone may move by much of its tolerance.
+mlir::LogicalResult checkRounding(mlir::Value result, const Table<Range> &ranges,
+                                  const Table<double> &tolerance);
+
 /// Refuses `x` if it leaves the domain of a built-in function.
 mlir::LogicalResult checkDomain(ApproximateOp op, const Range &x);
 

@@ -47,6 +47,10 @@ Table<Scalar> Numbers::table() const {
   return table;
 }
 
+bool needsIntegers(ArrayRef<Scalar> numbers) {
+  return llvm::all_of(numbers, isInt64) && !llvm::all_of(numbers, isDouble);
+}
+
 DenseElementsAttr toAttribute(MLIRContext *context, ArrayRef<int64_t> shape,
                               ArrayRef<Scalar> numbers, bool integers) {
   const auto convert = [&](Type element, auto cast) {
@@ -54,7 +58,7 @@ DenseElementsAttr toAttribute(MLIRContext *context, ArrayRef<int64_t> shape,
     return DenseElementsAttr::get(RankedTensorType::get(shape, element), ArrayRef(values));
   };
   const Type f64 = Float64Type::get(context);
-  if (integers)
+  if (integers || needsIntegers(numbers))
     return convert(IntegerType::get(context, 64),
                    [](Scalar x) { return static_cast<int64_t>(x.real()); });
   if (llvm::all_of(numbers, [](Scalar x) { return x.imag() == 0; }))

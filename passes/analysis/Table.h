@@ -16,7 +16,17 @@ using Axes = llvm::SmallVector<int64_t, 4>;
 /// A constant of any arithmetic. A long double holds every int64 exactly.
 using Scalar = std::complex<long double>;
 
+/// The relative error of one operation on doubles, and on long doubles.
+inline constexpr long double doublePrecision = 0x1p-53L, extendedPrecision = 0x1p-64L;
+
 inline bool isWhole(Scalar x) { return x.imag() == 0 && x.real() == std::rint(x.real()); }
+inline bool isInt64(Scalar x) { return isWhole(x) && -0x1p63L <= x.real() && x.real() < 0x1p63L; }
+inline bool isDouble(Scalar x) { return Scalar(std::complex<double>(x)) == x; }
+/// Or the negative of one. Multiplying by it never rounds.
+inline bool isPowerOfTwo(Scalar x) {
+  int exponent = 0;
+  return x.imag() == 0 && std::abs(std::frexp(x.real(), &exponent)) == 0.5L;
+}
 inline bool isFinite(Scalar x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
 
 inline int64_t sizeOf(llvm::ArrayRef<int64_t> shape) {
@@ -122,7 +132,10 @@ private:
   bool integers, complex;
 };
 
-/// A tensor of `i64` if `integers`, or else of `f64` or, if need be, of `complex<f64>`.
+/// Whether `numbers` are all int64, and some are too wide for a double.
+bool needsIntegers(llvm::ArrayRef<Scalar> numbers);
+
+/// A tensor of `i64` if `integers` or if it needs them, or else of `f64` or `complex<f64>`.
 mlir::DenseElementsAttr toAttribute(mlir::MLIRContext *context, llvm::ArrayRef<int64_t> shape,
                                     llvm::ArrayRef<Scalar> numbers, bool integers);
 

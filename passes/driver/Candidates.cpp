@@ -76,8 +76,8 @@ FailureOr<std::vector<Setting>> candidateSettings(ModuleOp module, uint32_t degr
   std::vector<Setting> rings{base};
   // X^N + 1 has one slot for bits, but Phi_m has many.
   constexpr uint32_t largestIndex = 65535;
-  for (uint32_t m = 3; plain.modulus == 2 && plain.polynomialLength == 0 && m <= largestIndex;
-       m += 2)
+  const bool bits = plain.modulus == 2 && plain.polynomialLength == 0;
+  for (uint32_t m = 3; bits && !options.standardRing && m <= largestIndex; m += 2)
     if (largestIndex % m == 0 && cyclotomicDegree(m) == degree) {
       rings.push_back(base);
       rings.back().ring.cyclotomic = m;

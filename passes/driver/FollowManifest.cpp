@@ -77,6 +77,7 @@ FailureOr<Choice> followManifest(ModuleOp original, const Manifest &earlier) {
   if ((options.scheme != "auto" && options.scheme != parameters.scheme) ||
       (options.transform != "auto" &&
        (options.transform == "dgt") != (parameters.ring.transform == Transform::Dgt)) ||
+      (options.standardRing && parameters.ring.cyclotomic != 0) ||
       options.ringDegree.value_or(parameters.ring.degree) != parameters.ring.degree)
     return refuse("it has another scheme, transform or ring than the options ask for");
 

@@ -21,6 +21,24 @@ StringRef transformOf(const Setting &setting) {
   return setting.ring.transform == Transform::Dgt ? "dgt" : "ntt";
 }
 
+/// What the program's security rests on, beyond the published table.
+json::Array assumptionsOf(ModuleOp module, const Scheme &scheme) {
+  json::Array assumptions;
+  if (const uint32_t m = scheme.setting.ring.cyclotomic; m != 0)
+    assumptions.push_back(llvm::formatv("the security table, published for X^N + 1, holds for "
+                                        "Phi_{0} with errors as narrow; standard_ring=True avoids "
+                                        "this",
+                                        m)
+                              .str());
+  if (Options(module).shareResults && !scheme.setting.plain.exact())
+    assumptions.push_back(
+        llvm::formatv("at most 1024 decrypted ciphertexts are shared, whose noise "
+                      "flooding hides to {0} statistical bits",
+                      static_cast<int>(scheme.floodingBits()))
+            .str());
+  return assumptions;
+}
+
 json::Object figuresOf(func::FuncOp circuit, const Scheme &scheme, const Plan &plan) {
   const Setting &setting = scheme.setting;
   int64_t relinearizations = 0, rotations = 0, transforms = 0, inputBytes = 0, outputBytes = 0;
@@ -51,6 +69,7 @@ json::Object figuresOf(func::FuncOp circuit, const Scheme &scheme, const Plan &p
       {"log_qp", bitsOfFirst(setting, setting.ring.primes.size())},
       {"digits", setting.digitEnds.size()},
       {"security", setting.security},
+      {"security_assumptions", assumptionsOf(circuit->getParentOfType<ModuleOp>(), scheme)},
       {"depth", depthOf(circuit)},
       {"relinearizations", relinearizations},
       {"rotations", rotations},
@@ -62,6 +81,7 @@ json::Object figuresOf(func::FuncOp circuit, const Scheme &scheme, const Plan &p
       {"peak_bytes", (int64_t{plan.rows} * setting.ring.length() + plan.schedule.tables.size()) *
                          sizeof(uint32_t)},
       {"estimated_seconds", seconds},
+      {"estimated_on", "H100"},
   };
 }
 

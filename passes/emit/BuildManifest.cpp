@@ -83,6 +83,9 @@ Manifest buildManifest(ModuleOp module) {
     output.boundBits = boundBitsOf(circuit, number);
     output.noiseBits = verdict.noiseBits;
     output.flooding = verdict.flooding;
+    if (auto limits = circuit.getResultAttrOfType<DenseF64ArrayAttr>(number, "fhe.limits");
+        limits && output.type.kind == ValueType::Kind::Real)
+      output.limits = {limits[0], limits[1], limits[2]};
   }
   return manifest;
 }

@@ -4,6 +4,8 @@
 
 #include "passes/fhe/AffineSum.h"
 
+#include "dialects/fhe/Views.h"
+
 #include <map>
 
 using namespace mlir;
@@ -52,19 +54,22 @@ Value buildSum(Builder &builder, ArrayRef<int64_t> shape, std::vector<Piece> pie
   return builder.linear(shape, last);
 }
 
-std::optional<Table<Scalar>> fold(size_t rank, ArrayRef<Piece> pieces,
-                                  const Arithmetic &arithmetic) {
-  Table<Scalar> sum(commonShape(rank, pieces));
+std::optional<Table<Rounded>> fold(size_t rank, ArrayRef<Piece> pieces,
+                                   const Arithmetic &arithmetic) {
+  Table<Rounded> sum(commonShape(rank, pieces));
   for (const auto &[value, map] : pieces) {
-    const Numbers numbers = *constantOf(value);
-    forEachProduct(map, sum.shape, [&](const Axes &to, const Axes &from, Scalar weight) {
+    auto constant = value.getDefiningOp<ConstantOp>();
+    const Numbers numbers(constant.getValue());
+    const std::optional<BroadcastView> errors(constant.getErrors());
+    forEachProduct(map, sum.shape, [&](const Axes &to, const Axes &from, const Term &term) {
       int64_t offset = 0;
       for (auto [extent, index] : llvm::zip(numbers.shape, from))
         offset = offset * extent + index;
-      sum[to] = arithmetic.add(sum[to], arithmetic.mul(weight, numbers[offset]));
+      const Rounded number{numbers[offset], errors ? (*errors)[from] : 0};
+      sum[to] = arithmetic.add(sum[to], arithmetic.mul(term.rounded(), number));
     });
   }
-  if (!llvm::all_of(sum.data, isFinite))
+  if (!llvm::all_of(sum.data, [](const Rounded &x) { return isFinite(x.value); }))
     return std::nullopt;
   sum.compact();
   return sum;
@@ -78,13 +83,13 @@ Value buildAffineSum(Builder &builder, ArrayRef<int64_t> shape, std::vector<Piec
     std::vector<Piece> &clear = constantOf(piece.value) ? constants : publics;
     (isSecret(piece.value) ? secrets : clear).push_back(std::move(piece));
   }
-  std::optional<Table<Scalar>> folded = fold(shape.size(), constants, builder.arithmetic);
+  std::optional<Table<Rounded>> folded = fold(shape.size(), constants, builder.arithmetic);
   if (!folded)
     llvm::append_range(publics, constants);
   if (folded && secrets.empty() && publics.empty()) {
     if (ShapedType::isDynamicShape(shape) || sizeOf(shape) > maxSpelledOut)
       return builder.broadcast(builder.constant(*folded), shape);
-    return builder.constant(Table<Scalar>::generate(shape, [&](auto i) { return (*folded)[i]; }));
+    return builder.constant(Table<Rounded>::generate(shape, [&](auto i) { return (*folded)[i]; }));
   }
 
   const Value secret = secrets.empty() ? nullptr : buildSum(builder, shape, std::move(secrets));
@@ -98,7 +103,7 @@ Value buildAffineSum(Builder &builder, ArrayRef<int64_t> shape, std::vector<Piec
     const Axes own = secret ? commonShape(shape.size(), publics) : Axes(shape);
     addend = buildSum(builder, own, std::move(publics));
   }
-  if (folded && folded->data != std::vector<Scalar>{0})
+  if (folded && folded->data != std::vector<Rounded>{{0}})
     addend = add(addend, builder.constant(*folded));
   return add(secret, addend);
 }

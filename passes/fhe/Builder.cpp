@@ -26,8 +26,21 @@ DenseElementsAttr Builder::list(ArrayRef<Scalar> numbers) {
 }
 
 Value Builder::constant(const Table<Scalar> &table) {
-  return ConstantOp::create(*this, type(table.shape, false),
-                            toAttribute(getContext(), table.shape, table.data, arithmetic.exact));
+  return constant(table.map([](Scalar value) { return Rounded{value}; }));
+}
+
+Value Builder::constant(const Table<Rounded> &table) {
+  const Table<Scalar> values = table.map([](const Rounded &x) { return x.value; });
+  const DenseElementsAttr stored = toAttribute(context, table.shape, values.data, arithmetic.exact);
+  // Beside a fraction, a wide integer has had to become a double.
+  Table<Scalar> errors = zipTables(table, Numbers(stored).table(), [](const Rounded &x, Scalar y) {
+    return Scalar(x.error + std::abs(x.value - y));
+  });
+  errors.compact();
+  const bool isExact = arithmetic.exact || errors.data == std::vector<Scalar>{0};
+  return ConstantOp::create(*this, type(table.shape, false), stored,
+                            isExact ? nullptr
+                                    : toAttribute(context, errors.shape, errors.data, false));
 }
 
 Value Builder::add(Value a, Value b) {
@@ -67,7 +80,7 @@ Value Builder::linear(ArrayRef<int64_t> shape, ArrayRef<Piece> pieces) {
     for (auto [axis, role] : llvm::enumerate(map.axes))
       carried.push_back(unit[axis] ? static_cast<int64_t>(axis) : std::max<int64_t>(role, -1));
     for (const Term &term : map.terms)
-      terms.push_back({term.row, term.column + offset, term.weight});
+      terms.push_back({term.row, term.column + offset, term.weight, term.error});
     int64_t columns = 1;
     for (auto [extent, stride] : llvm::zip(map.from, map.columnStrides()))
       columns *= stride == 0 ? 1 : extent;
@@ -84,12 +97,20 @@ Value Builder::linear(ArrayRef<int64_t> shape, ArrayRef<Piece> pieces) {
   };
   const auto real = [](const Term &term) { return term.weight.real(); };
   const auto imaginary = [](const Term &term) { return term.weight.imag(); };
+  const bool whole = arithmetic.exact ||
+                     (llvm::all_of(terms, [](const Term &term) { return isInt64(term.weight); }) &&
+                      llvm::any_of(terms, [](const Term &term) { return !isDouble(term.weight); }));
+  const auto error = [&](const Term &term) {
+    return term.error +
+           (whole || isDouble(term.weight) ? 0 : doublePrecision * std::abs(term.weight));
+  };
   return LinearOp::create(*this, type(shape, llvm::any_of(inputs, isSecret)), inputs,
                           getDenseI64ArrayAttr(carried),
                           integers([](const Term &term) { return term.row; }),
                           integers([](const Term &term) { return term.column; }),
-                          arithmetic.exact ? Attribute(integers(real)) : Attribute(reals(real)),
-                          llvm::any_of(terms, imaginary) ? reals(imaginary) : nullptr);
+                          whole ? Attribute(integers(real)) : Attribute(reals(real)),
+                          llvm::any_of(terms, imaginary) ? reals(imaginary) : nullptr,
+                          llvm::any_of(terms, error) ? reals(error) : nullptr);
 }
 
 Value Builder::zero(ArrayRef<int64_t> shape, bool secret) {
@@ -113,9 +134,9 @@ Value Builder::broadcast(Value value, ArrayRef<int64_t> shape) {
 
 Value Builder::affine(Value value, Scalar factor, Scalar offset) {
   const ArrayRef<int64_t> shape = shapeOf(value);
-  const Value scaled = factor == Scalar(0)
-                           ? zero(shape, false)
-                           : linear(shape, Piece{value, LinearMap::scaling(shape, shape, factor)});
+  const Value scaled =
+      factor == Scalar(0) ? zero(shape, false)
+                          : linear(shape, Piece{value, LinearMap::scaling(shape, shape, {factor})});
   if (offset == Scalar(0))
     return scaled;
   return add(scaled, constant(Table<Scalar>::uniform(shape.size(), offset)));

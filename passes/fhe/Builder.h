@@ -18,6 +18,7 @@ public:
   mlir::DenseElementsAttr list(llvm::ArrayRef<Scalar> numbers);
 
   mlir::Value constant(const Table<Scalar> &table);
+  mlir::Value constant(const Table<Rounded> &table);
   mlir::Value add(mlir::Value a, mlir::Value b);
   /// The result's axes are the labels below `rank`.
   mlir::Value contract(mlir::Value a, llvm::ArrayRef<int64_t> aLabels, mlir::Value b,

@@ -215,18 +215,6 @@ Value parity(Builder &builder, SumOp sum) {
   return SumOp::create(builder, sum.getType(), value, sum.getAxes());
 }
 
-LogicalResult checkIntegersAreDoubles(func::FuncOp circuit) {
-  for (ConstantOp constant : circuit.getOps<ConstantOp>())
-    for (Operation *user : constant->getUsers())
-      if (user->getNumResults() == 0 || isa<IntType>(elementOf(user->getResult(0))))
-        for (const Scalar number : Numbers(constant.getValue()).table().data)
-          if (Arithmetic().reduce(number) != number)
-            return emitError(constant.getLoc(),
-                             "this integer needs more than 53 bits, but beside reals integers are "
-                             "computed approximately; move it to a circuit without reals");
-  return success();
-}
-
 void unify(func::FuncOp circuit, Type element) {
   const Arithmetic arithmetic = Arithmetic::of(circuit);
   for (const BlockArgument argument : circuit.getArguments())
@@ -290,8 +278,6 @@ struct ChooseArithmeticPass : impl::ChooseArithmeticBase<ChooseArithmeticPass> {
       return signalPassFailure();
     const Type element = *chosen;
     const bool approximate = isa<RealType, ComplexType>(element);
-    if (approximate && failed(checkIntegersAreDoubles(circuit)))
-      return signalPassFailure();
 
     const uint64_t modulus = modulusOf(element);
     const StringRef exactName = modulus != 0 ? "modular" : "integer";

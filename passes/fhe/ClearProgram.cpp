@@ -22,11 +22,11 @@ clear::Array arrayOf(Attribute attribute, bool exact) {
   array.shape = numbers.shape.vec();
   for (const Scalar number : numbers.list()) {
     // An assumption may leave one end open.
-    if (exact) {
+    if (exact || cast<ElementsAttr>(attribute).getElementType().isInteger())
       array.integers.push_back(
           static_cast<int64_t>(std::clamp(number.real(), -0x1p63L, 0x1p63L - 1)));
+    if (exact)
       continue;
-    }
     array.real.push_back(static_cast<double>(number.real()));
     if (number.imag() != 0) {
       array.imaginary.resize(array.real.size());
@@ -96,11 +96,11 @@ clear::Program emitClearProgram(func::FuncOp circuit, ValueRange values) {
 
   clear::Code code;
   const bool exact = Arithmetic::of(circuit).exact;
-  code.numbers = exact ? clear::Code::Numbers::Exact : clear::Code::Numbers::Real;
+  bool complex = false;
+  bool computesPublicValues = false;
   DenseMap<Value, int64_t> numbers;
   const auto start = [&](Value value) -> clear::Instruction & {
-    if (isa<ComplexType>(elementOf(value)))
-      code.numbers = clear::Code::Numbers::Complex;
+    complex |= isa<ComplexType>(elementOf(value));
     if (auto polynomial = dyn_cast<PolynomialType>(elementOf(value)))
       code.polynomialLength = polynomial.getLength();
     numbers[value] = std::ssize(code.instructions);
@@ -121,7 +121,12 @@ clear::Program emitClearProgram(func::FuncOp circuit, ValueRange values) {
     for (const Value operand : op.getOperands())
       step.operands.push_back(numbers.at(operand));
     describe(&op, exact, step);
+    computesPublicValues |= op.getNumOperands() > 0 && !isSecret(op.getResult(0));
   }
+  using enum clear::Code::Numbers;
+  const auto floats =
+      computesPublicValues ? std::pair(LongReal, LongComplex) : std::pair(Real, Complex);
+  code.numbers = exact ? Exact : complex ? floats.second : floats.first;
   for (const Value value : values)
     code.results.push_back(numbers.at(value));
   return clear::serialize(std::move(code));

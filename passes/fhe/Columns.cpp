@@ -86,7 +86,7 @@ void alignColumns(ApproximateOp op, const Table<Range> &inputs) {
   });
   const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(ends.shape.size(), x); };
   const Table<Scalar> images = ends.map([&](Scalar h) {
-    return Scalar(clear::builtinFunction(name)(static_cast<double>(h.real())));
+    return Scalar(static_cast<double>(clear::builtinFunction(name)->value(h.real())));
   });
   Builder builder(op);
   auto aligned = cast<ApproximateOp>(builder.clone(*op));

@@ -84,7 +84,8 @@ private:
     for (int64_t step = width; step < std::ssize(coefficients); step *= 2)
       for (int64_t i = 0; i < std::ssize(coefficients); ++i)
         if (i / step % 2 == 1)
-          coefficients[i] = stacks.arithmetic().add(coefficients[i], -coefficients[i - step]);
+          coefficients[i] =
+              stacks.arithmetic().add({coefficients[i]}, {-coefficients[i - step]}).value;
   }
 
   double largestEntry() const {

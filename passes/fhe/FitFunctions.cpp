@@ -60,9 +60,13 @@ public:
   LogicalResult run() {
     if (failed(align()) || failed(analyse(Stage::Exact)) || failed(findTolerances()))
       return failure();
+    for (auto [result, tolerance] : llvm::zip(resultsOf(circuit), tolerances))
+      if (failed(checkRounding(result, ranges[result], tolerance)))
+        return failure();
     warnOfTaylorRanges();
     if (!circuit.getOps<ApproximateOp>().empty() && failed(fitAll()))
       return failure();
+    warnOfPinnedDegrees();
 
     for (const size_t number : llvm::seq(tolerances.size())) {
       const Table<double> left =
@@ -71,6 +75,7 @@ public:
       circuit.setResultAttr(
           number, "fhe.noise_tolerance",
           FloatAttr::get(Float64Type::get(circuit.getContext()), *llvm::min_element(left.data)));
+      recordLimits(number);
     }
     const SmallVector<AssumeOp> assumptions = opsOf<AssumeOp>(circuit);
     llvm::for_each(assumptions, [&](AssumeOp assume) { widen(assume); });
@@ -89,24 +94,22 @@ private:
 
   LogicalResult analyse(Stage stage) {
     return ranges.run(circuit, [&](ApproximateOp op, const Table<Range> &inputs) {
-      // Only a user's function of a public value passes an error on to a public value.
-      if (isComputedExactly(op) && hull(inputs).drift == 0)
-        return exactImage(op, inputs);
-      return imageOf(op, inputs, stage);
+      if (isComputedExactly(op))
+        slopes[op] = static_cast<double>(steepestSlope(op, hull(inputs).asReal()));
+      return isComputedExactly(op) ? exactImage(op, inputs) : imageOf(op, inputs, stage);
     });
   }
 
   LogicalResult align() {
     SmallVector<std::pair<ApproximateOp, Table<Range>>> functions;
-    if (circuit.getOps<ApproximateOp>().empty())
-      return success();
     if (failed(ranges.run(circuit, [&](ApproximateOp op, const Table<Range> &inputs) {
           functions.emplace_back(op, inputs);
-          return clear::builtinFunction(op.getFunction()) && !op.getDegree()
-                     ? exactImage(op, inputs)
-                     : imageOf(op, inputs, Stage::Exact);
+          return clear::builtinFunction(op.getFunction()) ? exactImage(op, inputs)
+                                                          : imageOf(op, inputs, Stage::Exact);
         })))
       return failure();
+    for (const Value result : resultsOf(circuit))
+      trueRanges.push_back(hull(ranges[result]));
     for (const auto &[op, inputs] : functions)
       alignColumns(op, inputs);
     tidy(circuit);
@@ -164,6 +167,35 @@ private:
     }
   }
 
+  void warnOfPinnedDegrees() {
+    for (ApproximateOp op : circuit.getOps<ApproximateOp>())
+      if (const Fit fit = fits.lookup(op); op.getDegree() && fit.polynomial.error > shares.at(op))
+        emitWarning(op.getLoc()) << "the polynomial of degree " << *op.getDegree()
+                                 << " misses this function by up to " << brief(fit.polynomial.error)
+                                 << " on " << Range{fit.low, fit.high}.text()
+                                 << ", which tolerance= does not count; leave out degree= to get a "
+                                    "fit within the tolerance";
+  }
+
+  /// A sigmoid must not come out as -0.0004, so decryption clamps a result to its true range. The
+  /// client learns that range, so its ends are only 0 or powers of two.
+  void recordLimits(size_t number) {
+    const Range x = trueRanges[number].asReal();
+    // Clamping this far inside the range still keeps the tolerance.
+    const double inset = *llvm::min_element(tolerances[number].data) / 64;
+    const auto outward = [&](long double end) {
+      const auto size = static_cast<double>(end);
+      return size <= 0x1p-40 * x.magnitude() && size <= inset
+                 ? 0
+                 : std::exp2(std::ceil(std::log2(std::max(size - inset, 0.75 * size))));
+    };
+    const double overshoot = hull(ranges[resultsOf(circuit)[number]]).drift + inset;
+    circuit.setResultAttr(
+        number, "fhe.limits",
+        DenseF64ArrayAttr::get(circuit.getContext(), {0 - outward(-x.low), outward(x.high),
+                                                      std::exp2(std::ilogb(overshoot) + 1)}));
+  }
+
   void findShares() {
     DenseMap<Value, double> ofResults, ofPoles;
     for (auto [result, tolerance] : llvm::zip(resultsOf(circuit), tolerances))
@@ -196,8 +228,8 @@ private:
     Profile &profile = profiles[{op.getFunction(), low, high, cells}];
     if (profile.points.empty()) {
       profile.points = chebyshevGrid(low, high, cells);
-      if (const clear::RealFunction function = clear::builtinFunction(op.getFunction()))
-        llvm::transform(profile.points, std::back_inserter(profile.values), function);
+      if (const clear::Function *function = clear::builtinFunction(op.getFunction()))
+        llvm::transform(profile.points, std::back_inserter(profile.values), function->value);
       else if (sampler)
         profile.values = sampler(op.getFunction(), profile.points);
     }
@@ -227,10 +259,8 @@ private:
     const Profile *profile = sample(op, x, fewestCells);
     if (!profile)
       return failure();
-    double error = stage == Stage::Exact || isComputedExactly(op)
-                       ? 0
-                       : std::min(scale * shares.at(op), ceilings.at(op));
-    if (stage == Stage::Fitted && !isComputedExactly(op)) {
+    double error = stage == Stage::Exact ? 0 : std::min(scale * shares.at(op), ceilings.at(op));
+    if (stage == Stage::Fitted) {
       // An error as large as the function serves nothing, and would widen later ranges.
       const auto [least, greatest] = std::ranges::minmax(profile->values);
       error = std::min(error, std::max(greatest - least, 1e-9 * std::abs(least)));
@@ -241,6 +271,8 @@ private:
       error = fit.polynomial.error;
     }
     slopes[op] = hull(profile->image(withUnitError(inputs))).error;
+    // The grid's points, and the map to [-1, 1], are rounded in proportion to the input's size.
+    error += slopes[op] * static_cast<double>(4 * doublePrecision * x.magnitude());
     const double widening = stage == Stage::Fitted ? error : 0;
     return profile->image(inputs).map(
         [&](const Range &y) { return y + Range{-widening, widening, 0, error, widening}; });
@@ -355,6 +387,8 @@ private:
   func::FuncOp circuit;
   const Sampler &sampler;
   RangeAnalysis ranges;
+  /// Of each result, with all functions exact.
+  std::vector<Range> trueRanges;
   /// The error allowed in each element of each result.
   std::vector<Table<double>> tolerances;
   /// A fit may err by its share times `scale`, but not by more than its ceiling.

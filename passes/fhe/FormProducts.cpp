@@ -36,13 +36,29 @@ Factor squeeze(Builder &builder, Value operand, ArrayRef<int64_t> shape) {
     }
   if (kept.size() == shape.size())
     return {operand, labels};
-  if (const std::optional<Numbers> numbers = constantOf(operand)) {
-    Table<Scalar> table(kept);
-    table.data = numbers->list();
+  if (constantOf(operand)) {
+    const Table<Rounded> numbers = roundedTableOf(operand.getDefiningOp<ConstantOp>());
+    Table<Rounded> table =
+        Table<Rounded>::generate(shapeOf(operand), [&](auto index) { return numbers[index]; });
+    table.shape = kept;
     return {builder.constant(table), labels};
   }
   const LinearMap map(shapeOf(operand), kept, labels, {{0, 0, 1}});
   return {builder.linear(kept, Piece{operand, map}), labels};
+}
+
+void lowerDiv(DivOp div) {
+  Builder builder(div);
+  const Numbers divisors = *constantOf(div.getRhs());
+  Table<Rounded> reciprocals(divisors.shape);
+  for (auto [offset, reciprocal] : llvm::enumerate(reciprocals.data)) {
+    const Scalar divisor = divisors[static_cast<int64_t>(offset)];
+    reciprocal = builder.arithmetic.add({1.0L / divisor}, {0});
+    // A complex quotient takes a few operations.
+    if (!isPowerOfTwo(divisor))
+      reciprocal.error += static_cast<double>(4 * extendedPrecision / std::abs(divisor));
+  }
+  replace(div, MulOp::create(builder, div.getType(), div.getLhs(), builder.constant(reciprocals)));
 }
 
 void lowerMul(MulOp mul) {
@@ -238,6 +254,7 @@ private:
 
 struct FormProductsPass : impl::FormProductsBase<FormProductsPass> {
   void runOnOperation() override {
+    llvm::for_each(opsOf<DivOp>(getOperation()), lowerDiv);
     llvm::for_each(opsOf<MulOp>(getOperation()), lowerMul);
     tidy(getOperation());
     Balancer().run(getOperation());

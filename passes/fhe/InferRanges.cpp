@@ -52,6 +52,38 @@ LogicalResult recordIntegers(func::FuncOp circuit, const RangeAnalysis &ranges) 
   return success();
 }
 
+/// Takes what rounding may cost from what was left to noise, and then forgets it.
+LogicalResult chargeRounding(func::FuncOp circuit, const RangeAnalysis &ranges) {
+  for (auto [number, result] : llvm::enumerate(resultsOf(circuit))) {
+    const auto left = circuit.getResultAttrOfType<FloatAttr>(number, "fhe.noise_tolerance");
+    if (!left)
+      continue;
+    const double allowed = left.getValueAsDouble();
+    if (failed(checkRounding(result, ranges[result],
+                             Table<double>::uniform(shapeOf(result).size(), allowed))))
+      return failure();
+    circuit.setResultAttr(number, "fhe.noise_tolerance",
+                          FloatAttr::get(left.getType(), allowed - hull(ranges[result]).error));
+  }
+  return success();
+}
+
+void forgetErrors(LinearOp op) {
+  if (!op.getErrors())
+    return;
+  Builder builder(op);
+  std::vector<Piece> pieces = piecesOf(op, builder.arithmetic);
+  for (Piece &piece : pieces) {
+    for (Term &term : piece.map.terms)
+      term.error = 0;
+    piece.map.collect(builder.arithmetic);
+  }
+  const Value exact = builder.linear(shapeOf(op), pieces);
+  if (exact != pieces.front().value)
+    exact.getDefiningOp()->setAttr("fhe.bound", op->getAttr("fhe.bound"));
+  replace(op, exact);
+}
+
 void recordReals(func::FuncOp circuit, const RangeAnalysis &ranges) {
   const auto attributeOf = [&](Value value) {
     return boundAttribute(circuit.getContext(), ranges[value].map(boundOf));
@@ -76,10 +108,12 @@ struct InferRangesPass : impl::InferRangesBase<InferRangesPass> {
       return;
     RangeAnalysis ranges;
     if (failed(ranges.run(circuit, exactImage)) ||
-        (arithmetic.exact && failed(recordIntegers(circuit, ranges))))
+        failed(arithmetic.exact ? recordIntegers(circuit, ranges)
+                                : chargeRounding(circuit, ranges)))
       return signalPassFailure();
     if (!arithmetic.exact)
       recordReals(circuit, ranges);
+    llvm::for_each(opsOf<LinearOp>(circuit), forgetErrors);
     for (AssumeOp assume : opsOf<AssumeOp>(circuit)) {
       if (!assume.getProved())
         continue;

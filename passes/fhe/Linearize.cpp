@@ -4,7 +4,9 @@
 // 2. From each root in turn, the map to the root is pushed back through the ops that feed it, the
 //    latest first, as in reverse-mode differentiation. So a region is visited once, however long.
 // 3. It stops at an op that others use too, unless that only moves and scales elements, and at one
-//    through which the terms would multiply. More growth is allowed where it saves a level.
+//    through which the terms would multiply. More growth is allowed where it saves a level. It also
+//    stops at a plain sum of public values: in (t - 1.7e15) / 3 the host subtracts exactly, but
+//    t / 3 and 1.7e15 / 3 would each lose more to rounding than their difference can bear.
 // 4. Sums and common factors sink into the product or polynomial that they apply to, and a
 //    product takes in the transposes and broadcasts that feed it.
 //
@@ -53,6 +55,8 @@ struct Facts {
   bool onlyMoves = true;
   /// Whether it, or a linear op that feeds it, spends a level on fractions.
   bool spends = false;
+  /// Whether it adds a constant to something else.
+  bool shifts = false;
   /// Whether it is in its final form.
   bool done = false;
 };
@@ -114,6 +118,9 @@ private:
     llvm::sort(rows);
     known.terms = std::ssize(rows);
     known.onlyMoves = llvm::adjacent_find(rows) == rows.end();
+    known.shifts =
+        !rows.empty() && !isa<GatherOp>(op) &&
+        llvm::any_of(known.sources, [](Value source) { return constantOf(source).has_value(); });
     if (known.maps.size() == 1)
       known.maps[0].tighten();
     facts[op] = std::move(known);
@@ -163,6 +170,10 @@ private:
     return op.onlyMoves && (llvm::all_of(op.maps, isScaling) || !llvm::all_of(maps, isFree));
   }
 
+  bool isPlainPublicSum(Value value, const Facts &op) const {
+    return !arithmetic.exact && !isSecret(value) && !op.spends && (op.shifts || !op.onlyMoves);
+  }
+
   bool rewrite(Operation *root, bool deep) {
     const Value result = root->getResult(0);
     const Position position = positions.at(result);
@@ -184,7 +195,8 @@ private:
 
       Operation *op = value.getDefiningOp();
       const auto found = facts.find(op);
-      if (found != facts.end() && (op == root || deep)) {
+      if (found != facts.end() &&
+          (op == root || (deep && !isPlainPublicSum(value, found->second)))) {
         const Facts &known = found->second;
         const bool own = op == root || !value.hasNUsesOrMore(uses + 1);
         const Growth growth = known.spends ? forALevel : forNothing;

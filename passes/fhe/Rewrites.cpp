@@ -33,9 +33,9 @@ bool sinkSums(Piece &piece) {
 }
 
 /// Moves a fraction that all the weights of `piece` share, but for their signs, into its value: a
-/// polynomial, or a product with a public factor.
+/// secret polynomial, or a product with a public factor.
 bool sinkFactor(Piece &piece) {
-  if (piece.map.hasWholeWeights())
+  if (piece.map.hasWholeWeights() || !isSecret(piece.value))
     return false;
   const Scalar factor = piece.map.terms.front().weight;
   if (llvm::any_of(piece.map.terms, [&](const Term &term) {
@@ -48,13 +48,15 @@ bool sinkFactor(Piece &piece) {
       coefficient *= factor;
     polyval.setCoefficientsAttr(Builder(polyval).list(coefficients));
   } else if (auto contract = piece.value.getDefiningOp<ContractOp>();
-             contract && isSecret(contract) && !isSecret(contract.getRhs())) {
+             contract && !isSecret(contract.getRhs())) {
     contract.getRhsMutable().assign(Builder(contract).affine(contract.getRhs(), factor));
   } else {
     return false;
   }
-  for (Term &term : piece.map.terms)
+  for (Term &term : piece.map.terms) {
     term.weight = term.weight == factor ? 1 : -1;
+    term.error /= static_cast<double>(std::abs(factor));
+  }
   return true;
 }
 
@@ -109,7 +111,7 @@ bool absorbMoves(ContractOp contract) {
       continue;
     LinearMap map = std::move(piecesOf(linear, Arithmetic::of(linear))[0].map);
     map.tighten();
-    if (!map.isScaling() || map.terms.size() != 1 || map.terms[0].weight != Scalar(1) ||
+    if (!map.isScaling() || map.terms.size() != 1 || map.terms[0].rounded() != Rounded{1} ||
         llvm::is_contained(map.from, 1))
       continue;
 

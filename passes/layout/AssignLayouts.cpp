@@ -165,7 +165,8 @@ private:
     const auto indices = llvm::to_vector(llvm::seq(size));
     const std::vector<int64_t> ones(size, 1);
     return fhe::LinearOp::create(builder, operand.getOwner()->getLoc(), input.getType(), input,
-                                 carried, indices, indices, builder.getDenseI64ArrayAttr(ones), {});
+                                 carried, indices, indices, builder.getDenseI64ArrayAttr(ones), {},
+                                 {});
   }
 
   /// A result axis follows an operand axis the more closely, the fewer the differences between

@@ -149,7 +149,7 @@ Value SlotBuilder::encode(Placement span, ArrayRef<Pattern> patterns) {
                                values.size() * sizeof(values[0]));
     return fhe::ConstantOp::create(
         *this, RankedTensorType::get(shape, element),
-        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes));
+        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes), nullptr);
   };
   if (scheme.setting.plain.exact())
     return encode(

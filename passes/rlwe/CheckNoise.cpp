@@ -1,6 +1,8 @@
-// Checks a circuit against its parameters, trusting no earlier pass: that each op gets the degrees,
-// primes and scales that its formula and its noise rule assume, that each result's noise is within
-// bounds, and that the modulus is as secure as is claimed.
+// Checks a circuit against its parameters: that each op gets the degrees, primes and scales that
+// its formula and its noise rule assume, that each result's noise is within bounds, and that the
+// modulus is as secure as is claimed. So it catches a fault in placing levels or in selecting
+// parameters. It does trust the bounds on values and overlaps, and shares the noise rules with the
+// selection.
 
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/NoiseAnalysis.h"

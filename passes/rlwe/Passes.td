@@ -22,5 +22,5 @@ def DropIdleRescales : Pass<"drop-idle-rescales", "::mlir::ModuleOp"> {
 }
 
 def CheckNoise : Pass<"check-noise", "::mlir::ModuleOp"> {
-  let summary = "Checks levels, degrees, noise and security, trusting only the IR";
+  let summary = "Checks levels, degrees, noise and security on the final IR";
 }

@@ -15,20 +15,26 @@ using namespace mlir;
 namespace ringsmith {
 namespace {
 
-/// The relative errors of an encoder in double precision, and of a scale or weight held in a
-/// double.
-constexpr long double encoderPrecision = 0x1p-48L, doublePrecision = 0x1p-52L;
+/// The relative errors of an encoder in double precision, and of a weight, which has been rounded
+/// to a double up to twice, times a ratio of two scales.
+constexpr long double encoderPrecision = 0x1p-48L, doublePrecision = 0x1p-51L;
 constexpr double maxScaleBits = 200;
 
-/// Flooding hides the noise in 2^10 results to 30 statistical bits if its deviation is
-/// sqrt(12 * 2^10) * 2^15 times the noise. It stays within `floodingTail` deviations.
-constexpr long double floodingRatio = 111 * 0x1p15L, floodingTail = 11;
+/// Flooding stays within this many deviations.
+constexpr long double floodingTail = 11;
 
 class Ckks : public Scheme {
 public:
   Ckks(Setting setting, func::FuncOp circuit)
       : Scheme(std::move(setting), circuit),
-        sharing(Options(circuit->getParentOfType<ModuleOp>()).shareResults) {}
+        sharing(Options(circuit->getParentOfType<ModuleOp>()).shareResults),
+        floodingRatio(ratioFor(floodingBits())) {}
+
+  /// An earlier manifest may have room for the noise of one slot only.
+  double floodingBits() const override {
+    const bool follows = !Options(circuit->getParentOfType<ModuleOp>()).manifest.empty();
+    return 30 - (follows ? std::log2(noiseSlots()) : 0);
+  }
 
   bool spendsLevel(long double weight) const override { return weight != std::rint(weight); }
 
@@ -44,15 +50,16 @@ public:
   }
 
   Noise fresh(Type type, long double magnitude) const override {
-    Noise noise = addend(type, magnitude);
-    noise.error += encryptionNoise() * noiseUnit(type);
-    return noise;
+    // The client rounds to nearest, and at worst all those errors add up.
+    const long double rounding = setting.ring.degree / 2.0L * unit(type);
+    return {rounding + magnitude * relative(encoderPrecision) + encryptionNoise() * noiseUnit(type),
+            magnitude};
   }
   Noise addend(Type type, long double magnitude) const override {
-    return plaintext(magnitude, unit(type));
+    return plaintext(magnitude, unit(type), setting.ring.degree / 2);
   }
-  Noise multiplier(Type from, Type to, long double magnitude, uint32_t /*period*/) const override {
-    return plaintext(magnitude, weightUnit(from, to));
+  Noise multiplier(Type from, Type to, long double magnitude, uint32_t period) const override {
+    return plaintext(magnitude, weightUnit(from, to), period);
   }
   Noise weigh(Noise noise, long double weight, Type from, Type to) const override {
     const long double size = std::abs(weight);
@@ -147,6 +154,16 @@ private:
 
   unsigned failureBits() const override { return 40; }
 
+  /// The squared norm of a ciphertext's noise, in units of the squared bound on one slot's.
+  double noiseSlots() const {
+    return static_cast<double>(std::max(1.0L, setting.ring.degree / 2 / tailExponent()));
+  }
+  /// Flooding hides the noise in 2^10 ciphertexts to s statistical bits if its deviation is
+  /// sqrt(12 * 2^10) * 2^(s/2) times the norm of one's noise.
+  long double ratioFor(double bits) const {
+    return std::sqrt(12 * std::exp2(10 + bits) * noiseSlots());
+  }
+
   double noiseTolerance(unsigned result) const {
     return circuit.getResultAttrOfType<FloatAttr>(result, "fhe.noise_tolerance").getValueAsDouble();
   }
@@ -174,9 +191,12 @@ private:
     return probe && probe->level ? 0 : precision;
   }
 
-  /// Rounding leaves coefficients uniform in [-1/2, 1/2].
-  Noise plaintext(long double magnitude, long double worth) const {
-    const long double rounding = gaussian() * std::sqrt(setting.ring.degree / 12.0L);
+  /// A plaintext of that period has twice as many coefficients. The encoder rounds each up or down
+  /// at random, so whatever the values, the errors are independent, under 1, and of variance 1/4 at
+  /// most.
+  Noise plaintext(long double magnitude, long double worth, uint32_t period) const {
+    const long double count = 2.0L * period;
+    const long double rounding = std::min(count, gaussian() * std::sqrt(count / 4));
     return {rounding * worth + magnitude * relative(encoderPrecision), magnitude};
   }
 
@@ -245,6 +265,7 @@ private:
   }
 
   bool sharing;
+  long double floodingRatio;
   std::optional<Probe> probe;
   std::vector<Need> needs;
 };

@@ -99,6 +99,8 @@ public:
   virtual long double keySwitchError(Type type) const = 0;
   virtual Noise rescale(Noise noise, Type from, Type to) const = 0;
   virtual NoiseVerdict judge(unsigned result, Noise noise) const = 0;
+  /// The statistical strength of flooding, for a scheme whose results carry noise.
+  virtual double floodingBits() const { return INFINITY; }
   /// log2 of the error, or of its share of the modulus, for people to read.
   virtual double errorBits(Noise noise, Type type) const = 0;
 

@@ -55,6 +55,7 @@ Options::Options(ModuleOp module) {
   security = entries.number("security").value_or(128);
   insecure = entries.number("insecure").value_or(0) != 0;
   shareResults = entries.number("share_results").value_or(0) != 0;
+  standardRing = entries.number("standard_ring").value_or(0) != 0;
   ringDegree = entries.number("ring_degree");
   logQ = entries.number("log_q");
   logP = entries.number("log_p");

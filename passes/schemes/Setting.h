@@ -16,7 +16,7 @@ struct Options {
 
   std::string scheme, transform, layout, manifest;
   uint32_t security;
-  bool insecure, shareResults;
+  bool insecure, shareResults, standardRing;
   std::optional<uint32_t> ringDegree, logQ, logP, digits;
 };
 

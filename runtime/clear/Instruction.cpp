@@ -83,18 +83,23 @@ Code deserialize(const Program &program) {
 
 bool hasAssumption(const Program &program) { return !program.empty() && program.front() != 0; }
 
-RealFunction builtinFunction(std::string_view name) {
-  static constexpr std::pair<std::string_view, RealFunction> functions[] = {
-      {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
-      {"tanh", [](double x) { return std::tanh(x); }},
-      {"exp", [](double x) { return std::exp(x); }},
-      {"log", [](double x) { return std::log(x); }},
-      {"sqrt", [](double x) { return std::sqrt(std::max(x, 0.0)); }},
-      {"reciprocal", [](double x) { return 1 / x; }}};
-  for (const auto &[known, function] : functions)
-    if (name == known)
-      return function;
-  return nullptr;
+const Function *builtinFunction(std::string_view name) {
+  using Real = long double;
+  static constexpr auto exp = [](Real x) { return std::exp(x); };
+  static constexpr auto sqrt = [](Real x) { return std::sqrt(std::max<Real>(x, 0)); };
+  static constexpr Function functions[] = {
+      {"sigmoid", [](Real x) { return 1 / (1 + std::exp(-x)); },
+       [](Real x) { return 1 / (2 + 2 * std::cosh(x)); }},
+      {"tanh", [](Real x) { return std::tanh(x); },
+       [](Real x) { return 2 / (1 + std::cosh(2 * x)); }},
+      {"exp", exp, exp},
+      {"expm1", [](Real x) { return std::expm1(x); }, exp},
+      {"log", [](Real x) { return std::log(x); }, [](Real x) { return 1 / x; }},
+      {"log1p", [](Real x) { return std::log1p(x); }, [](Real x) { return 1 / (1 + x); }},
+      {"sqrt", sqrt, [](Real x) { return 1 / (2 * std::abs(sqrt(x))); }},
+      {"reciprocal", [](Real x) { return 1 / x; }, [](Real x) { return 1 / (x * x); }}};
+  const Function *found = std::ranges::find(functions, name, &Function::name);
+  return found == std::end(functions) ? nullptr : found;
 }
 
 } // namespace ringsmith::clear

@@ -31,7 +31,8 @@ struct Instruction {
 };
 
 struct Code {
-  enum class Numbers : uint8_t { Real, Complex, Exact };
+  /// A long double holds every int64, so the long kinds keep public integers exact beside reals.
+  enum class Numbers : uint8_t { Real, Complex, Exact, LongReal, LongComplex };
 
   Numbers numbers = Numbers::Real;
   /// The number of coefficients if the elements are polynomials, or else 0.
@@ -45,9 +46,14 @@ struct Code {
 Program serialize(Code code);
 Code deserialize(const Program &program);
 
-using RealFunction = double (*)(double);
+struct Function {
+  std::string_view name;
+  long double (*value)(long double);
+  /// The magnitude of its derivative.
+  long double (*steepness)(long double);
+};
 
 /// The function that `fhe.approximate` knows by `name`, or null if that is a user's own.
-RealFunction builtinFunction(std::string_view name);
+const Function *builtinFunction(std::string_view name);
 
 } // namespace ringsmith::clear

@@ -267,11 +267,11 @@ private:
   Numbers elementwise(const Instruction &step) const {
     Numbers out = valueOf(step, 0);
     if constexpr (!exact) {
-      const RealFunction function = builtinFunction(step.text);
+      const Function *function = builtinFunction(step.text);
       for (Number &number : out) {
         if (step.kind == Kind::Function)
-          number = function(std::real(number));
-        else if constexpr (std::is_same_v<Ring, Complexes>)
+          number = function->value(std::real(number));
+        else if constexpr (!std::is_floating_point_v<Number>)
           number = std::conj(number);
       }
     }
@@ -290,8 +290,8 @@ private:
         const double scale = std::min(high.real[j] - low.real[i], std::max(std::abs(end), 1.0));
         return excess > 1e-10 * scale + 1e-15 * std::abs(end);
       };
-      return !beyond(low.real[i], low.real[i] - std::real(number)) &&
-             !beyond(high.real[j], std::real(number) - high.real[j]);
+      const auto real = static_cast<double>(std::real(number));
+      return !beyond(low.real[i], low.real[i] - real) && !beyond(high.real[j], real - high.real[j]);
     }
   }
 
@@ -373,9 +373,13 @@ std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Arra
 std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus) {
   const Code code = deserialize(program);
   if (code.numbers == Code::Numbers::Real)
-    return runInChunks(Reals{}, code, inputs);
+    return runInChunks(Reals<double>{}, code, inputs);
   if (code.numbers == Code::Numbers::Complex)
-    return runInChunks(Complexes{}, code, inputs);
+    return runInChunks(Complexes<double>{}, code, inputs);
+  if (code.numbers == Code::Numbers::LongReal)
+    return runInChunks(Reals<long double>{}, code, inputs);
+  if (code.numbers == Code::Numbers::LongComplex)
+    return runInChunks(Complexes<long double>{}, code, inputs);
   if ((modulus & (modulus - 1)) == 0)
     return runInChunks(Words{modulus}, code, inputs);
   return runInChunks(Residues{modulus}, code, inputs);

@@ -12,8 +12,9 @@
 namespace ringsmith::clear {
 
 /// A row-major array. Approximate programs fill `real`, and `imaginary` too unless it is all zero.
-/// Exact programs fill `integers`: with int64 values, or residues in [0, t). A polynomial's
-/// coefficients lie on one more axis than `shape` names.
+/// They take whole numbers from `integers` if those are there too. Exact programs fill `integers`:
+/// with int64 values, or residues in [0, t). A polynomial's coefficients lie on one more axis than
+/// `shape` names.
 struct Array {
   Shape shape;
   std::vector<double> real, imaginary;

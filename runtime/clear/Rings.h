@@ -8,20 +8,32 @@
 
 namespace ringsmith::clear {
 
+/// The real parts of an array, from its integers if it has them: a double may not hold those.
+template <typename Number>
+std::vector<Number> realParts(const Array &array) {
+  if (!array.integers.empty())
+    return {array.integers.begin(), array.integers.end()};
+  return {array.real.begin(), array.real.end()};
+}
+
+template <typename Float>
 struct Reals {
-  using Number = double;
+  using Number = Float;
 
   static Number mulAdd(Number sum, Number a, Number b) { return sum + a * b; }
-  static std::vector<Number> read(const Array &array) { return array.real; }
-  static void write(const std::vector<Number> &numbers, Array &array) { array.real = numbers; }
+  static std::vector<Number> read(const Array &array) { return realParts<Number>(array); }
+  static void write(const std::vector<Number> &numbers, Array &array) {
+    array.real.assign(numbers.begin(), numbers.end());
+  }
 };
 
+template <typename Float>
 struct Complexes {
-  using Number = std::complex<double>;
+  using Number = std::complex<Float>;
 
   static Number mulAdd(Number sum, Number a, Number b) { return sum + a * b; }
   static std::vector<Number> read(const Array &array) {
-    std::vector<Number> numbers(array.real.begin(), array.real.end());
+    std::vector<Number> numbers = realParts<Number>(array);
     for (size_t i = 0; i < array.imaginary.size(); ++i)
       numbers[i].imag(array.imaginary[i]);
     return numbers;
@@ -29,8 +41,8 @@ struct Complexes {
   static void write(const std::vector<Number> &numbers, Array &array) {
     bool real = true;
     for (const Number number : numbers) {
-      array.real.push_back(number.real());
-      array.imaginary.push_back(number.imag());
+      array.real.push_back(static_cast<double>(number.real()));
+      array.imaginary.push_back(static_cast<double>(number.imag()));
       real &= number.imag() == 0;
     }
     if (real)

@@ -173,7 +173,11 @@ Decryptor::Result Client::decrypt(const Document &key, const Document &results) 
   if (!std::ranges::equal(results.header.outputs, manifest.outputs, std::equal_to<Port>()))
     throw Error(Error::Kind::KeyMismatch,
                 "these are the results of another program; decrypt them with its manifest");
-  Decryptor decryptor(target(), encoder, key, manifest.outputs);
+  // A retrained program may have other limits than the manifest that it followed.
+  std::vector<Output> outputs = manifest.outputs;
+  for (size_t index = 0; index < outputs.size(); ++index)
+    outputs[index].limits = results.header.outputs[index].limits;
+  Decryptor decryptor(target(), encoder, key, outputs);
   for (const SharedChunk &chunk : results.chunks)
     decryptor.decrypt(results.header, *chunk);
   return decryptor.finish();

@@ -125,20 +125,24 @@ double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> ph
   const ComplexSlots::Values slots = encoder.decodeApproximate(coefficients.reals, output.scale);
   Peak real;
   Peak imaginary;
+  Peak excess;
+  const Limits limits = output.limits.value_or(Limits{-HUGE_VAL, HUGE_VAL});
   forEachElement(output, positions, [&](size_t slot, int64_t position) {
     array.real[offset + position] = slots[slot].real();
     if (!array.imaginary.empty())
       array.imaginary[offset + position] = slots[slot].imag();
     real.add(slots[slot].real());
     imaginary.add(slots[slot].imag());
+    excess.add(std::max({limits.low - slots[slot].real(), slots[slot].real() - limits.high, 0.0}));
   });
 
   // Decoding has rounding errors of its own.
   const double bound = std::ldexp(1, output.boundBits);
   const double noise = std::ldexp(1, output.noiseBits) + bound * 0x1p-48;
   const bool complex = !array.imaginary.empty();
-  require(real.value() <= bound + noise && imaginary.value() <= bound + noise, output,
-          "is outside its proved range");
+  require(real.value() <= bound + noise && imaginary.value() <= bound + noise &&
+              excess.value() <= limits.overshoot + noise,
+          output, "is outside its proved range");
   require(complex || imaginary.value() <= noise, output, "has more noise than predicted");
   return complex ? -HUGE_VAL : std::log2(imaginary.value());
 }
@@ -182,6 +186,7 @@ Decryptor::Result Decryptor::finish() {
                        parameters.plain.modulus);
     flood(array.real, outputs[index].flooding);
     flood(array.imaginary, outputs[index].flooding);
+    clampToLimits(array, outputs[index]);
   }
   return std::move(result);
 }

@@ -37,6 +37,7 @@ Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, 
   Array result{std::move(declared.shape), {}, {}, {}};
   if (!plain.exact()) {
     result.real.assign(declared.integers.begin(), declared.integers.end());
+    result.integers = std::move(declared.integers);
     return result;
   }
   if (modulus != 0)
@@ -67,6 +68,12 @@ Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain,
   if (type.kind != Kind::Integer)
     reduceIntegers(result, type.kind == Kind::Bit ? 2 : type.modulus);
   return result;
+}
+
+void clampToLimits(Array &result, const Output &output) {
+  if (const std::optional<Limits> &limits = output.limits)
+    for (double &value : result.real)
+      value = std::min(std::max(value, limits->low), limits->high);
 }
 
 int64_t positionIn(const Shape &extents, const Shape &shape, int64_t index, int64_t firstRow) {

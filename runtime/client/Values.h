@@ -32,6 +32,9 @@ Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, 
 /// Rounds, or centres modulo `modulus` unless that is 0, and then reduces as `type` asks.
 Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain, uint64_t modulus);
 
+/// Brings the reals of a result within its limits, if it has any.
+void clampToLimits(Array &result, const Output &output);
+
 /// The position in an array of shape `extents` of element `index` of `shape`, as in `Packing`.
 int64_t positionIn(const Shape &extents, const Shape &shape, int64_t index, int64_t firstRow = 0);
 

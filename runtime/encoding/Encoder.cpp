@@ -4,9 +4,13 @@
 #include "runtime/math/Error.h"
 #include "runtime/math/Primes.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <random>
 
 namespace ringsmith {
 namespace {
@@ -24,6 +28,20 @@ Values gather(std::span<const int64_t> positions, Encoder::Secrecy secrecy, auto
     slots.resize(half);
   }
   return slots;
+}
+
+/// Rounds 2.3 up with probability 0.3, and down otherwise.
+///
+/// To nearest, the errors would follow the values: one small slot among zeros gives N coefficients
+/// that all round to 0, and N errors that add up in that slot. At random they are independent, and
+/// add up to about sqrt(N). The seed is a hash of the values, so every machine gives the same bits,
+/// and no values can be chosen to suit the draws.
+void roundAtRandom(std::span<double> reals) {
+  std::mt19937_64 draws(XXH3_64bits(reals.data(), reals.size_bytes()));
+  for (double &real : reals) {
+    const double below = std::floor(real);
+    real = below + static_cast<double>(static_cast<double>(draws() >> 11) * 0x1p-53 < real - below);
+  }
 }
 
 } // namespace
@@ -54,7 +72,8 @@ WidePolynomial Encoder::encode(const clear::Array &array, std::span<const int64_
     auto slots = gather<ComplexSlots::Values>(positions, secrecy, [&](int64_t at) {
       return std::complex(array.real[at], array.imaginary.empty() ? 0 : array.imaginary[at]);
     });
-    return encodeApproximate(std::move(slots), scale.real, coefficientBits(scale, largest));
+    return encodeApproximate(std::move(slots), scale.real, coefficientBits(scale, largest),
+                             secrecy);
   }
 
   ModularSlots::Values residues;
@@ -75,8 +94,8 @@ WidePolynomial Encoder::encode(const clear::Array &array, std::span<const int64_
   return result;
 }
 
-WidePolynomial Encoder::encodeApproximate(ComplexSlots::Values slots, double scale,
-                                          unsigned bits) const {
+WidePolynomial Encoder::encodeApproximate(ComplexSlots::Values slots, double scale, unsigned bits,
+                                          Secrecy secrecy) const {
   const size_t count = slots.size();
   slots = complexSlots->interpolate(slots);
   SecretVector<double> reals(2 * count);
@@ -84,6 +103,8 @@ WidePolynomial Encoder::encodeApproximate(ComplexSlots::Values slots, double sca
     reals[i] = slots[i].real() * scale;
     reals[count + i] = slots[i].imag() * scale;
   }
+  if (secrecy == Secrecy::Public)
+    roundAtRandom(reals);
   return WidePolynomial::rounded(std::move(reals), degree / count / 2, bits);
 }
 

@@ -20,6 +20,7 @@ public:
   Encoder(const Ring &ring, const PlainSpace &plain);
 
   /// Only public values may be searched for a shorter period, since the time taken would show it.
+  /// Only they are rounded at random; the rounding of secret ones is lost in their noise.
   enum class Secrecy : uint8_t { Secret, Public };
 
   /// The polynomial whose slots hold the elements at `positions`, as `Packing` gives them:
@@ -40,7 +41,8 @@ public:
                                    const Scale &scale) const;
 
 private:
-  WidePolynomial encodeApproximate(ComplexSlots::Values slots, double scale, unsigned bits) const;
+  WidePolynomial encodeApproximate(ComplexSlots::Values slots, double scale, unsigned bits,
+                                   Secrecy secrecy) const;
   ModularSlots::Values interpolateExact(ModularSlots::Values slots) const;
 
   uint32_t degree;

@@ -211,6 +211,7 @@ std::vector<Array> Evaluator::simulate(std::vector<Array> arrays) const {
     const Output &output = manifest().outputs[index];
     outputs[index] = outOfSpace(window(outputs[index], shapeWithRows(output, rows)), output.type,
                                 manifest().parameters.plain, plan.simulationModulus);
+    clampToLimits(outputs[index], output);
   }
   return outputs;
 }

@@ -75,11 +75,18 @@ void fields(Is<Input> auto &input, auto &field) {
   field("high", input.high);
 }
 
+void fields(Is<Limits> auto &limits, auto &field) {
+  field("low", limits.low);
+  field("high", limits.high);
+  field("overshoot", limits.overshoot);
+}
+
 void fields(Is<Output> auto &output, auto &field) {
   portFields(output, field);
   field("bound_bits", output.boundBits);
   field("noise_bits", output.noiseBits);
   field("flooding", output.flooding);
+  field("limits", output.limits);
 }
 
 void commonFields(auto &record, auto &field) {
@@ -107,6 +114,11 @@ template <typename T>
 constexpr bool isList<std::vector<T>> = true;
 
 template <typename T>
+constexpr bool isOptional = false;
+template <typename T>
+constexpr bool isOptional<std::optional<T>> = true;
+
+template <typename T>
 Json write(const T &value) {
   if constexpr (std::same_as<T, long double>) {
     const bool whole = value >= -0x1p63L && value < 0x1p63L && value == std::floor(value);
@@ -122,7 +134,12 @@ Json write(const T &value) {
     return list;
   } else {
     Json object;
-    auto field = [&](const char *name, const auto &member) { object[name] = write(member); };
+    auto field = [&](const char *name, const auto &member) {
+      if constexpr (!isOptional<std::remove_cvref_t<decltype(member)>>)
+        object[name] = write(member);
+      else if (member)
+        object[name] = write(*member);
+    };
     fields(value, field);
     return object;
   }
@@ -156,6 +173,8 @@ void read(const Json &json, T &value, const char *name) {
     const auto choice = std::ranges::find(choices, text);
     expect(choice != choices.end());
     value = static_cast<T>(choice - choices.begin());
+  } else if constexpr (isOptional<T>) {
+    read(json, value.emplace(), name);
   } else if constexpr (isList<T>) {
     expect(json.is_array());
     for (const Json &element : json)
@@ -163,9 +182,10 @@ void read(const Json &json, T &value, const char *name) {
   } else {
     expect(json.is_object());
     auto field = [&](const char *key, auto &member) {
-      if (!json.contains(key))
+      if (json.contains(key))
+        read(json[key], member, key);
+      else if (!isOptional<std::remove_cvref_t<decltype(member)>>)
         throw Error(Error::Kind::Format, "'" + std::string(key) + "' is missing");
-      read(json[key], member, key);
     };
     fields(value, field);
   }

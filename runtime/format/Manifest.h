@@ -6,6 +6,7 @@
 #include "runtime/encoding/PlainSpace.h"
 #include "runtime/kernels/Ring.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,6 +72,12 @@ struct Input : Port {
   std::vector<long double> low, high;
 };
 
+/// The true values of a real result lie in [low, high], and decryption clamps them to it. Before
+/// noise, the computed ones pass it by `overshoot` at most.
+struct Limits {
+  double low = 0, high = 0, overshoot = 0;
+};
+
 struct Output : Port {
   /// No value that decryption finds, before it reduces one, exceeds 2^boundBits in magnitude.
   int32_t boundBits = 0;
@@ -78,6 +85,7 @@ struct Output : Port {
   int32_t noiseBits = 0;
   /// The deviation of the Gaussian noise that decryption adds to each slot, for `share_results`.
   double flooding = 0;
+  std::optional<Limits> limits;
 };
 
 /// One rung of the modulus chain.

@@ -214,6 +214,9 @@ void validateContent(const auto &record) {
   validatePorts(record.outputs, [&](const Output &output) {
     validatePort(output, true, record.parameters);
     require(output.flooding >= 0, "flooding cannot be negative");
+    require(!output.limits ||
+                (output.type.kind == Kind::Real && output.limits->low <= output.limits->high),
+            "only a real result has limits, and they must not be empty");
   });
   require(chunkRows.size() <= 1, "all chunks must have equally many rows");
 }

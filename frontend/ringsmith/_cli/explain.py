@@ -114,5 +114,7 @@ def explain(arguments: argparse.Namespace) -> None:
         "\nOne evaluation" + (f", of a chunk of {rows:,} rows" if rows else ""),
         [[label, _figure(name, report[name])] for name, label in _LABELS.items()],
     )
+    if assumptions := report["security_assumptions"]:
+        _print_table("\nSecurity also assumes that", [[text] for text in assumptions])
     heading = ["line", "depth", "modulus", error, "est. time", "source"]
     _print_table("\nBy line", [heading, *map(_line_row, lines)])

@@ -143,8 +143,7 @@ def divide(lhs: Any, rhs: Any) -> Array:
         return multiply(lhs, reciprocal(rhs))
     if not rhs.all():
         raise refusal("this divides by zero")
-    with np.errstate(over="ignore"):
-        return multiply(lhs, 1 / rhs.astype(complex if element_of(rhs) == COMPLEX else float))
+    return _elementwise("div", lhs, rhs, promote(element, REAL))
 
 
 def _whole_power(x: Array, exponent: int) -> Array:

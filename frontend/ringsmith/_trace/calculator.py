@@ -140,6 +140,8 @@ class Calculator(Engine):
         match op:
             case "constant":
                 values = more["value"]
+            case "div":
+                values = nodes[0].astype(dtype_of(element)) / nodes[1]
             case "conj":
                 values = np.conj(nodes[0])
             case "gather":

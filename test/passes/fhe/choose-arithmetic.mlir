@@ -105,14 +105,6 @@ func.func @f(%x: tensor<!fhe.polynomial<7, 2>>, %y: tensor<!fhe.int>) -> tensor<
 
 // -----
 
-func.func @f(%x: tensor<!fhe.real>) -> tensor<!fhe.int> {
-  // expected-error @+1 {{needs more than 53 bits}}
-  %0 = fhe.constant dense<9007199254740993> : tensor<i64> -> tensor<!fhe.int>
-  return %0 : tensor<!fhe.int>
-}
-
-// -----
-
 // expected-error @+1 {{must hold one circuit}}
 module {
 }

@@ -22,6 +22,7 @@ func.func @sigmoid(%x: !x {fhe.low = dense<-8.0> : tensor<1xf64>, fhe.high = den
 // CHECK-LABEL: @given_degree
 // CHECK-SAME:  fhe.noise_tolerance = 1.000000e-03
 func.func @given_degree(%x: !x {fhe.low = dense<-8.0> : tensor<1xf64>, fhe.high = dense<8.0> : tensor<1xf64>}) -> !x {
+  // expected-warning @+1 {{degree 3 misses this function by up to 0.11}}
   %0 = fhe.approximate %x {function = "sigmoid", degree = 3} : (!x) -> !x
   return %0 : !x
 }
@@ -127,7 +128,8 @@ func.func @f(%x: !x {fhe.low = dense<-1.0e6> : tensor<1xf64>, fhe.high = dense<1
 !x = tensor<2x!fhe.secret<!fhe.real>>
 
 func.func @f(%x: !x {fhe.low = dense<0.0> : tensor<1xf64>, fhe.high = dense<1000.0> : tensor<1xf64>}) -> !x {
-  // expected-error @+1 {{this function gives}}
+  // expected-error @+2 {{this value may overflow}}
+  // expected-note @+1 {{narrow the ranges}}
   %0 = fhe.approximate %x {function = "exp", degree = 9} : (!x) -> !x
   return %0 : !x
 }

@@ -83,6 +83,39 @@ TEST(Encoder, SlotsAreValuesAtPowersOfFive) {
   }
 }
 
+/// The largest error in a slot, after encoding `values` at `scale` and decoding them.
+double roundTripError(const std::vector<double> &values, double scale) {
+  const uint32_t degree = 2 * values.size();
+  const Encoder encoder(ringOf(degree), {0, std::countr_zero(degree) - 1U});
+  std::vector<long double> reals;
+  for (const mpz_class &coefficient :
+       encode(encoder, degree, {{}, values, {}, {}}, values.size(), {scale}))
+    reals.push_back(coefficient.get_d());
+  const auto decoded = encoder.decodeApproximate(reals, {scale});
+  double largest = 0;
+  for (size_t slot = 0; slot < values.size(); ++slot)
+    largest = std::max(largest, std::abs(decoded[slot] - values[slot]));
+  return largest;
+}
+
+// The compiler's bounds: 2^-48 for floating point, and a Gaussian's tail for rounding.
+TEST(Encoder, StructuredValuesErrNoMoreThanRandomOnes) {
+  constexpr size_t slots = 1 << 14;
+  using Pattern = double (*)(size_t);
+  for (const Pattern pattern : std::initializer_list<Pattern>{
+           [](size_t i) { return i == 0 ? 1.0 : 0.0; }, [](size_t i) { return i == 7 ? 0.3 : 1.0; },
+           [](size_t i) { return i < slots / 2 ? 1.0 : -1.0; },
+           [](size_t i) { return i % 3 == 0 ? 1.0 : -1.0; },
+           [](size_t i) { return std::popcount(i) % 2 == 0 ? 1.0 : -1.0; }}) {
+    std::vector<double> values(slots);
+    for (size_t i = 0; i < slots; ++i)
+      values[i] = pattern(i);
+    EXPECT_LT(roundTripError(values, 0x1p90), 0x1p-48);
+    for (const double scale : {0.1, 1.0, 0.2 * slots, 0.49 * slots, 0.7 * slots, 0x1p30})
+      EXPECT_LT(roundTripError(values, scale) * scale, 7.26 * std::sqrt(2.0 * slots / 4));
+  }
+}
+
 TEST(Encoder, RootsOfUnityAreCorrectlyRounded) {
   const ComplexArithmetic arithmetic(10);
   for (uint32_t k = 0; k < 4096; ++k) {
