@@ -1,22 +1,13 @@
 #include "runtime/client/Sampling.h"
 
-#include "runtime/math/Error.h"
 #include "runtime/math/Security.h"
-
-#include <sodium.h>
+#include "runtime/math/Sodium.h"
 
 #include <algorithm>
 #include <numbers>
 
 namespace ringsmith {
 namespace {
-
-/// This also picks the vector code of ChaCha20.
-void startSodium() {
-  static const bool started = sodium_init() >= 0;
-  if (!started)
-    throw Error(Error::Kind::Resource, "the system's source of randomness is out of reach");
-}
 
 SecretVector<int64_t> mapWords(size_t count, auto function) {
   const SecretVector<uint64_t> words = sampleWords(count);

@@ -1,8 +1,8 @@
 #include "runtime/format/File.h"
 
 #include "runtime/format/Json.h"
+#include "runtime/math/Sodium.h"
 
-#include <sodium.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -45,6 +45,7 @@ std::span<std::byte> bytesOf(T &value) {
 Digest digestOf(const Parameters &parameters) {
   const std::string text = writeParameters(parameters);
   Digest digest;
+  startSodium();
   crypto_generichash(digest.data(), digest.size(), reinterpret_cast<const uint8_t *>(text.data()),
                      text.size(), nullptr, 0);
   return digest;
