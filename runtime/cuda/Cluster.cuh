@@ -1,8 +1,26 @@
 // Hopper's clusters: blocks of threads that reach one another's shared memory.
+//
+// By PTX's memory model, a store reaches a thread of another block only through a release and an
+// acquire that both have the scope of the cluster. Plain ones order global memory too: a release
+// waits for all stores, and an acquire empties the first-level cache. So where it can, this file
+// pairs a relaxed operation with a fence for shared memory alone.
 
 #pragma once
 
 #include "runtime/cuda/Primitives.cuh"
+
+// Those fences, and relaxed operations on an mbarrier, came with CUDA 12.8.
+#if __CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ >= 8
+#define RINGSMITH_ARRIVAL ".relaxed"
+#define RINGSMITH_WAIT ".relaxed"
+#define RINGSMITH_RELEASE_FENCE "fence.release.sync_restrict::shared::cta.cluster;"
+#define RINGSMITH_ACQUIRE_FENCE "fence.acquire.sync_restrict::shared::cluster.cluster;"
+#else
+#define RINGSMITH_ARRIVAL ".release"
+#define RINGSMITH_WAIT ".acquire"
+#define RINGSMITH_RELEASE_FENCE "fence.acq_rel.cluster;"
+#define RINGSMITH_ACQUIRE_FENCE ""
+#endif
 
 namespace ringsmith::cuda::cluster {
 
@@ -20,9 +38,7 @@ RINGSMITH_DEVICE void arrive() {
 RINGSMITH_DEVICE void wait() { RINGSMITH_ON_HOPPER("barrier.cluster.wait.aligned;" :: : "memory"); }
 
 /// Makes this thread's stores to shared memory visible after the next barrier.
-RINGSMITH_DEVICE void publish() {
-  RINGSMITH_ON_HOPPER("fence.release.sync_restrict::shared::cta.cluster;" :: : "memory");
-}
+RINGSMITH_DEVICE void publish() { RINGSMITH_ON_HOPPER(RINGSMITH_RELEASE_FENCE :: : "memory"); }
 
 /// The same place in the shared memory of the block `rank`.
 RINGSMITH_DEVICE uint32_t addressIn([[maybe_unused]] unsigned rank, const uint32_t *shared) {
@@ -59,15 +75,17 @@ struct Mailbox {
 
   /// One thread says how much is due, before or after it comes.
   RINGSMITH_DEVICE void expect([[maybe_unused]] uint32_t bytes) const {
-    RINGSMITH_ON_HOPPER(
-        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(sharedAddress(words)),
-        "r"(bytes) : "memory");
+    RINGSMITH_ON_HOPPER("mbarrier.arrive.expect_tx" RINGSMITH_ARRIVAL
+                        ".cluster.shared::cta.b64 _, [%0], %1;" ::"r"(sharedAddress(words)),
+                        "r"(bytes) : "memory");
   }
 
+  /// Returns when this thread may read all that was sent. A send releases its words as it counts.
   RINGSMITH_DEVICE void awaitAll() const {
-    RINGSMITH_ON_HOPPER("{ .reg .pred done;"
-                        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;"
-                        "@!done bra again; }" ::"r"(sharedAddress(words)) : "memory");
+    RINGSMITH_ON_HOPPER(
+        "{ .reg .pred done;"
+        "again: mbarrier.try_wait.parity" RINGSMITH_WAIT ".cluster.shared::cta.b64 done, [%0], 0;"
+        "@!done bra again; }" RINGSMITH_ACQUIRE_FENCE ::"r"(sharedAddress(words)) : "memory");
   }
 
   template <unsigned Count>
