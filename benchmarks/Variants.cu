@@ -287,7 +287,7 @@ void compareReductions() {
 } // namespace
 
 int main() try {
-  cuda::device();
+  const cuda::DeviceScope scope;
   for (unsigned bits = 11; bits <= 16; ++bits)
     compareTransforms(bits);
   compareReductions();

@@ -37,11 +37,13 @@ public:
 
   /// Serves pinned memory, and returns at once.
   void copy(uint64_t *to, const uint64_t *from, size_t count) const {
+    const cuda::DeviceScope scope;
     cuda::check(
         cudaMemcpyAsync(to, from, count * sizeof(uint64_t), cudaMemcpyDefault, stream.get()));
   }
 
   void zero(uint64_t *words, size_t count) const {
+    const cuda::DeviceScope scope;
     cuda::check(cudaMemsetAsync(words, 0, count * sizeof(uint64_t), stream.get()));
   }
 
@@ -49,11 +51,15 @@ public:
   template <typename Kernel, typename... Arguments>
   void launch(Kernel kernel, size_t threads, Arguments... arguments) const {
     constexpr unsigned blockSize = 128;
+    const cuda::DeviceScope scope;
     kernel<<<ceilDiv(threads, blockSize), blockSize, 0, stream.get()>>>(threads, arguments...);
     cuda::check(cudaGetLastError());
   }
 
-  void wait() const { cuda::check(cudaStreamSynchronize(stream.get())); }
+  void wait() const {
+    const cuda::DeviceScope scope;
+    cuda::check(cudaStreamSynchronize(stream.get()));
+  }
 
 private:
   cuda::Stream stream = cuda::makeStream();

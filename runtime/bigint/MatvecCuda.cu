@@ -74,6 +74,7 @@ struct Lane {
   size_t first = 0, rows = 0;
 
   Lane(size_t words, size_t residues) : device(words), sums(residues) {
+    const cuda::DeviceScope scope;
     uint64_t *memory = nullptr;
     cuda::check(cudaMallocHost(&memory, words * sizeof(uint64_t)));
     pinned.reset(memory);

@@ -19,10 +19,11 @@ constexpr uint32_t leastSharedBytes = 99 << 10;
 
 class CudaBackend final : public Backend {
 public:
-  CudaBackend(const Ring &ring, Row rows, Features limit)
+  CudaBackend(const Ring &ring, Row rows, Limits limits)
       : ring(ring), bits(std::countr_zero(ring.length())),
-        features(std::min(limit, device().features)),
-        sharedBytes(limit == Features::Hopper ? device().sharedBytes : leastSharedBytes),
+        features(std::min(limits.features, device().features)),
+        clusterBlocks(features == Features::Hopper ? limits.clusterBlocks : 1),
+        sharedBytes(limits.features == Features::Hopper ? device().sharedBytes : leastSharedBytes),
         reservation(Target::Cuda, bytesOf(rows), freeBytes()), stream(makeStream()),
         twiddleWords(Twiddles{nullptr, bits}.size(ring.transform)),
         twiddles(allocate(size_t{twiddleWords} * ring.primes.size())),
@@ -37,16 +38,17 @@ public:
   }
 
   void upload(Row first, std::span<const uint32_t> words) override {
-    cuda::upload(row(first), words, usableStream());
+    cuda::upload(row(first), words, stream.get());
   }
 
   void download(Row first, std::span<uint32_t> words) override {
-    cuda::download(words, row(first), usableStream());
+    cuda::download(words, row(first), stream.get());
   }
 
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
+    const DeviceScope scope;
     check(cudaMemcpyAsync(row(first), source.data() + (size_t{sourceFirst} << bits), bytesOf(count),
-                          cudaMemcpyDeviceToDevice, usableStream()));
+                          cudaMemcpyDeviceToDevice, stream.get()));
     synchronize();
   }
 
@@ -56,16 +58,16 @@ public:
     // A forked child has no part in the card's memory.
     if (isForked())
       return;
-    zero(first, count);
+    // The host comes first, since it can be wiped even if the card is lost.
     wipeTransfers();
+    zero(first, count);
   }
 
   std::function<void()> prepare(const Schedule &original) override {
     const auto schedule =
         std::make_shared<const Schedule>(prepareMatrices(original, ring.primes, packWeights));
-    cudaStream_t queue = usableStream();
     const std::shared_ptr<uint32_t> tables = allocate(schedule->tables.size());
-    cuda::upload(tables.get(), schedule->tables, queue);
+    cuda::upload(tables.get(), schedule->tables, stream.get());
     if (profiling())
       return [this, schedule, tables] {
         profile(*schedule, ring.length(), [&](const Step &step) {
@@ -75,7 +77,8 @@ public:
 
     const auto graph = std::make_shared<Graph>(record(*schedule, schedule->steps, tables.get()));
     return [this, graph, tables] {
-      graph->start(usableStream());
+      const DeviceScope scope;
+      graph->start(stream.get());
       synchronize();
     };
   }
@@ -84,25 +87,24 @@ private:
   uint64_t bytesOf(Row rows) const { return rows * sizeof(uint32_t) << bits; }
   uint32_t *row(Row position) const { return arena.get() + (size_t{position} << bits); }
 
-  cudaStream_t usableStream() const {
-    device();
-    return stream.get();
-  }
-
   void synchronize() const { check(cudaStreamSynchronize(stream.get())); }
 
   void zero(Row first, Row count) const {
+    const DeviceScope scope;
     if (count != 0)
       check(cudaMemsetAsync(row(first), 0, bytesOf(count), stream.get()));
     synchronize();
   }
 
   std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
+    const auto allowsCluster = [this](const Launch &launch) {
+      return launch.blocks <= clusterBlocks && requestCluster(launch);
+    };
     switch (step.kernel) {
     case Kernel::Forward:
-      return transformLaunches(Direction::Forward, ring.transform, bits, step.count, features);
+      return transformLaunches(Direction::Forward, ring.transform, bits, step.count, allowsCluster);
     case Kernel::Inverse:
-      return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, features);
+      return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, allowsCluster);
     case Kernel::Dot:
       return {dotLaunch(ring.transform, bits, step.count)};
     case Kernel::Reduce:
@@ -119,6 +121,7 @@ private:
 
   Graph record(const Schedule &schedule, std::span<const Step> steps,
                const uint32_t *tables) const {
+    const DeviceScope scope;
     Graph graph(features);
     Arguments arguments{arena.get(), twiddles.get(),     tables, twiddleWords, bits, 0,
                         0,           reduceFactors(ring)};
@@ -136,9 +139,10 @@ private:
   }
 
   double secondsOnCard(const Graph &graph) const {
+    const DeviceScope scope;
     const Event start = makeEvent();
     const Event end = makeEvent();
-    graph.upload(usableStream());
+    graph.upload(stream.get());
     check(cudaEventRecord(start.get(), stream.get()));
     graph.start(stream.get());
     check(cudaEventRecord(end.get(), stream.get()));
@@ -151,6 +155,7 @@ private:
   Ring ring;
   unsigned bits;
   Features features;
+  uint64_t clusterBlocks;
   uint32_t sharedBytes;
   Reservation reservation;
   Stream stream;
@@ -161,13 +166,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Backend> makeBackend(const Ring &ring, Row rows, Features limit) {
+std::unique_ptr<Backend> makeBackend(const Ring &ring, Row rows, Limits limits) {
   if (ring.length() < minimumLength)
     throw Error(Error::Kind::Resource, "a ring of degree " + std::to_string(ring.degree) +
                                            " is too small for the GPU, whose rows have at least " +
                                            std::to_string(minimumLength) +
                                            " words: use the target 'cpu'");
-  return std::make_unique<CudaBackend>(ring, rows, limit);
+  return std::make_unique<CudaBackend>(ring, rows, limits);
 }
 
 } // namespace ringsmith::cuda

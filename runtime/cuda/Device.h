@@ -1,15 +1,22 @@
 // The card, and owners for what CUDA allocates.
+//
+// A process uses one card: the one that is current on the thread that first asks for a GPU. CUDA
+// sends a call to whichever card its thread has chosen since, so every call is in a `DeviceScope`.
 
 #pragma once
 
 #include "runtime/cuda/Check.h"
 #include "runtime/cuda/CudaBackend.h"
 
+#include <cuda.h>
+
 #include <type_traits>
 
 namespace ringsmith::cuda {
 
 struct Device {
+  std::string name;
+  CUcontext context;
   Features features;
   /// The most shared memory that a block may have.
   uint32_t sharedBytes;
@@ -21,13 +28,28 @@ const Device &device();
 /// Whether this process was forked from one that had started CUDA, which does not survive that.
 bool isForked();
 
+/// While this lives, the thread's calls go to `device()`. Then the thread has its own card back.
+class DeviceScope {
+public:
+  /// Throws as `device` does.
+  DeviceScope();
+  DeviceScope(const DeviceScope &) = delete;
+  DeviceScope &operator=(const DeviceScope &) = delete;
+  ~DeviceScope();
+
+private:
+  CUcontext callers;
+};
+
 template <auto Destroy>
 struct Destroyer {
   template <typename Handle>
   void operator()(Handle handle) const {
+    if (isForked())
+      return;
+    const DeviceScope scope;
     // A destructor cannot report a failure, and a lasting one shows in the next checked call.
-    if (!isForked())
-      Destroy(handle);
+    Destroy(handle);
   }
 };
 

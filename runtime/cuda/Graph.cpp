@@ -8,9 +8,15 @@ namespace {
 
 /// The card starts on one section while the host submits the next.
 constexpr uint32_t sectionNodes = 2048;
-/// A kernel must ask for more shared memory than this, or for a larger cluster.
+/// A kernel must ask for more shared memory than this.
 constexpr uint32_t defaultSharedBytes = 48 << 10;
-constexpr uint32_t defaultClusterBlocks = 8;
+
+// CUDA 13 gave the plain name to the call that takes the data of an edge.
+#if CUDART_VERSION >= 13000
+constexpr auto addEdges = cudaGraphAddDependencies;
+#else
+constexpr auto addEdges = cudaGraphAddDependencies_v2;
+#endif
 
 } // namespace
 
@@ -25,8 +31,6 @@ void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
   if (launch.sharedBytes > defaultSharedBytes)
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                device().sharedBytes));
-  if (launch.isCluster && launch.blocks > defaultClusterBlocks)
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
 
   arguments.sliceBits = launch.sliceBits;
   void *parameter = &arguments;
@@ -47,7 +51,7 @@ void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
       edge.from_port = cudaGraphKernelNodePortProgrammatic;
       edge.type = cudaGraphDependencyTypeProgrammatic;
     }
-    check(cudaGraphAddDependencies(open.get(), &last, &node, &edge, 1));
+    check(addEdges(open.get(), &last, &node, &edge, 1));
   }
   last = node;
   if (++openNodes == sectionNodes)

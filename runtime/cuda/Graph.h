@@ -7,6 +7,7 @@
 
 namespace ringsmith::cuda {
 
+/// Its caller holds a `DeviceScope`.
 class Graph {
 public:
   explicit Graph(Features features) : features(features) {}

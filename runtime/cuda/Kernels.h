@@ -47,9 +47,14 @@ struct Launch {
   bool isCluster = false;
 };
 
-/// One launch, or two that run in turn.
+/// Asks the driver to let a launch form its clusters, and returns whether it does.
+bool requestCluster(const Launch &launch);
+
+using ClusterFilter = std::function<bool(const Launch &)>;
+
+/// One launch, or two that run in turn. It takes a cluster only if `allowsCluster` passes it.
 std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
-                                      uint32_t jobs, Features features);
+                                      uint32_t jobs, const ClusterFilter &allowsCluster);
 
 Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs);
 

@@ -10,28 +10,6 @@
 namespace ringsmith::cuda {
 namespace {
 
-constexpr size_t pieceWords = 1 << 21;
-/// Below this, the driver's own staging is as quick.
-constexpr size_t stagedWords = 1 << 20;
-
-/// Pinning memory is slow, so the process does it once. Its transfers share one bus anyway.
-struct Staging {
-  std::mutex mutex;
-  uint32_t *pinned = nullptr;
-  bool isDirty = false;
-
-  /// Holds the buffers for one transfer.
-  std::unique_lock<std::mutex> lease() {
-    std::unique_lock lock(mutex);
-    if (pinned == nullptr)
-      check(cudaMallocHost(reinterpret_cast<void **>(&pinned), 2 * pieceWords * sizeof(uint32_t)));
-    isDirty = true;
-    return lock;
-  }
-
-  uint32_t *bufferFor(size_t start) const { return pinned + start % (2 * pieceWords); }
-} staging;
-
 void startCopy(uint32_t *to, const uint32_t *from, size_t words, cudaStream_t stream) {
   if (words != 0)
     check(cudaMemcpyAsync(to, from, words * sizeof(uint32_t), cudaMemcpyDefault, stream));
@@ -39,45 +17,90 @@ void startCopy(uint32_t *to, const uint32_t *from, size_t words, cudaStream_t st
 
 void finishCopies(cudaStream_t stream) { check(cudaStreamSynchronize(stream)); }
 
+/// Two pinned buffers of one piece each: the host fills or drains one while the other is on the
+/// bus. Pinning memory is slow, so the process does it once, and its transfers take turns.
+class Staging {
+public:
+  explicit constexpr Staging(size_t pieceWords) : pieceWords(pieceWords) {}
+
+  void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream) {
+    const unsigned threads = cpu::threadCount();
+    const std::unique_lock lock = lease(from.size());
+    for (size_t start = 0; start < from.size(); start += pieceWords) {
+      const size_t words = std::min(pieceWords, from.size() - start);
+      cpu::parallelCopy(bufferFor(start), from.subspan(start, words), threads);
+      if (start != 0)
+        finishCopies(stream);
+      startCopy(to + start, bufferFor(start), words, stream);
+    }
+    finishCopies(stream);
+  }
+
+  void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream) {
+    const unsigned threads = cpu::threadCount();
+    const std::unique_lock lock = lease(to.size());
+    const auto wordsAt = [&](size_t start) { return std::min(pieceWords, to.size() - start); };
+    startCopy(bufferFor(0), from, wordsAt(0), stream);
+    finishCopies(stream);
+    for (size_t start = 0; start < to.size(); start += pieceWords) {
+      const size_t next = start + pieceWords;
+      if (next < to.size())
+        startCopy(bufferFor(next), from + next, wordsAt(next), stream);
+      cpu::parallelCopy(&to[start], {bufferFor(start), wordsAt(start)}, threads);
+      if (next < to.size())
+        finishCopies(stream);
+    }
+  }
+
+  void wipe() {
+    const std::scoped_lock lock(mutex);
+    if (dirtyWords != 0)
+      explicit_bzero(pinned, std::exchange(dirtyWords, 0) * sizeof(uint32_t));
+  }
+
+private:
+  /// Holds the buffers for one transfer of `words`.
+  std::unique_lock<std::mutex> lease(size_t words) {
+    std::unique_lock lock(mutex);
+    if (pinned == nullptr)
+      check(cudaMallocHost(reinterpret_cast<void **>(&pinned), 2 * pieceWords * sizeof(uint32_t)));
+    dirtyWords = std::clamp(words, dirtyWords, 2 * pieceWords);
+    return lock;
+  }
+
+  uint32_t *bufferFor(size_t start) const { return pinned + start % (2 * pieceWords); }
+
+  size_t pieceWords;
+  std::mutex mutex;
+  uint32_t *pinned = nullptr;
+  /// Every transfer starts at `pinned`, so only this many words from there need wiping.
+  size_t dirtyWords = 0;
+};
+
+/// A piece of 8 MiB gives sixteen threads a share of `parallelCopy` each.
+Staging large(1 << 21);
+/// A piece of 512 KiB is one such share, which wakes no thread and stays in cache. With buffers of
+/// its own, a small transfer does not wait for another thread's large one.
+Staging small(1 << 17);
+
+/// Under 4 MiB, waking threads gains nothing.
+Staging &stagingFor(size_t words) { return words < 1 << 20 ? small : large; }
+
 } // namespace
 
 void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream) {
-  if (from.size() < stagedWords) {
-    startCopy(to, from.data(), from.size(), stream);
-    return finishCopies(stream);
-  }
-  const unsigned threads = cpu::threadCount();
-  const std::unique_lock lease = staging.lease();
-  for (size_t start = 0; start < from.size(); start += pieceWords) {
-    const size_t words = std::min(pieceWords, from.size() - start);
-    cpu::parallelCopy(staging.bufferFor(start), from.subspan(start, words), threads);
-    finishCopies(stream);
-    startCopy(to + start, staging.bufferFor(start), words, stream);
-  }
-  finishCopies(stream);
+  const DeviceScope scope;
+  stagingFor(from.size()).upload(to, from, stream);
 }
 
 void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream) {
-  if (to.size() < stagedWords) {
-    startCopy(to.data(), from, to.size(), stream);
-    return finishCopies(stream);
-  }
-  const unsigned threads = cpu::threadCount();
-  const std::unique_lock lease = staging.lease();
-  const auto wordsAt = [&](size_t start) { return std::min(pieceWords, to.size() - start); };
-  startCopy(staging.bufferFor(0), from, wordsAt(0), stream);
-  for (size_t start = 0; start < to.size(); start += pieceWords) {
-    finishCopies(stream);
-    if (const size_t next = start + pieceWords; next < to.size())
-      startCopy(staging.bufferFor(next), from + next, wordsAt(next), stream);
-    cpu::parallelCopy(&to[start], {staging.bufferFor(start), wordsAt(start)}, threads);
-  }
+  const DeviceScope scope;
+  stagingFor(to.size()).download(to, from, stream);
 }
 
 void wipeTransfers() {
-  const std::scoped_lock lock(staging.mutex);
-  if (std::exchange(staging.isDirty, false))
-    explicit_bzero(staging.pinned, 2 * pieceWords * sizeof(uint32_t));
+  small.wipe();
+  large.wipe();
 }
 
 } // namespace ringsmith::cuda

@@ -1,5 +1,7 @@
-// Copies between ordinary memory and the card. Large ones go through two pinned buffers, which the
-// host's threads fill or drain while the other is on the bus. Each returns when it is complete.
+// Copies between ordinary memory and the card. Each returns when it is complete.
+//
+// All go through pinned buffers of our own. Given ordinary memory, the driver would stage it in
+// buffers that nobody wipes, and a secret key would stay there.
 
 #pragma once
 

@@ -4,7 +4,7 @@ namespace ringsmith::cuda {
 namespace {
 
 constexpr unsigned maximumBits = 17;
-/// Hopper allows sixteen blocks in a cluster.
+/// A block has 2^12 words, and no card allows more than sixteen blocks in a cluster.
 constexpr unsigned maximumClusterBits = 16;
 /// From this many of the longest rows on, half as many threads with two turns each are faster.
 constexpr uint32_t manyRows = 64;
@@ -33,22 +33,27 @@ Launch launchOf() {
           Row::isCluster};
 }
 
+template <Direction Way, Transform Kind, unsigned Bits>
+Launch clusterLaunchOf([[maybe_unused]] uint32_t jobs) {
+  if constexpr (Bits == maximumClusterBits)
+    if (jobs >= manyRows)
+      return launchOf<Way, Kind, Bits, Part::Whole, 1024, 2>();
+  constexpr bool isHeavy = Bits == maximumClusterBits && Way == Direction::Forward;
+  return launchOf<Way, Kind, Bits, Part::Whole, isHeavy ? 1024 : 1536>();
+}
+
 template <Direction Way, Transform Kind, unsigned Bits = 10>
-std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, Features features) {
+std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, const ClusterFilter &allowsCluster) {
   if constexpr (Bits < maximumBits)
     if (bits > Bits)
-      return launchesOf<Way, Kind, Bits + 1>(bits, jobs, features);
+      return launchesOf<Way, Kind, Bits + 1>(bits, jobs, allowsCluster);
 
   if constexpr (Bits <= blockBits + leafBits) {
     return {launchOf<Way, Kind, Bits, Part::Whole, 1024>()};
   } else {
-    if constexpr (Bits == maximumClusterBits)
-      if (features == Features::Hopper && jobs >= manyRows)
-        return {launchOf<Way, Kind, Bits, Part::Whole, 1024, 2>()};
-    constexpr bool isHeavy = Bits == maximumClusterBits && Way == Direction::Forward;
     if constexpr (Bits <= maximumClusterBits)
-      if (features == Features::Hopper)
-        return {launchOf<Way, Kind, Bits, Part::Whole, isHeavy ? 1024 : 1536>()};
+      if (const Launch whole = clusterLaunchOf<Way, Kind, Bits>(jobs); allowsCluster(whole))
+        return {whole};
     const Launch top = launchOf<Way, Kind, Bits, Part::Top, (Bits < maximumBits ? 1024 : 768)>();
     const Launch lines = launchOf<Way, Kind, Bits, Part::Lines, 1536>();
     return Way == Direction::Forward ? std::vector{top, lines} : std::vector{lines, top};
@@ -57,18 +62,18 @@ std::vector<Launch> launchesOf(unsigned bits, uint32_t jobs, Features features) 
 
 template <Direction Way>
 std::vector<Launch> launchesOf(Transform transform, unsigned bits, uint32_t jobs,
-                               Features features) {
-  return transform == Transform::Ntt ? launchesOf<Way, Transform::Ntt>(bits, jobs, features)
-                                     : launchesOf<Way, Transform::Dgt>(bits, jobs, features);
+                               const ClusterFilter &allowsCluster) {
+  return transform == Transform::Ntt ? launchesOf<Way, Transform::Ntt>(bits, jobs, allowsCluster)
+                                     : launchesOf<Way, Transform::Dgt>(bits, jobs, allowsCluster);
 }
 
 } // namespace
 
 std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
-                                      uint32_t jobs, Features features) {
+                                      uint32_t jobs, const ClusterFilter &allowsCluster) {
   return direction == Direction::Forward
-             ? launchesOf<Direction::Forward>(transform, bits, jobs, features)
-             : launchesOf<Direction::Inverse>(transform, bits, jobs, features);
+             ? launchesOf<Direction::Forward>(transform, bits, jobs, allowsCluster)
+             : launchesOf<Direction::Inverse>(transform, bits, jobs, allowsCluster);
 }
 
 } // namespace ringsmith::cuda

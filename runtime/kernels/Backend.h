@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace ringsmith {
 
@@ -29,7 +30,7 @@ public:
   /// The arena, one row after another. On the GPU this is a device pointer.
   virtual uint32_t *data() = 0;
 
-  /// Zeroes rows that held secrets.
+  /// Zeroes rows that held secrets, and any copy that their transfers left on the host.
   virtual void wipe(Row first, Row count) = 0;
 
   /// Prepares a schedule. The result runs it and waits for its end, as often as it is called; it
@@ -42,5 +43,8 @@ std::unique_ptr<Backend> makeBackend(Target target, const Ring &ring, Row rows);
 
 /// Whether this build has the CUDA back end and this machine a GPU that runs it.
 bool cudaAvailable();
+
+/// The number and model of the card in use. Unless `cudaAvailable`, it throws the reason.
+std::string cudaDeviceName();
 
 } // namespace ringsmith

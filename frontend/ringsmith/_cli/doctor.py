@@ -1,6 +1,7 @@
 """`ringsmith doctor`: tries each part of the installation."""
 
 import argparse
+import ctypes
 import functools
 import subprocess
 import tempfile
@@ -11,11 +12,12 @@ import numpy as np
 
 from .._circuit import circuit
 from .._program import Program, host_compiler
-from .._runtime import cuda_available
+from .._runtime import call, cuda_available
 from .._types import integer
 from ..errors import DecryptionError, Error, ResourceError
 
 _VALUES = np.arange(-8, 8)
+_NAME_WIDTH = 10
 
 
 @functools.cache
@@ -39,11 +41,13 @@ def _compiler() -> str:
 
 
 def _gpu() -> str:
-    return (
-        _round_trip("cuda")
-        if cuda_available()
-        else "none that can be used; programs run on the CPU"
-    )
+    name = ctypes.c_char_p()
+    try:
+        call("cuda_device_name", ctypes.byref(name))
+    except ResourceError as reason:
+        return f"none that can be used; programs run on the CPU\n{'':{_NAME_WIDTH}} {reason}"
+    card = ctypes.string_at(name).decode()
+    return f"{_round_trip('cuda')} on {card}"
 
 
 def _toolchain() -> str:
@@ -66,9 +70,9 @@ def doctor(arguments: argparse.Namespace) -> None:
     failed = []
     for name, check in checks.items():
         try:
-            print(f"{name:10} {check()}", flush=True)
+            print(f"{name:{_NAME_WIDTH}} {check()}", flush=True)
         except Error as error:
-            print(f"{name:10} FAILED: {error}", flush=True)
+            print(f"{name:{_NAME_WIDTH}} FAILED: {error}", flush=True)
             failed.append(name)
     if failed:
         raise ResourceError(f"these do not work: {', '.join(failed)}")

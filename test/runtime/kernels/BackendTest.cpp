@@ -34,12 +34,8 @@ bool succeedsInChild(const std::function<bool()> &work) {
   return status == 0;
 }
 
-class Backends : public testing::TestWithParam<Target> {
+class Backends : public OnEachTarget {
 protected:
-  void SetUp() override {
-    if (GetParam() == Target::Cuda && !cudaAvailable())
-      GTEST_SKIP() << "no GPU";
-  }
   void TearDown() override { unsetenv("RINGSMITH_MEMORY_LIMIT"); }
 
   std::unique_ptr<Backend> make(Row rows) const { return makeBackend(GetParam(), ring, rows); }
@@ -129,9 +125,7 @@ TEST_P(Backends, WorkOrRefuseAfterFork) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Backends, testing::Values(Target::Cpu, Target::Cuda),
-                         [](const auto &test) {
-                           return test.param == Target::Cpu ? "Cpu" : "Cuda";
-                         });
+                         OnEachTarget::nameOf);
 
 TEST(Threads, CarryAnExceptionToTheCaller) {
   const auto fail = [](size_t index) {

@@ -59,6 +59,20 @@ inline void addScaled(Words &sum, const Words &a, uint32_t scale, uint32_t p) {
     sum[k] = (sum[k] + uint64_t{scale} * a[k]) % p;
 }
 
+/// A fixture whose parameter is the target. It skips the GPU if there is none.
+class OnEachTarget : public testing::TestWithParam<Target> {
+public:
+  static std::string nameOf(const testing::TestParamInfo<Target> &test) {
+    return test.param == Target::Cpu ? "Cpu" : "Cuda";
+  }
+
+protected:
+  void SetUp() override {
+    if (GetParam() == Target::Cuda && !cudaAvailable())
+      GTEST_SKIP() << "no GPU";
+  }
+};
+
 /// Rows and a schedule, to be run on every instruction set and on the GPU if there is one.
 class Rig {
 public:
@@ -106,9 +120,14 @@ public:
       if (set < cpu::bestInstructionSet())
         expectSame(result, runOn(*cpu::makeBackend(ring, rows.size(), set)), "instruction sets");
 #ifdef RINGSMITH_CUDA
-    for (const auto features : {cuda::Features::Ampere, cuda::Features::Hopper})
+    const std::pair<cuda::Limits, const char *> cards[] = {
+        {{}, "CPU and GPU"},
+        {{.clusterBlocks = 8}, "CPU and GPU with clusters of 8"},
+        {{.clusterBlocks = 1}, "CPU and GPU without clusters"},
+        {{.features = cuda::Features::Ampere}, "CPU and GPU as Ampere"}};
+    for (const auto &[limits, what] : cards)
       if (ring.length() >= cuda::minimumLength && cudaAvailable())
-        expectSame(result, runOn(*cuda::makeBackend(ring, rows.size(), features)), "CPU and GPU");
+        expectSame(result, runOn(*cuda::makeBackend(ring, rows.size(), limits)), what);
 #endif
     return result;
   }
