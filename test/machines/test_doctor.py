@@ -30,8 +30,8 @@ def doctor(**environment: str) -> str:
 def test_an_old_driver_is_told_from_none(tmp_path: Path, version: int, detail: str) -> None:
     # CUDA asks a driver for its version first, and asks an old one nothing else.
     driver = f'extern "C" int cuDriverGetVersion(int *out) {{ *out = {version}; return 0; }}'
-    build = [*host_compiler(), "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "libcuda.so.1"]
-    subprocess.run(build, input=driver, text=True, check=True)
+    build = [*host_compiler(), "-shared", "-fPIC", "-xc++", "-", "-o", "libcuda.so.1"]
+    subprocess.run(build, cwd=tmp_path, input=driver, text=True, check=True)
 
     report = doctor(LD_LIBRARY_PATH=f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', tmp_path)}")
     assert UNUSABLE in report
