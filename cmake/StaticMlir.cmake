@@ -1,5 +1,5 @@
 # Finds MLIR and makes its archives link without the shared libLLVM, so that the compiler is one
-# executable that needs only glibc.
+# executable that needs only glibc, libgcc and libgmp.
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 
@@ -19,8 +19,10 @@ add_library(ringsmith_mlir INTERFACE)
 target_include_directories(ringsmith_mlir SYSTEM INTERFACE
   ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${RINGSMITH_GENERATED})
 target_link_libraries(ringsmith_mlir INTERFACE MLIRFuncDialect MLIRParser MLIRPass MLIRTransforms)
-target_link_options(ringsmith_mlir INTERFACE
-  -fuse-ld=lld -Wl,--gc-sections -static-libstdc++ -static-libgcc)
+target_link_options(ringsmith_mlir INTERFACE -fuse-ld=lld -Wl,--gc-sections -static-libstdc++)
+# Debian's archives of LLVM and libstdc++ call arc4random, which glibc has only from 2.36 on.
+# libsodium has the same function under another name, so the wheel runs on Ubuntu 22.04 too.
+target_link_options(ringsmith_mlir INTERFACE LINKER:--defsym=arc4random=randombytes_random)
 
 # Runs mlir-tblgen on `source`, relative to the project, and appends the result to the list `outputs`.
 function(ringsmith_tablegen outputs source output)
