@@ -18,18 +18,23 @@ from .._atomic import reporting_os_errors
 from .._inputs import Array, Port
 from ..errors import FormatError, InputError
 from .circuits import split_suffix
-from .tables import Table
+from .tables import read_table
 
 # What NumPy's and zipfile's readers raise for a damaged file.
 _DAMAGE = (ValueError, EOFError, RuntimeError, SyntaxError, TypeError, tokenize.TokenError)
+# Version 3 differs from 2 only in the names of fields, which an array of numbers does not have.
+_HEADER_READERS = {
+    (1, 0): npy.read_array_header_1_0,
+    (2, 0): npy.read_array_header_2_0,
+    (3, 0): npy.read_array_header_2_0,
+}
 
 
 def _array_blocks(file: IO[bytes], size: int, rows: int | None) -> Iterator[Array]:
     """The array of a .npy stream of `size` bytes: in blocks of `rows` rows, or whole."""
-    first = npy.read_magic(file) == (1, 0)
-    shape, by_column, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(
-        file
-    )
+    if (version := npy.read_magic(file)) not in _HEADER_READERS:
+        raise ValueError(f"its version {version} is unknown")
+    shape, by_column, dtype = _HEADER_READERS[version](file)
     if dtype.kind not in "biufc":
         raise ValueError(f"it holds {dtype.name} values, not numbers")
     if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize != size - file.tell():
@@ -100,7 +105,7 @@ def _blocks(
         if path.lower().endswith((".npy", ".npz")):
             blocks = _numpy_blocks(path, selection, port.name, rows)
         else:
-            blocks = Table(path, selection, port, options.decimal, options.header).blocks()
+            blocks = read_table(path, selection, port, options.decimal, options.header)
         yield from _regrouped(blocks, rows) if rows else blocks
 
 
