@@ -1,9 +1,9 @@
 #include "runtime/evaluator/Npy.h"
 
+#include "runtime/evaluator/NpyHeader.h"
 #include "runtime/math/Error.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <complex>
 #include <cstring>
@@ -26,6 +26,19 @@ Number numberAt(const char *bytes) {
     return value;
 }
 
+Number truthAt(const char *bytes) { return *bytes != 0 ? 1 : 0; }
+
+/// Half precision has a sign, 5 bits of exponent and 10 of fraction, and no type in C++20.
+Number halfAt(const char *bytes) {
+  uint16_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof bits);
+  const int exponent = (bits >> 10) & 31;
+  const int significand = (bits & 1023) + (exponent != 0 ? 1024 : 0);
+  const double size =
+      exponent == 31 ? HUGE_VAL : std::ldexp(significand, std::max(exponent, 1) - 25);
+  return (bits >> 15) != 0 ? -size : size;
+}
+
 struct DataType {
   size_t size;
   Number (*read)(const char *);
@@ -34,37 +47,39 @@ struct DataType {
 template <typename T>
 constexpr DataType dataType{sizeof(T), numberAt<T>};
 
+/// By NumPy's codes, without the byte order.
+const std::map<std::string_view, DataType> &dataTypes() {
+  static const std::map<std::string_view, DataType> types{{"b1", {1, truthAt}},
+                                                          {"u1", dataType<uint8_t>},
+                                                          {"u2", dataType<uint16_t>},
+                                                          {"u4", dataType<uint32_t>},
+                                                          {"u8", dataType<uint64_t>},
+                                                          {"i1", dataType<int8_t>},
+                                                          {"i2", dataType<int16_t>},
+                                                          {"i4", dataType<int32_t>},
+                                                          {"i8", dataType<int64_t>},
+                                                          {"f2", {2, halfAt}},
+                                                          {"f4", dataType<float>},
+                                                          {"f8", dataType<double>},
+                                                          {"c8", dataType<std::complex<float>>},
+                                                          {"c16", dataType<std::complex<double>>}};
+  return types;
+}
+
 class NpyFile {
 public:
   explicit NpyFile(ByteSource &file) : file(file) {
-    require(take(6) == "\x93NUMPY", "it is not a .npy file");
-    const size_t lengthBytes = take(2).front() == 1 ? 2 : 4;
-    uint32_t length = 0;
-    std::memcpy(&length, take(lengthBytes).data(), lengthBytes);
-    require(length <= 1U << 16, "its header is too long");
-    header = take(length);
-
-    const std::map<std::string_view, DataType> types{{"|b1", dataType<uint8_t>},
-                                                     {"|u1", dataType<uint8_t>},
-                                                     {"<u2", dataType<uint16_t>},
-                                                     {"<u4", dataType<uint32_t>},
-                                                     {"<u8", dataType<uint64_t>},
-                                                     {"|i1", dataType<int8_t>},
-                                                     {"<i2", dataType<int16_t>},
-                                                     {"<i4", dataType<int32_t>},
-                                                     {"<i8", dataType<int64_t>},
-                                                     {"<f4", dataType<float>},
-                                                     {"<f8", dataType<double>},
-                                                     {"<c8", dataType<std::complex<float>>},
-                                                     {"<c16", dataType<std::complex<double>>}};
-    const auto found = types.find(between("'descr': '", '\''));
-    require(found != types.end(),
-            "it must hold little-endian integers, or floats of single or double precision");
+    const NpyHeader header = readHeader();
+    shape = header.shape;
+    columnMajor = header.columnMajor;
+    const bool statesOrder = header.type.find_first_of("<>=|") == 0;
+    const auto found = dataTypes().find(std::string_view(header.type).substr(statesOrder ? 1 : 0));
+    require(found != dataTypes().end(),
+            "it must hold integers, or floats of at most double precision, as np.save writes them");
     type = found->second;
-    columnMajor = between("'fortran_order': ", ',') == "True";
-    readShape();
-    const int64_t count = elementCount(shape);
-    data = take(count * type.size);
+    data = take(elementCount(shape) * type.size);
+    if (header.type.starts_with('>'))
+      reverseBytes(found->first.starts_with('c') ? type.size / 2 : type.size);
   }
 
   /// Counting in row-major order.
@@ -95,27 +110,26 @@ private:
     return bytes;
   }
 
-  std::string_view between(std::string_view opening, char closing) const {
-    const size_t start = header.find(opening);
-    require(start != std::string::npos, "it is not a plain array of numbers");
-    const std::string_view rest = std::string_view(header).substr(start + opening.size());
-    return rest.substr(0, rest.find(closing));
+  NpyHeader readHeader() {
+    require(take(6) == "\x93NUMPY", "it is not a .npy file");
+    const std::string version = take(2);
+    require(version[0] >= 1 && version[0] <= 3 && version[1] == 0, "its version is unknown");
+    const size_t lengthBytes = version[0] == 1 ? 2 : 4;
+    uint32_t length = 0;
+    std::memcpy(&length, take(lengthBytes).data(), lengthBytes);
+    require(length <= 1U << 16, "its header is too long");
+    const std::optional<NpyHeader> header = parseNpyHeader(take(length));
+    require(header.has_value(), "its header is damaged");
+    return *header;
   }
 
-  void readShape() {
-    const std::string_view text = between("'shape': (", ')');
-    double count = 1;
-    for (size_t at = 0; (at = text.find_first_not_of(", ", at)) != std::string_view::npos;) {
-      int64_t &extent = shape.emplace_back();
-      const auto [end, error] = std::from_chars(&text[at], text.data() + text.size(), extent);
-      count *= std::max(static_cast<double>(extent), 1.0);
-      require(error == std::errc() && extent >= 0 && count <= 0x1p40, "its shape is invalid");
-      at = end - text.data();
-    }
+  void reverseBytes(size_t wordSize) {
+    for (size_t start = 0; start < data.size(); start += wordSize)
+      std::ranges::reverse(std::span(data).subspan(start, wordSize));
   }
 
   ByteSource &file;
-  std::string header, data;
+  std::string data;
   DataType type{};
   bool columnMajor = false;
 };

@@ -1,4 +1,6 @@
+import itertools
 import subprocess
+import tokenize
 
 import numpy as np
 import pytest
@@ -30,16 +32,76 @@ def serve(executable, program, keys, inputs, tmp_path):
 
 
 LINE = "--key evaluation.key x.ct y.ct w=w.npy -o out.ct"
+FIELDS = ["'descr': '<i8'", "'shape': (50, 2)", "'fortran_order': True"]
 
 
 @pytest.mark.parametrize(("dtype", "order"), [("i8", "C"), ("i1", "F"), ("f4", "F"), ("c16", "C")])
 def test_it_gives_the_bytes_of_evaluate(serve, program, keys, inputs, tmp_path, dtype, order):
     w = inputs(50)["w"]
     np.save(tmp_path / "w.npy", w.astype(dtype, order))
+    assert_reads_as_numpy(serve, program, keys, tmp_path)
+
+
+def assert_reads_as_numpy(serve, program, keys, folder):
     assert serve(LINE).stderr == b""
-    parties = rs.load(tmp_path / "x.ct"), rs.load(tmp_path / "y.ct")
-    expected = program.evaluate(keys.evaluation, *parties, w=w)
-    assert (tmp_path / "out.ct").read_bytes() == expected.to_bytes()
+    parties = rs.load(folder / "x.ct"), rs.load(folder / "y.ct")
+    expected = program.evaluate(keys.evaluation, *parties, w=np.load(folder / "w.npy"))
+    assert (folder / "out.ct").read_bytes() == expected.to_bytes()
+
+
+def write_npy(path, header, data, version=1):
+    length = len(header).to_bytes(2 if version == 1 else 4, "little")
+    path.write_bytes(b"\x93NUMPY" + bytes([version, 0]) + length + header.encode() + data)
+
+
+@pytest.mark.filterwarnings("ignore:.*created on Python 2")
+@pytest.mark.parametrize(
+    ("header", "version"),
+    [
+        *(("{" + ", ".join(order) + "}", 1) for order in itertools.permutations(FIELDS)),
+        ('{"descr":"<i8","shape":(50,2),"fortran_order":True}', 2),
+        ("{ 'shape' : ( 50 , 2 , ) ,\n\t'fortran_order' : True , \"descr\" : '=i8' , } \n", 3),
+        ("{u'descr': u'i8', u'fortran_order': True, u'shape': (50L, 2L)}", 1),
+        ("{'descr': '''<i8''', 'fortran_' 'order': False, 'shape': (50, 2)}", 1),
+        ("{'descr': '<i8', 'fortran_order': False, 'shape': (50, 2), 'fortran_order': True}", 1),
+        ("{# 'fortran_order': True,\n'descr': '<i8', 'fortran_order': False, 'shape': (50, 2)}", 1),
+    ],
+)
+def test_it_reads_headers_as_numpy_does(serve, program, keys, inputs, tmp_path, header, version):
+    write_npy(tmp_path / "w.npy", header, inputs(50)["w"].tobytes(), version)
+    assert_reads_as_numpy(serve, program, keys, tmp_path)
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", ">i8", "<f2", ">f2", ">f8", ">c8"])
+def test_it_reads_types_as_numpy_does(serve, program, keys, inputs, tmp_path, dtype):
+    w = inputs(50)["w"]
+    np.save(tmp_path / "w.npy", (abs(w) if dtype == "u1" else w).astype(dtype))
+    assert_reads_as_numpy(serve, program, keys, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "version", "message"),
+    [
+        ("True", "1", 1, "header is damaged"),
+        ("True", "'True'", 1, "header is damaged"),
+        ("'fortran_order': True", "", 1, "header is damaged"),
+        ("True", "True, 'more': 1", 1, "header is damaged"),
+        ("(50, 2)", "(50 2)", 1, "header is damaged"),
+        ("(50, 2)", "(50.0, 2)", 1, "header is damaged"),
+        ("(50, 2)", f"({2**62}, 2)", 1, "header is damaged"),
+        ("'<i8'", "'<i8", 1, "header is damaged"),
+        ("'<i8'", "'|O'", 1, "must hold integers"),
+        ("'<i8'", "[('a', '<i8'), ('b', '<i8')]", 1, "must hold integers"),
+        ("(50, 2)", "(51, 2)", 1, "cut short"),
+        ("", "", 4, "version is unknown"),
+    ],
+)
+def test_it_refuses_what_numpy_refuses(serve, tmp_path, old, new, version, message):
+    header = "{" + ", ".join(FIELDS).replace(old, new) + "}"
+    write_npy(tmp_path / "w.npy", header, bytes(800), version)
+    with pytest.raises((ValueError, OverflowError, tokenize.TokenError)):
+        np.load(tmp_path / "w.npy")
+    assert message in serve(LINE).stderr.decode()
 
 
 def test_it_reads_and_writes_pipes(serve, tmp_path):

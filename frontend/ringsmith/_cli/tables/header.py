@@ -49,7 +49,7 @@ def all_columns(rows: Rows, sample: list[Row], port: Port, header: str | None) -
     """The columns in use. `header` is the user's word on whether the first row names them."""
     start = _end_of_headings(sample, header)
     names = sample[start - 1] if start else None
-    if start > 1 and _is_second_header(*sample[start - 2 : start], header):
+    if start > 1 and _is_second_header(sample[start - 2], sample[start - 1], header):
         names, second = sample[start - 2 : start]
         if not _passes_for_units(rows, second, list(range(len(second.cells)))):
             if any(map(is_number, second.cells[0].split())):
