@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import secrets
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
+from ._runtime import call, create, native_path, query
 from .errors import ResourceError
 
 
@@ -22,20 +21,17 @@ def reporting_os_errors(what: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `path` once the block has ended without an error."""
-    with reporting_os_errors(f"cannot write {path}"):
-        if Path(path).exists() and not Path(path).is_file():
-            # A device or a pipe must not be replaced, and has no older content to keep.
-            with Path(path).open("wb") as device:
-                yield device
-            return
-        final = Path(os.path.realpath(path))
-        draft = final.with_name(f".ringsmith-{secrets.token_hex(8)}")
-        try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
+    """A new file, which takes the place of `path` once the block has ended without an error.
+
+    It is an `AtomicFile` of runtime/format/Bytes.h, as keys and ciphertexts are. It keeps the
+    permissions of an older file, so `mode` only says whether it may be run.
+    """
+    with (
+        reporting_os_errors(f"cannot write {path}"),
+        contextlib.closing(create("draft", native_path(path), mode & 0o111)) as draft,
+    ):
+        descriptor = query("draft_descriptor", draft)
+        os.set_blocking(descriptor, True)
+        with open(descriptor, "wb", closefd=False) as file:
+            yield file
+        call("draft_commit", draft)

@@ -66,11 +66,18 @@ def call(name: str, *arguments: object) -> None:
 
     An integer is passed as `int64_t`, a contiguous array or a handle as its address, and a list of
     arrays, handles and `None` as an array of addresses. The rest follows the rules of ctypes.
+
+    Signal handlers run during the call. If one raises, the call stops with that exception.
     """
     library = _library()
-    status = library[f"ringsmith_{name}"](*map(_argument, arguments))
-    if status != 0:
-        raise _ERRORS[status - 1](library.ringsmith_error().decode(errors="replace"))
+    try:
+        status = library[f"ringsmith_{name}"](*map(_argument, arguments))
+        if status != 0:
+            raise _ERRORS[status - 1](library.ringsmith_error().decode(errors="replace"))
+    except BaseException:
+        # Unlike the others, this function keeps the GIL, and may raise.
+        ctypes.PYFUNCTYPE(None)(("ringsmith_reraise", library))()
+        raise
 
 
 def create(name: str, *arguments: object) -> Handle:

@@ -1,12 +1,14 @@
 """Ciphertexts in pieces, for data that exceeds one machine or its memory.
 
 A piece is a ciphertext of its own: one chunk of rows, with all the arrays that have no free axis.
+A helper thread reads or writes one piece while the caller works on another.
 """
 
+import contextlib
+import ctypes
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -16,7 +18,6 @@ from .client import Ciphertext, Client, PublicKey, SecretKey, _handle_of
 from .errors import InputError
 
 Path = str | os.PathLike[str]
-_Item = TypeVar("_Item")
 
 
 def rows(ciphertext: Ciphertext) -> int | None:
@@ -40,31 +41,44 @@ def join(pieces: Iterable[Ciphertext]) -> Ciphertext:
 def read_pieces(path: Path) -> Iterator[Ciphertext]:
     """At least one piece. The file is known to be whole only once the iterator ends."""
     reader = create("reader", native_path(path))
-    while (piece := create("read", reader)).pointer:
-        yield Ciphertext(piece)
+    with _helper() as helper:
+        coming = helper.submit(create, "read", reader)
+        while (piece := coming.result()).pointer:
+            coming = helper.submit(create, "read", reader)
+            yield Ciphertext(piece)
 
 
 def write_pieces(path: Path, pieces: Iterable[Ciphertext]) -> None:
     """Saves the join of `pieces`. If the iterator raises, no file changes."""
     writer = create("writer", native_path(path))
-    try:
-        for piece in pieces:
-            call("write", writer, _handle_of(piece, Ciphertext))
-        call("commit", writer)
-    finally:
-        writer.close()
+    written: Future[None] | None = None
+    with _helper() as helper:
+        try:
+            for number, piece in enumerate(pieces):
+                if written:
+                    written.result()
+                if number:
+                    written = helper.submit(call, "write", writer, _handle_of(piece, Ciphertext))
+                else:
+                    # This opens the file. If that waits for a pipe, only a signal can end it.
+                    call("write", writer, _handle_of(piece, Ciphertext))
+            if written:
+                written.result()
+            call("commit", writer)
+        finally:
+            helper.submit(writer.close)
 
 
 def encrypt_file(
     client: Client, key: PublicKey | SecretKey, blocks: Iterable[Mapping[str, object]], path: Path
 ) -> None:
     """Encrypts blocks of any numbers of rows. Only the first has the inputs with no free axis."""
-    write_pieces(path, _ahead(client._encrypt(key, chunk) for chunk in _chunks(client, blocks)))
+    write_pieces(path, (client._encrypt(key, chunk) for chunk in _chunks(client, blocks)))
 
 
 def decrypt_file(client: Client, key: SecretKey, path: Path) -> Iterator[dict[str, Array]]:
     """At least one block of outputs by name. Each repeats the outputs that have no free axis."""
-    for piece in _ahead(read_pieces(path)):
+    for piece in read_pieces(path):
         yield client._manifest.named(client._decrypt(key, piece)[0])
 
 
@@ -99,10 +113,14 @@ def _joined(parts: list[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _ahead(items: Iterator[_Item]) -> Iterator[_Item]:
-    """Makes each item in another thread while the caller works on the one before."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, items, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, items, None)
-            yield item
+@contextlib.contextmanager
+def _helper() -> Iterator[ThreadPoolExecutor]:
+    """A thread whose native calls stop when the block ends, so that Ctrl-C need not wait for it."""
+    stop = ctypes.c_int64()
+    with ThreadPoolExecutor(
+        1, initializer=call, initargs=("stop_when", ctypes.byref(stop))
+    ) as pool:
+        try:
+            yield pool
+        finally:
+            stop.value = 1

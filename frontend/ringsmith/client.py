@@ -32,9 +32,10 @@ class _Document:
 
     def to_bytes(self) -> bytes:
         """The content of the file that `save` writes."""
-        data = np.empty(query("file_size", self._handle), np.uint8)
+        # It is filled in place before anyone sees it, for a copy of a large key takes seconds.
+        data = bytes(query("file_size", self._handle))
         call("serialize", self._handle, data)
-        return data.tobytes()
+        return data
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, (self.to_bytes(),)

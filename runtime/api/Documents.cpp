@@ -3,6 +3,7 @@
 #include "runtime/api/Objects.h"
 #include "runtime/client/Client.h"
 #include "runtime/format/File.h"
+#include "runtime/math/Interrupt.h"
 
 #include <algorithm>
 
@@ -115,6 +116,7 @@ RINGSMITH_API int ringsmith_file_size(const Handle<Document> *document, int64_t 
 RINGSMITH_API int ringsmith_serialize(const Handle<Document> *document, std::byte *data) {
   return guard([&] {
     DocumentWriter writer(document->value.header, [&](std::span<const std::byte> bytes) {
+      pollInterrupt();
       data = std::ranges::copy(bytes, data).out;
     });
     for (const SharedChunk &chunk : document->value.chunks)

@@ -6,6 +6,7 @@
 #include "runtime/clear/Loops.h"
 #include "runtime/clear/Rings.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 
 #include <gmp.h>
 
@@ -27,6 +28,7 @@ void addNegacyclicProduct(const Ring &ring, uint64_t *sum, const uint64_t *a, co
     left[3 * i] = a[i];
     right[3 * i] = b[i];
   }
+  pollInterrupt();
   mpn_mul_n(product.data(), left.data(), right.data(), 3 * n);
   for (int64_t i = 0; i < 2 * n; ++i) {
     const mp_limb_t *words = &product[3 * i];
@@ -68,6 +70,7 @@ public:
       ++uses[result];
 
     for (size_t i = 0; i < values.size(); ++i) {
+      pollInterrupt();
       values[i] = evaluate(code.instructions[i]);
       for (const int64_t operand : code.instructions[i].operands)
         if (--uses[operand] == 0)
@@ -77,6 +80,14 @@ public:
   }
 
 private:
+  /// Counts operations on numbers, and polls after about a tenth of a millisecond of them.
+  void pollAfter(size_t operations) const {
+    if ((unpolled += operations) >= 1 << 16) {
+      unpolled = 0;
+      pollInterrupt();
+    }
+  }
+
   Shape shapeOf(const Instruction &step) const { return withRows(step.shape, rows.count); }
   Shape shapeOf(const Instruction &step, size_t operand) const {
     return shapeOf(code.instructions[step.operands[operand]]);
@@ -182,6 +193,7 @@ private:
     };
     std::vector<Term> terms;
     for (const Number weight : ring.read(step.arrays[0])) {
+      pollAfter(1);
       const int64_t column = step.lists[2][terms.size()];
       const size_t j = std::ranges::upper_bound(firstColumn, column) - firstColumn.begin() - 1;
       terms.push_back({out.data() + active[count].offset(0, step.lists[1][terms.size()]),
@@ -191,6 +203,7 @@ private:
     loops.forBlocks(count + 1, [&](const std::vector<Offsets> &block) {
       const std::span<const int64_t> to = block[count];
       for (const Term term : terms) {
+        pollAfter(to.size());
         const int64_t *from = block[term.operand].data();
         for (size_t i = 0; i < to.size(); ++i)
           term.target[to[i]] = ring.mulAdd(term.target[to[i]], term.weight, term.source[from[i]]);
@@ -217,6 +230,7 @@ private:
     const Numbers &b = valueOf(step, 1);
     broadcast(shapeOf(step), shapeOf(step, 0), shapeOf(step, 1))
         .forBlocks(2, [&](const auto &block) {
+          pollAfter(block[0].size());
           for (size_t i = 0; i < block[0].size(); ++i)
             out.push_back(ring.mulAdd(a[block[0][i]], b[block[1][i]], 1));
         });
@@ -252,13 +266,15 @@ private:
     kept.forBlocks(2, [&](const std::vector<Offsets> &block) {
       const std::span<const int64_t> left = block[0];
       const std::span<const int64_t> right = block[1];
-      for (const auto &[a, b] : terms)
+      for (const auto &[a, b] : terms) {
+        pollAfter(left.size());
         for (size_t i = 0; i < left.size(); ++i) {
           if (width == 1)
             target[i] = ring.mulAdd(target[i], a[left[i]], b[right[i]]);
           else if constexpr (exact)
             addNegacyclicProduct(ring, target + i * width, a + left[i], b + right[i], width);
         }
+      }
       target += left.size() * width;
     });
     return out;
@@ -269,6 +285,7 @@ private:
     if constexpr (!exact) {
       const Function *function = builtinFunction(step.text);
       for (Number &number : out) {
+        pollAfter(1);
         if (step.kind == Kind::Function)
           number = function->value(std::real(number));
         else if constexpr (!std::is_floating_point_v<Number>)
@@ -325,6 +342,7 @@ private:
   /// The numbers in an element.
   int64_t width;
   std::vector<Numbers> values;
+  mutable size_t unpolled = 0;
 };
 
 /// How many of `rows` to take at once, so that no value holds many numbers.

@@ -3,6 +3,7 @@
 #include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Memory.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 
 #include <algorithm>
 #include <cassert>
@@ -50,6 +51,7 @@ Batch Workspace::allocate(uint32_t count, uint32_t primes) {
 void Workspace::forEachTile(int64_t items, const std::function<void(uint32_t, uint32_t)> &body) {
   const Row mark = used;
   for (int64_t first = 0; first < items; first += tile) {
+    pollInterrupt();
     body(first, std::min<int64_t>(tile, items - first));
     used = mark;
   }

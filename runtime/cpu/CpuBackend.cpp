@@ -6,6 +6,7 @@
 #include "runtime/kernels/Memory.h"
 #include "runtime/kernels/Profile.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 
 #include <sys/mman.h>
 
@@ -19,6 +20,8 @@ namespace {
 constexpr uint64_t parallelWords = 1 << 15;
 /// Pointwise jobs are cut into ranges of no fewer words than this.
 constexpr uint32_t rangeWords = 1024;
+/// Even into fresh pages, this many words are copied well within `interruptPeriod`.
+constexpr size_t copyWords = 1 << 24;
 
 class CpuBackend final : public Backend {
 public:
@@ -51,11 +54,11 @@ public:
   }
 
   void upload(Row first, std::span<const uint32_t> words) override {
-    parallelCopy(context.row(first), words, threads);
+    transfer(context.row(first), words);
   }
 
   void download(Row first, std::span<uint32_t> words) override {
-    parallelCopy(words.data(), {context.row(first), words.size()}, threads);
+    transfer(words.data(), {context.row(first), words.size()});
   }
 
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
@@ -83,6 +86,14 @@ public:
   }
 
 private:
+  void transfer(uint32_t *to, std::span<const uint32_t> from) const {
+    for (size_t start = 0; start < from.size(); start += copyWords) {
+      pollInterrupt();
+      parallelCopy(to + start, from.subspan(start, std::min(copyWords, from.size() - start)),
+                   threads);
+    }
+  }
+
   void run(const Schedule &schedule, const Step &step) const {
     const bool isPointwise = step.kernel == Kernel::Dot || step.kernel == Kernel::Combine ||
                              step.kernel == Kernel::Convert;

@@ -1,6 +1,7 @@
 #include "runtime/cpu/Threads.h"
 
 #include "runtime/kernels/Memory.h"
+#include "runtime/math/Interrupt.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -14,20 +15,27 @@
 namespace ringsmith::cpu {
 namespace {
 
+/// An interruption waits for each thread to end its run of indices.
+constexpr size_t longestRun = 32;
+
 /// A loop, whose indices go in small runs to whichever thread asks next.
 struct Loop {
   const std::function<void(size_t)> &body;
   size_t count;
   size_t run;
+  bool interruptible;
   std::atomic<size_t> next = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure = nullptr;
 
   void work() {
     try {
-      for (size_t first = next.fetch_add(run); first < count; first = next.fetch_add(run))
+      for (size_t first = next.fetch_add(run); first < count; first = next.fetch_add(run)) {
+        if (interruptible)
+          pollInterrupt();
         for (size_t index = first; index < std::min(first + run, count); ++index)
           body(index);
+      }
     } catch (...) {
       if (!failed.exchange(true))
         failure = std::current_exception();
@@ -102,6 +110,18 @@ Pool &pool() {
   return *instance;
 }
 
+void runLoop(size_t count, unsigned threads, bool interruptible,
+             const std::function<void(size_t)> &body) {
+  const size_t run = std::clamp<size_t>(count / (size_t{16} * threads), 1, longestRun);
+  Loop loop{body, count, run, interruptible};
+  if (threads > 1 && count > 1)
+    pool().run(loop, std::min<size_t>(threads, count) - 1);
+  else
+    loop.work();
+  if (loop.failure)
+    std::rethrow_exception(loop.failure);
+}
+
 } // namespace
 
 unsigned threadCount() {
@@ -113,18 +133,12 @@ unsigned threadCount() {
 }
 
 void parallelFor(size_t count, unsigned threads, const std::function<void(size_t)> &body) {
-  Loop loop{body, count, std::max<size_t>(count / (size_t{16} * threads), 1)};
-  if (threads > 1 && count > 1)
-    pool().run(loop, std::min<size_t>(threads, count) - 1);
-  else
-    loop.work();
-  if (loop.failure)
-    std::rethrow_exception(loop.failure);
+  runLoop(count, threads, /*interruptible=*/true, body);
 }
 
 void parallelCopy(uint32_t *to, std::span<const uint32_t> from, unsigned threads) {
   constexpr size_t piece = 1 << 17;
-  parallelFor((from.size() + piece - 1) / piece, threads, [&](size_t index) {
+  runLoop((from.size() + piece - 1) / piece, threads, /*interruptible=*/false, [&](size_t index) {
     const size_t start = index * piece;
     std::copy_n(from.data() + start, std::min(piece, from.size() - start), to + start);
   });

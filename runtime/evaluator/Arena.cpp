@@ -31,6 +31,8 @@ Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
       backend(makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows, 1))),
       algebra(*backend, evaluationRing(plan)), schedule(backend->prepare(plan.schedule)) {
   encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
+  // All else is loaded again after an interruption, but the constants must be whole from here on.
+  algebra.flush();
 }
 
 void Arena::encode(const HostWork &work, std::vector<Array> inputs) {

@@ -1,6 +1,7 @@
 #include "runtime/evaluator/Evaluator.h"
 
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 
 #include <algorithm>
 #include <chrono>
@@ -35,13 +36,30 @@ bool covers(const Input &expected, const Input &given) {
 Evaluator::Evaluator(Plan plan, std::optional<Target> target)
     : plan(std::move(plan)), target(target) {}
 
-Arena &Evaluator::arena() {
-  if (!loaded) {
-    client = std::make_unique<Client>(manifest(), true, target);
-    loaded = std::make_unique<Arena>(plan, client->encoder, client->target());
+/// Waits for other threads, and borrows the arena. A signal handler that calls the program in the
+/// middle of a turn finds no idle arena, and so makes its own.
+class Evaluator::Turn {
+public:
+  explicit Turn(Evaluator &owner) : owner(owner), lock(owner.mutex, std::defer_lock) {
+    while (!lock.try_lock_for(interruptPeriod))
+      pollInterrupt();
+    if (!owner.client)
+      owner.client = std::make_unique<Client>(owner.manifest(), true, owner.target);
+    borrowed = std::move(owner.idleArena);
+    if (!borrowed)
+      borrowed = std::make_unique<Arena>(owner.plan, owner.client->encoder, owner.client->target());
   }
-  return *loaded;
-}
+  Turn(const Turn &) = delete;
+  Turn &operator=(const Turn &) = delete;
+  ~Turn() { owner.idleArena = std::move(borrowed); }
+
+  Arena &arena() const { return *borrowed; }
+
+private:
+  Evaluator &owner;
+  std::unique_lock<std::recursive_timed_mutex> lock;
+  std::unique_ptr<Arena> borrowed;
+};
 
 Header Evaluator::resultsHeader(const Header &key) const {
   return {DocumentKind::Results, key.keySet, key.parameters, false, {}, {}, manifest().outputs};
@@ -96,8 +114,9 @@ std::optional<int64_t> Evaluator::prepare(std::vector<Array> &arrays, bool secre
 
 // With no rows at all the plan still runs once, for the outputs that have no free axis. Nothing
 // reaches them from the inputs that have one, which may then hold anything.
-void Evaluator::evaluateChunks(const Header &results, const std::vector<Array> &arrays,
-                               const Loader &load, const Sink &sink) {
+void Evaluator::evaluateChunks(Arena &arena, const Header &results,
+                               const std::vector<Array> &arrays, const Loader &load,
+                               const Sink &sink) const {
   const std::vector<Input> &inputs = manifest().inputs;
   const PlainSpace &plain = manifest().parameters.plain;
   const bool publicRows = std::ranges::any_of(
@@ -115,18 +134,19 @@ void Evaluator::evaluateChunks(const Header &results, const std::vector<Array> &
   };
 
   for (int64_t first = 0;;) {
+    pollInterrupt();
     const int64_t rows = load(first);
     if (rows == 0 && first != 0)
       return;
     if (first == 0 || publicRows)
-      arena().loadPublicInputs(publicChunk(first, rows));
-    arena().execute();
+      arena.loadPublicInputs(publicChunk(first, rows));
+    arena.execute();
     if (first == 0)
-      sink(arena().results(results, 0));
+      sink(arena.results(results, 0));
     if (rows == 0)
       return;
     if (results.chunkRows() != 0)
-      sink(arena().results(results, rows));
+      sink(arena.results(results, rows));
     first += rows;
   }
 }
@@ -136,15 +156,16 @@ void Evaluator::evaluate(const Document &key, std::span<const Source> ciphertext
   const Header results = check(key.header, ciphertexts);
   const std::optional<int64_t> publicRows =
       prepare(arrays, false, manifest().parameters.plain.modulus);
-  const std::scoped_lock lock(mutex);
-  arena().loadKey(key);
+  const Turn turn(*this);
+  Arena &arena = turn.arena();
+  arena.loadKey(key);
   const auto loadNext = [&](const Source &source) -> int64_t {
     const SharedChunk chunk = source.next();
     if (!chunk)
       return 0;
     auto block = chunk->blocks.begin();
     for (const Port *port : source.header->ports(chunk->rows != 0))
-      arena().loadInput(indexOf(port->name, manifest()), *source.header, *block++);
+      arena.loadInput(indexOf(port->name, manifest()), *source.header, *block++);
     return chunk->rows;
   };
   for (const Source &source : ciphertexts)
@@ -168,14 +189,14 @@ void Evaluator::evaluate(const Document &key, std::span<const Source> ciphertext
     }
     return rows.value_or(0);
   };
-  evaluateChunks(results, arrays, loadRows, sink);
+  evaluateChunks(arena, results, arrays, loadRows, sink);
 }
 
-void Evaluator::encryptAndEvaluate(const KeySet &keys, std::vector<Array> arrays,
-                                   const Sink &sink) {
+void Evaluator::encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector<Array> arrays,
+                                   const Sink &sink) const {
   const std::vector<Input> &inputs = manifest().inputs;
   const int64_t rows = prepare(arrays, true, manifest().parameters.plain.modulus).value_or(0);
-  arena().loadKey(keys.evaluation);
+  arena.loadKey(keys.evaluation);
   Encryptor encryptor(client->target(), client->encoder, keys.publicKey, inputs);
   const auto encryptRows = [&](int64_t first) {
     for (size_t index = 0; index < inputs.size(); ++index) {
@@ -183,23 +204,22 @@ void Evaluator::encryptAndEvaluate(const KeySet &keys, std::vector<Array> arrays
       if (!input.isPublic && (input.anyRows ? first < rows : first == 0))
         encryptor.encrypt(input, arrays[index], first, {},
                           [&](Algebra &source, const Batch &tile, uint32_t number) {
-                            arena().copyInput(index, source, tile, number);
+                            arena.copyInput(index, source, tile, number);
                           });
     }
     return std::min(manifest().chunkRows(), rows - first);
   };
-  evaluateChunks(resultsHeader(keys.evaluation.header), arrays, encryptRows, sink);
+  evaluateChunks(arena, resultsHeader(keys.evaluation.header), arrays, encryptRows, sink);
 }
 
 std::vector<Array> Evaluator::run(std::vector<Array> arrays) {
   if (clear::hasAssumption(plan.simulation))
     simulate(arrays);
-  const std::scoped_lock lock(mutex);
-  arena();
+  const Turn turn(*this);
   const KeySet keys = client->keygen();
   const Header results = resultsHeader(keys.evaluation.header);
   Decryptor decryptor(client->target(), client->encoder, keys.secret, manifest().outputs);
-  encryptAndEvaluate(keys, std::move(arrays),
+  encryptAndEvaluate(turn.arena(), keys, std::move(arrays),
                      [&](const SharedChunk &chunk) { decryptor.decrypt(results, *chunk); });
   return decryptor.finish().outputs;
 }
@@ -219,13 +239,13 @@ std::vector<Array> Evaluator::simulate(std::vector<Array> arrays) const {
 std::vector<double> Evaluator::benchmark(size_t repeats) {
   std::vector<Array> arrays;
   std::ranges::transform(manifest().inputs, std::back_inserter(arrays), randomValues);
-  const std::scoped_lock lock(mutex);
-  Arena &warm = arena();
-  encryptAndEvaluate(client->keygen(), std::move(arrays), [](const SharedChunk &) {});
+  const Turn turn(*this);
+  encryptAndEvaluate(turn.arena(), client->keygen(), std::move(arrays), [](const SharedChunk &) {});
   std::vector<double> seconds(repeats);
   for (double &time : seconds) {
+    pollInterrupt();
     const auto start = std::chrono::steady_clock::now();
-    warm.execute();
+    turn.arena().execute();
     time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   return seconds;

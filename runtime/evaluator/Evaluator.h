@@ -10,7 +10,8 @@
 namespace ringsmith {
 
 /// Arrays are declared ones, already checked, one for each input of the manifest. Threads take
-/// turns. The arena is made at the first evaluation, and then kept.
+/// turns. The arena is made at the first evaluation, and then kept. An interrupted call leaves
+/// nothing that a later one would read.
 class Evaluator {
 public:
   /// Without a target, it chooses as a client does.
@@ -39,11 +40,12 @@ private:
   /// Loads the secret inputs of the chunk that starts at a row, and gives its number of rows.
   using Loader = std::function<int64_t(int64_t)>;
 
-  /// These need the mutex.
-  Arena &arena();
-  void evaluateChunks(const Header &results, const std::vector<Array> &arrays, const Loader &load,
-                      const Sink &sink);
-  void encryptAndEvaluate(const KeySet &keys, std::vector<Array> arrays, const Sink &sink);
+  class Turn;
+
+  void evaluateChunks(Arena &arena, const Header &results, const std::vector<Array> &arrays,
+                      const Loader &load, const Sink &sink) const;
+  void encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector<Array> arrays,
+                          const Sink &sink) const;
 
   Header resultsHeader(const Header &key) const;
   /// Brings declared arrays into the plaintext space, and gives their free extent, if any.
@@ -52,9 +54,9 @@ private:
 
   const Plan plan;
   const std::optional<Target> target;
-  std::mutex mutex;
+  std::recursive_timed_mutex mutex;
   std::unique_ptr<Client> client;
-  std::unique_ptr<Arena> loaded;
+  std::unique_ptr<Arena> idleArena;
 };
 
 } // namespace ringsmith

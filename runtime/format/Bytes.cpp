@@ -1,8 +1,10 @@
 #include "runtime/format/Bytes.h"
 
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,9 +15,27 @@
 namespace ringsmith {
 namespace {
 
+/// Nothing interrupts the `fsync` of a commit, so the disk gets the data in portions before it. One
+/// takes about `interruptPeriod` on a spinning disk.
+constexpr size_t flushBytes = 1 << 24;
+
 [[noreturn]] void fail(const char *verb, const std::string &name) {
   const std::string cause = std::generic_category().message(errno);
   throw Error(Error::Kind::Resource, std::string("cannot ") + verb + " " + name + ": " + cause);
+}
+
+/// Only a pipe or a device makes anyone wait, and only once it does not block can they poll.
+void stopBlocking(int descriptor) {
+  fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
+}
+
+/// After a failed read or write: whether to try again. If so, it first waits a while for `event`.
+bool waitToRetry(int descriptor, short event) {
+  if (errno != EAGAIN && errno != EINTR)
+    return false;
+  pollfd request{descriptor, event, 0};
+  poll(&request, 1, interruptPeriod.count());
+  return true;
 }
 
 } // namespace
@@ -27,6 +47,8 @@ ByteSource::ByteSource(const std::filesystem::path &path)
   struct stat status{};
   if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
     total = status.st_size;
+  else
+    stopBlocking(descriptor);
 }
 
 ByteSource::ByteSource(std::span<const std::byte> data)
@@ -40,14 +62,16 @@ ByteSource::~ByteSource() {
 size_t ByteSource::read(std::span<std::byte> target) {
   size_t count = 0;
   if (descriptor < 0) {
+    pollInterrupt();
     count = std::min(target.size(), data.size() - done);
     std::ranges::copy(data.subspan(done, count), target.begin());
   }
   while (descriptor >= 0 && count < target.size()) {
+    pollInterrupt();
     const ssize_t got = ::read(descriptor, &target[count], target.size() - count);
     if (got == 0)
       break;
-    if (got < 0 && errno != EINTR)
+    if (got < 0 && !waitToRetry(descriptor, POLLIN))
       fail("read", label);
     count += std::max<ssize_t>(got, 0);
   }
@@ -55,13 +79,14 @@ size_t ByteSource::read(std::span<std::byte> target) {
   return count;
 }
 
-AtomicFile::AtomicFile(const std::filesystem::path &path, bool secret) : label(path) {
-  constexpr int flags = O_WRONLY | O_CLOEXEC;
+AtomicFile::AtomicFile(const std::filesystem::path &path, bool secret, bool executable)
+    : label(path) {
   struct stat older{};
   const bool replaces = stat(path.c_str(), &older) == 0;
   if (replaces && !S_ISREG(older.st_mode)) {
-    descriptor = open(path.c_str(), flags);
+    descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
     check(descriptor >= 0);
+    stopBlocking(descriptor);
     return;
   }
 
@@ -70,16 +95,27 @@ AtomicFile::AtomicFile(const std::filesystem::path &path, bool secret) : label(p
   destination = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
   errno = error ? error.value() : ENOENT;
   check(destination.has_filename());
+  mode_t mode = replaces ? older.st_mode & 0777 : 0666;
+  if (executable)
+    mode |= (mode & 0444) >> 2;
+  openDraft(secret ? 0600 : mode);
+}
+
+void AtomicFile::openDraft(mode_t mode) {
+  constexpr int flags = O_WRONLY | O_CLOEXEC;
   const std::filesystem::path folder = destination.parent_path();
   temporary = folder / (".ringsmith-" + std::to_string(std::random_device()()));
-  const mode_t shared = replaces ? older.st_mode & 0777 : 0666;
-  const mode_t mode = secret ? 0600 : shared;
   if (access("/proc/self/fd", X_OK) == 0)
     descriptor = open(folder.c_str(), flags | O_TMPFILE, mode);
   unnamed = descriptor >= 0;
-  if (!unnamed)
-    descriptor = open(temporary.c_str(), flags | O_CREAT | O_EXCL, mode);
+  if (unnamed)
+    return;
+  descriptor = open(temporary.c_str(), flags | O_CREAT | O_EXCL, mode);
   check(descriptor >= 0);
+  // The umask has had its say in this mode. On a file system with no modes, `fchmod` may fail.
+  struct stat draft{};
+  finalMode = fstat(descriptor, &draft) == 0 ? draft.st_mode & 0777 : 0600;
+  fchmod(descriptor, S_IWUSR);
 }
 
 AtomicFile::~AtomicFile() {
@@ -95,22 +131,37 @@ void AtomicFile::check(bool succeeded) const {
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
+    pollInterrupt();
     const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
-    check(count >= 0 || errno == EINTR);
-    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
+    check(count >= 0 || waitToRetry(descriptor, POLLOUT));
+    const size_t written = std::max<ssize_t>(count, 0);
+    bytes = bytes.subspan(written);
+    // A failure to store shows in `commit`.
+    if ((unflushed += written) >= flushBytes) {
+      sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+      unflushed = 0;
+    }
   }
+}
+
+bool AtomicFile::giveName(const std::filesystem::path &name) const {
+  const std::string self = "/proc/self/fd/" + std::to_string(descriptor);
+  return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void AtomicFile::commit() {
   if (temporary.empty())
     return;
   check(fsync(descriptor) == 0);
-  if (unnamed) {
-    const std::string self = "/proc/self/fd/" + std::to_string(descriptor);
-    check(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) == 0);
+  // Only a rename replaces a file, so then the draft needs a name of its own for an instant.
+  if (!unnamed || !giveName(destination)) {
+    if (unnamed)
+      check(giveName(temporary));
+    else
+      fchmod(descriptor, finalMode);
     unnamed = false;
+    check(rename(temporary.c_str(), destination.c_str()) == 0);
   }
-  check(rename(temporary.c_str(), destination.c_str()) == 0);
   temporary.clear();
 }
 

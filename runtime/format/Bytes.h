@@ -1,7 +1,10 @@
 // Where the bytes of a document come from and go to. Nothing is buffered, so that no copy of a
 // secret key stays behind. A failure is an `Error` of kind `Resource` that names the file.
+// Reading and writing call `pollInterrupt`, also while they wait for a pipe.
 
 #pragma once
+
+#include <sys/types.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -40,8 +43,9 @@ private:
 /// A device or a pipe is written directly.
 class AtomicFile {
 public:
-  /// Only its owner may read a `secret` file. Another keeps the mode of the file that it replaces.
-  AtomicFile(const std::filesystem::path &path, bool secret);
+  /// Only its owner may read a `secret` file. Another keeps the mode of the file that it replaces,
+  /// but whoever may read an `executable` one may run it.
+  AtomicFile(const std::filesystem::path &path, bool secret, bool executable = false);
   AtomicFile(const AtomicFile &) = delete;
   AtomicFile &operator=(const AtomicFile &) = delete;
   ~AtomicFile();
@@ -49,15 +53,23 @@ public:
   void write(std::span<const std::byte> bytes);
   void commit();
 
+  /// For writing by other means. That of a pipe does not block.
+  int fileDescriptor() const { return descriptor; }
+
 private:
+  void openDraft(mode_t mode);
+  bool giveName(const std::filesystem::path &name) const;
   void check(bool succeeded) const;
 
   std::string label;
   /// Both are empty if the file is written directly.
   std::filesystem::path destination, temporary;
   /// Where the file system allows it, the file has no name before `commit`, and a killed process
-  /// leaves nothing behind.
+  /// leaves nothing behind. Elsewhere nobody may read it until `commit` gives it this mode.
   bool unnamed = false;
+  mode_t finalMode = 0;
+  /// The bytes that the disk has not yet been asked to store.
+  size_t unflushed = 0;
   int descriptor = -1;
 };
 

@@ -142,6 +142,13 @@ def test_a_terminal_shows_progress(ringsmith):
     assert b"rows done" in shown
 
 
+def test_a_skipped_row_is_reported(ringsmith):
+    Path("people.csv").write_text("name,age\nAl,30\n,\nBo,41\nCy,52\n")
+    with Path("log").open("w") as log:
+        assert "123" in ringsmith("run model.py:stats age=people.csv:age", stderr=log)
+    assert Path("log").read_text().startswith("ringsmith: people.csv, line 3: this row is empty")
+
+
 def test_a_full_disk_keeps_the_older_result(ringsmith):
     Path("out.npz").write_text("older")
     np.save("x.npy", np.zeros((300_000, 3)))

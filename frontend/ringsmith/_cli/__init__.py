@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Any
 
+from tqdm import tqdm
+
 from .._options import CHOICES
 from .._program import STAGES
 from ..errors import Error
@@ -113,7 +115,8 @@ def _version() -> str:
 def _say(message: object, *details: Any, **more: Any) -> None:
     text = str(message)
     located = ": error: " in text or ": warning: " in text
-    print(text if located else f"ringsmith: {text}", file=sys.stderr)
+    # Unlike `print`, this keeps clear of the line that shows progress.
+    tqdm.write(text if located else f"ringsmith: {text}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

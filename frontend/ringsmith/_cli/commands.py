@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from tqdm import tqdm
+
 from .._atomic import replacing, reporting_os_errors
 from .._inputs import Array, Port, check_inputs
 from .._streaming import decrypt_file, encrypt_file
+from .._together import replace_together
 from ..client import Client, load
 from ..errors import InputError
 from .circuits import compile_circuit, load_circuit, running, split_suffix
@@ -38,20 +41,23 @@ def _input_paths(arguments: argparse.Namespace) -> list[str]:
 
 
 def _counted(blocks: Iterable[_Block], ports: list[Port], output: str | None) -> Iterator[_Block]:
-    """Shows progress on a terminal, from the second block on, unless results appear there."""
+    """Shows progress on a terminal, unless results appear there."""
     free = [port.name for port in ports if port.any_rows]
-    wanted = sys.stderr.isatty() and (output or not sys.stdout.isatty())
-    rows, shown = 0, False
-    try:
+    wanted = free and sys.stderr.isatty() and (output or not sys.stdout.isatty())
+    line = "{n:,} rows done [{elapsed}, {rate_noinv_fmt}]"
+    # With a size of 0, tqdm does not ask the terminal, and so also draws on one that has no size.
+    with tqdm(
+        disable=not wanted,
+        bar_format=line,
+        unit=" rows",
+        unit_scale=True,
+        leave=False,
+        ncols=0,
+        nrows=0,
+    ) as progress:
         for block in blocks:
-            if rows and wanted:
-                print(f"\r{rows:,} rows done", end="", file=sys.stderr, flush=True)
-                shown = True
             yield block
-            rows += max((len(block[name]) for name in free if name in block), default=0)
-    finally:
-        if shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            progress.update(max((len(block[name]) for name in free if name in block), default=0))
 
 
 def compile(arguments: argparse.Namespace) -> None:
@@ -86,10 +92,9 @@ def keygen(arguments: argparse.Namespace) -> None:
     with reporting_os_errors(f"cannot make the folder {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
     keys = client.keygen()
-    # The secret key goes last, so that a failure keeps an older one.
-    keys.evaluation.save(folder / "evaluation.key")
-    keys.public.save(folder / "public.key")
-    keys.secret.save(secret)
+    # The secret key goes last: old results need it, and a failure in between keeps it.
+    documents = {"evaluation": keys.evaluation, "public": keys.public, "secret": keys.secret}
+    replace_together({folder / f"{name}.key": key.save for name, key in documents.items()})
 
 
 def encrypt(arguments: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@
 #include "runtime/evaluator/Evaluator.h"
 
 #include "runtime/clear/Instruction.h"
+#include "runtime/math/Interrupt.h"
 #include "test/runtime/format/Manifests.h"
 
 namespace ringsmith::test {
@@ -53,8 +54,8 @@ Array vectorOf(const std::vector<int64_t> &values) {
 
 class EvaluatorTest : public testing::Test {
 protected:
-  Document evaluate(const Document &key, const std::vector<Document> &inputs,
-                    const Array &weights) {
+  static Document evaluate(Evaluator &evaluator, const Document &key,
+                           const std::vector<Document> &inputs, const Array &weights) {
     std::vector<Source> sources;
     sources.reserve(inputs.size());
     for (const Document &input : inputs)
@@ -79,11 +80,37 @@ TEST_F(EvaluatorTest, TakesAnyNumberOfRows) {
       weights.push_back(i * i - 50);
       expected.push_back(values[i] * weights[i] - 7);
     }
-    const Document results = evaluate(
-        keys.evaluation, {client.encrypt(keys.secret, {vectorOf(values), {}})}, vectorOf(weights));
+    const Document results =
+        evaluate(evaluator, keys.evaluation, {client.encrypt(keys.secret, {vectorOf(values), {}})},
+                 vectorOf(weights));
     EXPECT_EQ(client.decrypt(keys.secret, results).outputs[0].integers, expected);
     EXPECT_EQ(evaluator.run({vectorOf(values), vectorOf(weights)})[0].integers, expected);
   }
+}
+
+TEST_F(EvaluatorTest, IsRightAfterAnInterruptionAtAnyPoll) {
+  const Document input = client.encrypt(keys.secret, {vectorOf({1, 2, 3, 4, 5}), {}});
+  const Array weights = vectorOf({9, 8, 7, 6, 5});
+  // Each thread counts for itself, and only this one's count reaches zero.
+  static thread_local int pollsLeft = 0;
+  setInterruptCheck([] { return --pollsLeft == 0; }, std::chrono::milliseconds(0));
+  int interruptions = 0;
+  do {
+    Evaluator fresh(plan, Target::Cpu);
+    pollsLeft = interruptions + 1;
+    try {
+      evaluate(fresh, keys.evaluation, {input}, weights);
+      break;
+    } catch (const Interrupted &) {
+      ++interruptions;
+    }
+    const Document results = evaluate(fresh, keys.evaluation, {input}, weights);
+    EXPECT_EQ(client.decrypt(keys.secret, results).outputs[0].integers,
+              (std::vector<int64_t>{2, 9, 14, 17, 18}))
+        << "after poll " << interruptions;
+  } while (!HasFailure());
+  setInterruptCheck(nullptr);
+  EXPECT_GT(interruptions, 20);
 }
 
 TEST_F(EvaluatorTest, RefusesWhatDoesNotBelongTogether) {
@@ -91,7 +118,7 @@ TEST_F(EvaluatorTest, RefusesWhatDoesNotBelongTogether) {
   const Document input = client.encrypt(keys.publicKey, {one, {}});
   const auto refused = [&](Error::Kind kind, const char *why, const Document &key,
                            const std::vector<Document> &inputs) {
-    return fails(kind, why, [&] { evaluate(key, inputs, one); });
+    return fails(kind, why, [&] { evaluate(evaluator, key, inputs, one); });
   };
   using enum Error::Kind;
   EXPECT_TRUE(refused(KeyMismatch, "but got a secret key", keys.secret, {input}));
