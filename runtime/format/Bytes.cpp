@@ -15,9 +15,9 @@
 namespace ringsmith {
 namespace {
 
-/// Nothing interrupts the `fsync` of a commit, so the disk gets the data in portions before it. One
-/// takes about `interruptPeriod` on a spinning disk.
-constexpr size_t flushBytes = 1 << 24;
+/// Nothing interrupts a wait for the disk, so a large file is stored in portions as it is written.
+/// A spinning disk takes about half a second for one.
+constexpr size_t portionBytes = 1 << 26;
 
 [[noreturn]] void fail(const char *verb, const std::string &name) {
   const std::string cause = std::generic_category().message(errno);
@@ -136,10 +136,10 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
     check(count >= 0 || waitToRetry(descriptor, POLLOUT));
     const size_t written = std::max<ssize_t>(count, 0);
     bytes = bytes.subspan(written);
-    // A failure to store shows in `commit`.
-    if ((unflushed += written) >= flushBytes) {
-      sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-      unflushed = 0;
+    unstored += written;
+    if (unstored >= portionBytes && !temporary.empty()) {
+      check(fdatasync(descriptor) == 0);
+      unstored = 0;
     }
   }
 }

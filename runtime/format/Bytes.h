@@ -68,8 +68,7 @@ private:
   /// leaves nothing behind. Elsewhere nobody may read it until `commit` gives it this mode.
   bool unnamed = false;
   mode_t finalMode = 0;
-  /// The bytes that the disk has not yet been asked to store.
-  size_t unflushed = 0;
+  size_t unstored = 0;
   int descriptor = -1;
 };
 

@@ -213,7 +213,7 @@ def test_no_single_value_of_a_message_holds_the_key(cluster):
 
 @pytest.mark.skipif(
     not os.environ.get("RINGSMITH_LARGE_TESTS"),
-    reason="needs 14 GiB of memory: set RINGSMITH_LARGE_TESTS=1",
+    reason="needs 16 GiB of memory: set RINGSMITH_LARGE_TESTS=1",
 )
 def test_a_key_over_2_gib_travels():
     circuit = rs.circuit(x=rs.real(0, 1, shape=2**16))(lambda x: x.sum())
