@@ -1,5 +1,6 @@
 """Circuits: Python functions with declared inputs."""
 
+import contextlib
 import functools
 import inspect
 import itertools
@@ -12,17 +13,21 @@ import numpy as np
 
 from ._compiler import run_compiler
 from ._inputs import Port, check_inputs
+from ._limits import AXES
 from ._options import DEFAULT_TOLERANCE, Parameters, PerOutput, accuracies, choose, module_options
 from ._program import Program
-from ._source import Location, blaming, here, origin, refusal
-from ._trace.array import Array, Engine
+from ._source import Location, blaming, here, origin, refusal, render
+from ._trace.array import Array, Engine, Form
 from ._trace.calculator import Calculator
+from ._trace.memory import ROW_MAJOR
 from ._trace.moves import convert
 from ._trace.operands import common_element, engine_of, holds_traced, is_bits, lift, operand
 from ._trace.sampling import UserFunctions
 from ._trace.tracer import Tracer
+from ._trace.views import order_of
+from ._trace.writes import standing_in
 from ._types import InputType
-from .errors import Error, InputError
+from .errors import Error, InputError, ResourceError
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -69,8 +74,12 @@ class Circuit:
 
     def _outputs(self, engine: Engine, inputs: dict[str, Array]) -> tuple[str, dict[str, Array]]:
         """Runs the function, and returns the structure of its result and the named outputs."""
+        inputs = {name: x.copied(ROW_MAJOR, Form.EITHER) for name, x in inputs.items()}
         try:
             result = self._invoke(inputs)
+        except MemoryError as error:
+            at = origin(error) or self._definition
+            raise ResourceError(render(at, "there is too little memory for this")) from error
         except (TypeError, ValueError, IndexError, AttributeError, ArithmeticError) as error:
             # NumPy turns our refusal to become a number into an error of its own.
             if isinstance(error.__cause__, Error):
@@ -95,9 +104,10 @@ class Circuit:
         array = lift(engine, given, common_element([given]))
         if array.engine is not engine:
             raise self._refusal("this returns a traced value from another call of a circuit")
+        AXES.check(array.ndim)
         if None in array.shape[1:]:
             raise self._refusal(f"a result has shape {array.shape}, but None must stay first")
-        return array.__copy__()
+        return array.copied()
 
     def _refusal(self, message: str) -> Exception:
         return refusal(message, at=self._definition)
@@ -127,12 +137,17 @@ class Circuit:
             raise refusal(f"this circuit takes the inputs {', '.join(self._inputs)}")
         operands = {name: operand(value) for name, value in values.items()}
         engine = engine_of(operands.values())
-        for name, value in operands.items():
-            element = self._inputs[name].element
-            if isinstance(value, np.ndarray):
-                element = common_element([] if is_bits(value) else [value], element)
-                operands[name] = convert(lift(engine, value, element), element)
-        return self._invoke(operands)
+        with contextlib.ExitStack() as stack:
+            for name, value in operands.items():
+                if isinstance(value, np.ndarray):
+                    given, declared = values[name], self._inputs[name].element
+                    element = common_element([] if is_bits(value) else [value], declared)
+                    array = convert(lift(engine, value, element), element)
+                    if isinstance(given, np.ndarray):
+                        array = array.copied(order_of(given), Form.ARRAY)
+                        stack.enter_context(standing_in(array, given))
+                    operands[name] = array
+            return self._invoke(operands)
 
     def _trace(
         self,
@@ -146,6 +161,7 @@ class Circuit:
         structure, outputs = self._outputs(tracer, inputs)
         elements = {name: output.element for name, output in outputs.items()}
         text = tracer.module(structure, outputs, accuracies(elements, tolerance, rtol), options)
+        tracer.functions.restore()
         return text, tracer.functions
 
     def compile(

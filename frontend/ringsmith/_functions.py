@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._source import refusal
-from ._trace import arithmetic, calculator, dispatch, sampling
-from ._trace.array import Array, apply
-from ._trace.operands import constant, element_of, holds_traced, operand, stored
+from ._trace import arithmetic, calculator, dispatch, elementwise, views
+from ._trace.array import Array, Form, apply
+from ._trace.memory import ROW_MAJOR
+from ._trace.operands import checked_shape, constant, element_of, holds_traced, operand, stored
 from ._types import BIT, REAL, is_whole, range_arrays
 
 _LARGEST_DEGREE = 2**16
@@ -30,8 +31,8 @@ def _degree(name: str, degree: int, largest: int = _LARGEST_DEGREE) -> int:
 def _fitted(f: Callable[..., Any], x: Any, degree: int | None, name: str | None) -> Any:
     degree = None if degree is None else _degree("degree", degree)
     if isinstance(value := operand(x) if holds_traced(x) else x, Array):
-        return arithmetic.approximate(value, f, name, degree)
-    return sampling.sample(f, np.asarray(x, np.float64))[()]
+        return arithmetic.approximate(value, f, name, degree).copied(ROW_MAJOR)
+    return elementwise.sample(f, np.asarray(x, np.float64), checked=not name)[()]
 
 
 @functools.cache
@@ -62,7 +63,7 @@ def sigmoid(x: Any, *, degree: int | None = None, taylor: int | None = None) -> 
     if value.element > REAL:
         raise refusal(f"rs.sigmoid takes real values, not {value.element} ones")
     attributes = {"coefficients": np.array(series), "useful": [-radius, radius]}
-    return apply("polyval", [value], value.shape, REAL, **attributes)
+    return apply("polyval", [value], value.shape, REAL, **attributes).copied(value.order)
 
 
 def approximate(f: Callable[..., Any], x: Any, *, degree: int | None = None) -> Any:
@@ -91,7 +92,8 @@ def assume(x: Any, lo: ArrayLike, hi: ArrayLike) -> Any:
     if exact:
         lo, hi = _rounded(lo, np.ceil), _rounded(hi, np.floor)
     low, high = range_arrays(lo, hi, value.shape, exact)
-    return apply("assume", [value], value.shape, value.element, low=low, high=high)
+    assumed = apply("assume", [value], value.shape, value.element, low=low, high=high)
+    return views.alias(assumed, value)
 
 
 def _rounded(bound: ArrayLike, inwards: Callable[..., Any]) -> Any:
@@ -116,5 +118,6 @@ def lookup(table: ArrayLike, bits: Any) -> Any:
     if not isinstance(index, Array):
         found = calculator.look_up(stored(rows, element), index.astype(np.int64))
         return found.astype(np.uint8) if element == BIT else found
-    shape = index.shape[:-1] + rows.shape[1:]
-    return apply("lookup", [index], shape, element, table=stored(rows, element))
+    shape = checked_shape(index.shape[:-1] + rows.shape[1:])
+    result = apply("lookup", [index], shape, element, table=stored(rows, element))
+    return result.copied(form=Form.ARRAY)

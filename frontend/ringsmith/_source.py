@@ -55,6 +55,11 @@ def _user_frame() -> FrameType:
     return frame
 
 
+def user_package() -> str:
+    """The top-level package of the user's code that is running."""
+    return str(_user_frame().f_globals.get("__name__")).partition(".")[0]
+
+
 @contextlib.contextmanager
 def blaming(location: Location) -> Iterator[None]:
     """For work on the user's behalf while none of their expressions is running."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._limits import AXES, CONSTANT, POLYNOMIAL_LENGTH, check_shape, nested_size
 from ._source import refusal
 
 Shape = tuple[int | None, ...]
@@ -68,7 +69,8 @@ def is_whole(value: object) -> bool:
 
 
 def _shape(shape: ShapeLike) -> Shape:
-    extents = tuple(shape) if isinstance(shape, Sequence) else (shape,)
+    extents = shape if isinstance(shape, Sequence) else (shape,)
+    AXES.check(len(extents))
     for axis, extent in enumerate(extents):
         if extent is None and axis == 0 and shape is not None:
             continue
@@ -77,21 +79,35 @@ def _shape(shape: ShapeLike) -> Shape:
                 f"{shape!r} is not a shape: extents are whole numbers from 1 up",
                 "the first alone may be None, as in shape=(None, 784)",
             )
-    return tuple(None if extent is None else int(extent) for extent in extents)
+    result = tuple(None if extent is None else int(extent) for extent in extents)
+    check_shape(result)
+    return result
+
+
+def _is_finite_real(value: Any) -> bool:
+    try:
+        return isinstance(value, numbers.Real) and math.isfinite(value)
+    except OverflowError:  # An integer too large for a float.
+        return False
 
 
 def _bound_array(bound: ArrayLike, shape: Shape, exact: bool) -> NDArray[Any]:
     """One end of a range, as int64 or float64 values of the rank of `shape`."""
-    given = np.array(bound, dtype=object)
-    if not all(isinstance(end, numbers.Real) and math.isfinite(end) for end in given.flat):
-        raise refusal("the ends of a range must be finite real numbers")
-    if exact and not all(end == int(end) and -(2**63) <= int(end) < 2**63 for end in given.flat):
-        raise refusal("the ends of an integer range must be whole numbers that fit in int64")
+    CONSTANT.check(nested_size(bound))
+    # As objects, the integers of a list keep all their digits.
+    given = np.asarray(bound, None if isinstance(bound, np.ndarray) else object)
     ends = given.reshape((1,) * (len(shape) - given.ndim) + given.shape)
     if ends.ndim > len(shape) or any(
         n not in (1, m) for n, m in zip(ends.shape, shape, strict=True)
     ):
         raise refusal(f"a range of shape {given.shape} does not broadcast to the shape {shape}")
+    distinct: list[Any] = (
+        given.ravel().tolist() if given.dtype == object else np.unique(given).tolist()
+    )
+    if not all(map(_is_finite_real, distinct)):
+        raise refusal("the ends of a range must be finite real numbers")
+    if exact and not all(end == int(end) and -(2**63) <= int(end) < 2**63 for end in distinct):
+        raise refusal("the ends of an integer range must be whole numbers that fit in int64")
     return ends.astype(np.int64 if exact else np.float64)
 
 
@@ -99,6 +115,7 @@ def range_arrays(
     lo: ArrayLike, hi: ArrayLike, shape: Shape, exact: bool
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     low, high = np.broadcast_arrays(_bound_array(lo, shape, exact), _bound_array(hi, shape, exact))
+    CONSTANT.check(low.size)
     if (empty := low > high).any():
         raise refusal(f"the range [{low[empty][0]}, {high[empty][0]}] is empty")
     return low, high
@@ -146,7 +163,9 @@ def polynomial(t: int, length: int, *, shape: ShapeLike = (), public: bool = Fal
 
     Inputs and results hold the coefficients on one more axis than `shape`, lowest power first.
     """
-    if not is_whole(length) or not 1 <= length < 2**32 or length & (length - 1):
+    if not is_whole(length) or length < 1 or length & (length - 1):
         raise refusal(f"a polynomial's length is a power of two, not {length!r}")
-    element = Element(Kind.POLYNOMIAL, _modulus(t), int(length))
-    return InputType(element, _shape(shape), bool(public))
+    POLYNOMIAL_LENGTH.check(int(length))
+    extents = _shape(shape)
+    check_shape((*extents, int(length)))
+    return InputType(Element(Kind.POLYNOMIAL, _modulus(t), int(length)), extents, bool(public))

@@ -28,14 +28,13 @@ REFUSALS = {
     "np.zeros(3).__setitem__(0, x[0])": "Python number",
     "math.exp(x[0])": "Python number",
     "x[n]": "index cannot be traced",
-    "x.__setitem__(0, 1)": "assignment",
     "abs(x)": "np.absolute is not supported",
     "n // 2": "np.floor_divide is not supported",
     "np.sort(x)": "np.sort is not supported",
     "x.tolist()": "not supported",
     "x.max()": "not supported",
     "x.sum(where=[True, False, True])": "takes no `where`",
-    "np.add(x, 1, where=True)": "where",
+    "np.add(x, 1, where=False)": "takes no `where`",
     "x.astype(int)": "cannot become",
     "n.astype(np.uint8)": "cannot become",
     "x + np.nan": "NaN",
@@ -106,17 +105,6 @@ def test_the_message_quotes_the_line_with_a_caret():
         "    return 1 + x * np.nan",
         "               ~~^~~~~~~~",
     ]
-
-
-def test_a_view_that_missed_a_write_is_refused():
-    @rs.circuit(x=rs.real(0, 1, shape=(2, 2)))
-    def f(x):
-        row = x[0]
-        row += 1
-        return x * 2
-
-    with pytest.raises(rs.CompileError, match="changed in place"):
-        f.compile()
 
 
 def test_a_plain_array_with_another_name_cannot_be_updated():

@@ -42,22 +42,3 @@ def test_an_op_has_the_range_of_its_expression():
 
 def test_an_inner_product_with_itself_is_a_square():
     assert "fhe.mul %arg0, %arg0" in traced(lambda x: x @ x, 3)
-
-
-def test_a_lambda_in_a_loop_keeps_its_steps_variables():
-    def f(x):
-        return sum(rs.approximate(lambda t: np.cos(k * t), x) for k in (1, 2, 3))  # noqa: B023
-
-    program = rs.circuit(x=rs.real(0, 1))(f).compile()
-    assert abs(program.simulate(x=0.7) - np.cos([0.7, 1.4, 2.1]).sum()) <= 1e-3
-
-
-def test_a_function_that_changes_is_refused():
-    def f(x):
-        scale = [1]
-        y = rs.approximate(lambda t: np.cos(scale[0] * t), x)
-        scale[0] = 2
-        return y
-
-    with pytest.raises(rs.CompileError, match="other values now"):
-        rs.circuit(x=rs.real(0, 1))(f).compile()

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from .._limits import COEFFICIENTS, EXPONENT_BITS, TERMS
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, promote
 from .array import NO_BRANCHES, Array, apply
-from .moves import broadcast_to, convert, raise_rank, rearrange
+from .moves import astype, broadcast_to, convert, raise_rank, rearrange
 from .operands import (
     Operand,
     broadcast_shape,
     common_element,
+    constant,
     element_of,
     engine_of,
     is_bits,
@@ -103,12 +105,10 @@ def where(condition: Any, x: Any, y: Any) -> Array:
 
 
 def conjugate(x: Array) -> Array:
-    return apply("conj", [x], x.shape, COMPLEX) if x.element == COMPLEX else x.__copy__()
+    return apply("conj", [x], x.shape, COMPLEX) if x.element == COMPLEX else x
 
 
 def real_part(x: Array) -> Array:
-    if x.element != COMPLEX:
-        return x
     return multiply(_elementwise("add", x, conjugate(x), REAL), 0.5)
 
 
@@ -149,6 +149,7 @@ def divide(lhs: Any, rhs: Any) -> Array:
 def _whole_power(x: Array, exponent: int) -> Array:
     if exponent == 0:
         return add(multiply(x, 0), 1)
+    EXPONENT_BITS.check(exponent.bit_length())
     # The low powers go first, which keeps the depth at ceil(log2(exponent)).
     total = None
     while exponent:
@@ -169,7 +170,8 @@ def power(base: Any, exponent: Any) -> Array:
     if isinstance(exponent, Array) or element_of(exponent) == COMPLEX:
         raise refusal("the exponent of a traced value must be a real constant")
     if exponent.ndim:
-        terms = (multiply(power(base, k), exponent == k) for k in np.unique(exponent))
+        TERMS.check(len(distinct := np.unique(exponent)))
+        terms = (multiply(power(base, k), exponent == k) for k in distinct)
         return functools.reduce(add, terms)
     k = exponent.item()
     x = convert(base, common_element([base, exponent], INTEGER))
@@ -182,20 +184,38 @@ def power(base: Any, exponent: Any) -> Array:
     return _whole_power(reciprocal(x) if k < 0 else x, abs(int(k)))
 
 
+def left_shift(x: Any, count: Any) -> Array:
+    x, shifts = operand(x), constant(count)
+    if shifts.dtype.kind not in "iuO" or x.dtype.kind not in "iu" or (shifts < 0).any():
+        raise refusal("`<<` shifts integers by a constant count from 0 up")
+    if modulus := element_of(x).modulus:
+        return multiply(x, np.frompyfunc(pow, 3, 1)(2, shifts.astype(object), modulus))
+    if shifts.max() >= 63:
+        raise refusal(
+            f"a shift by {shifts.max()} bits does not fit in int64, and the limit is 62",
+            "modular values take any shift",
+        )
+    return multiply(x, 1 << shifts.astype(np.int64))
+
+
 def polyval(p: Any, x: Any) -> Array:
     p, x = operand(p.coeffs if isinstance(p, np.poly1d) else p), operand(x)
     if isinstance(p, Array) or p.ndim != 1:
         x = lift(engine_of([p, x]), x, common_element([p, x], INTEGER))
-        degree = (p.shape[0] or len(p)) - 1
+        degree = len(p) - 1
+        TERMS.check(degree + 1)
         terms = (multiply(p[degree - k], power(x, k)) for k in range(degree + 1))
         return functools.reduce(add, terms)
     assert isinstance(x, Array)
+    COEFFICIENTS.check(len(p))
     element = common_element([p, x], INTEGER)
     return apply("polyval", [x], x.shape, element, coefficients=stored(p[::-1], element))
 
 
 def reduced_axes(x: Array, axis: Axes) -> tuple[tuple[int, ...], int]:
     """The axes in order, and the number of elements that they span."""
+    if not x.ndim and axis in (0, -1):  # NumPy lets a scalar pass for a vector here.
+        axis = None
     axes = sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim))
     return tuple(axes), math.prod(x.extent(axis) for axis in axes)
 
@@ -219,7 +239,8 @@ def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
 
 def variance(x: Array, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Array:
     squares = squared_modulus(subtract(x, mean(x, axis, keepdims=True)))
-    return divide(total(squares, axis, keepdims), max(reduced_axes(x, axis)[1] - ddof, 0))
+    freedom = reduced_axes(x, axis)[1] - constant(ddof).item()
+    return divide(total(squares, axis, keepdims), max(freedom, 0))
 
 
 def fold(
@@ -239,7 +260,7 @@ def fold(
         paired = combine(line[..., :half], line[..., half : 2 * half])
         line = np.concatenate([paired, line[..., -1:]], axis=-1) if odd else paired
         count = half + odd
-    return _kept(line[..., 0], axes, keepdims).__copy__()
+    return _kept(line[..., 0], axes, keepdims)
 
 
 def product(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -256,19 +277,23 @@ def fold_bits(combine: Callable[[Any, Any], Array]) -> Callable[..., Array]:
 
 def scan(combine: Callable[[Any, Any], Array], x: Array, axis: int | None) -> Array:
     """Running sums or products, in log2(n) steps."""
-    line: Any = convert(x, promote(x.element, INTEGER))
+    line: Any = convert(raise_rank(x, 1), promote(x.element, INTEGER))
     line = np.ravel(line) if axis is None else np.moveaxis(line, axis, -1)
     step = 1
     while step < line.extent(-1):
         combined = combine(line[..., step:], line[..., :-step])
         line, step = np.concatenate([line[..., :step], combined], axis=-1), 2 * step
-    result: Any = line if axis is None else np.moveaxis(line, -1, axis)
-    return Array.__copy__(result)
+    result: Array = line if axis is None else np.moveaxis(line, -1, axis)
+    return result
 
 
 def full_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
     value = operand(fill_value)
-    element = a.element if dtype is None else element_of(np.zeros(1, dtype))
+    element = a.element if dtype is None else element_of(constant(np.zeros(1, dtype)))
     if promote(BIT if is_bits(value) else element_of(value), element) != element:
         raise refusal(f"{element_of(value)} values do not fill an array of {element} values")
+    if dtype is not None and isinstance(value, Array):
+        value = astype(value, dtype)
+    elif dtype is not None:
+        value = constant(np.full(value.shape, fill_value, dtype))
     return broadcast_to(convert(lift(a.engine, value, element), element), a.shape)

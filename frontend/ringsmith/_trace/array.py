@@ -1,6 +1,8 @@
 """The array that a circuit computes on, and the engine behind it."""
 
 import abc
+import enum
+import math
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
@@ -9,8 +11,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
+from .._limits import ITERATED
 from .._source import Location, here, refusal
 from .._types import Element, Kind, Shape
+from .memory import ROW_MAJOR, Layout, Memory, Order, Writes, long_axes, order_of_strides
 
 Move = Callable[..., Any]
 """A NumPy function that only moves the elements of its arguments about, or fills in zeros."""
@@ -43,7 +47,7 @@ class Engine(abc.ABC):
     """Carries out ops. What it keeps of a value is that value's `node`."""
 
     def __init__(self) -> None:
-        self._overwritten: tuple[weakref.ref[NDArray[Any]], Location] | None = None
+        self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
 
     @abc.abstractmethod
     def compute(self, op: str, operands: Sequence["Array"], result: ArrayType, **more: Any) -> Any:
@@ -54,53 +58,124 @@ class Engine(abc.ABC):
 
     def overwrite(self, plain: NDArray[Any]) -> None:
         """`plain += traced` can only rebind the name, which is right if `plain` has no other."""
-        self._overwritten = weakref.ref(plain if plain.base is None else plain.base), here()
+        self._overwritten.append((weakref.ref(plain if plain.base is None else plain.base), here()))
 
     def check_overwritten(self) -> None:
-        if self._overwritten:
-            (plain, location), self._overwritten = self._overwritten, None
+        while self._overwritten:
+            plain, location = self._overwritten.pop()
             if plain() is not None:
                 raise refusal(
                     "a traced value cannot be stored in a plain array that is still in use",
-                    "write `a = a + b` for `a += b`",
+                    "write `a = a + b` for `a += b`, or start from np.zeros_like(x)",
                     at=location,
                 )
 
 
+class Form(enum.Enum):
+    """What NumPy would make of a value. Of shape (), it has both arrays and immutable scalars."""
+
+    ARRAY = enum.auto()
+    SCALAR = enum.auto()
+    EITHER = enum.auto()
+    """An input of shape (). It is a scalar to `+=`, but takes the writes that only arrays take."""
+
+
 class Array(NDArrayOperatorsMixin):
-    """A traced value: it behaves as a NumPy array whose elements cannot be seen."""
+    """A traced value: it behaves as a NumPy array whose elements cannot be seen.
 
-    __slots__ = ("_node", "_seen", "_writes", "engine", "type")
+    It gets a memory when it is first viewed or written to. Its type and node are then a cache of
+    what that memory held after a number of writes.
+    """
 
-    def __init__(self, engine: Engine, type: ArrayType, node: Any) -> None:
-        self.engine, self.type, self._node = engine, type, node
-        # Views of one array share the count of writes in place, so each knows if it missed one.
-        self._writes, self._seen = [0], 0
+    __slots__ = ("_node", "_order", "_place", "_seen", "_type", "engine", "form")
+
+    def __init__(
+        self,
+        engine: Engine,
+        type: ArrayType,
+        node: Any,
+        order: Order = None,
+        form: Form = Form.SCALAR,
+    ) -> None:
+        self.engine, self._type, self._node, self._order = engine, type, node, order
+        self.form = Form.ARRAY if type.shape else form
+        self._place: tuple[Memory, Layout] | None = None
+        self._seen = 0
+
+    def copied(self, order: Order = None, form: Form = Form.SCALAR) -> "Array":
+        """A new array of the present values. `form` matters only for the shape ()."""
+        node = self.node
+        return Array(self.engine, self._type, node, order, form)
+
+    @property
+    def has_memory(self) -> bool:
+        return self._place is not None
+
+    @property
+    def place(self) -> tuple[Memory, Layout]:
+        if self._place is None:
+            self.take_memory(Writes())
+        assert self._place
+        return self._place
+
+    def take_memory(self, writes: Writes) -> None:
+        """Moves to a memory of its own."""
+        order = self.order
+        self.settle(Memory(self.copied(), order, writes), Layout.dense(self.shape, order))
+
+    def settle(self, memory: Memory, layout: Layout) -> "Array":
+        """Becomes a view of `memory`, which now holds its values there."""
+        self._place, self._seen = (memory, layout), memory.writes.count
+        return self
+
+    def become(self, value: "Array") -> None:
+        """Leaves its memory, for another value."""
+        self._order, self._place = self.order, None
+        self._type, self._node = value.type, value.node
+
+    @property
+    def is_stale(self) -> bool:
+        return self._place is not None and self._seen != self._place[0].writes.count
+
+    def _refresh(self) -> None:
+        memory, layout = self.place
+        value = memory.read(layout, self.shape)
+        value = layout.part(value.copied()) if layout.part else value
+        self._type, self._node, self._seen = value.type, value.node, memory.writes.count
 
     @property
     def node(self) -> Any:
-        if self._seen != self._writes[0]:
-            raise refusal(
-                "this array was changed in place through a slice or another view",
-                "write `a = a + b` for `a += b`, or copy the slice first",
-            )
+        if self._place and self.is_stale:
+            self._refresh()
         return self._node
 
-    def as_view_of(self, base: "Array") -> "Array":
-        self._writes, self._seen = base._writes, base._seen
-        return self
+    @property
+    def type(self) -> ArrayType:
+        """A write may make a public array secret, but never changes its shape or element."""
+        if self._place and self.is_stale:
+            self._refresh()
+        return self._type
+
+    @property
+    def order(self) -> Order:
+        if len(long_axes(self._type.shape)) < 2:
+            return ROW_MAJOR
+        if self._place is None:
+            return self._order
+        memory, layout = self._place
+        return order_of_strides(self.shape, layout.strides) if memory.order_is_known else None
 
     @property
     def shape(self) -> Shape:
-        return self.type.shape
+        return self._type.shape
 
     @property
     def element(self) -> Element:
-        return self.type.element
+        return self._type.element
 
     @property
     def ndim(self) -> int:
-        return len(self.type.shape)
+        return len(self._type.shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -108,7 +183,7 @@ class Array(NDArrayOperatorsMixin):
 
     @property
     def size(self) -> int:
-        return int(np.prod([self.extent(axis) for axis in range(self.ndim)]))
+        return math.prod(self.extent(axis) for axis in range(self.ndim))
 
     def extent(self, axis: int) -> int:
         extent = self.shape[axis]
@@ -121,9 +196,9 @@ class Array(NDArrayOperatorsMixin):
 
     T = property(np.transpose)
     mT = property(np.matrix_transpose)
-    real = property(np.real)
-    imag = property(np.imag)
-    flat = property(np.ravel)
+    real = property(np.real, lambda self, value: np.real(self).__setitem__(..., value))
+    imag = property(np.imag, lambda self, value: np.imag(self).__setitem__(..., value))
+    flat = property(lambda self: FUNCTIONS["flat"](self))
 
     def __repr__(self) -> str:
         return f"<traced {self.element} array of shape {self.shape}>"
@@ -134,20 +209,18 @@ class Array(NDArrayOperatorsMixin):
         return self.extent(0)
 
     def __iter__(self) -> Iterator["Array"]:
+        ITERATED.check(len(self))
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, key: Any) -> "Array":
         result: Array = FUNCTIONS["getitem"](self, key)
         return result
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
-        raise refusal(
-            "a traced array does not take assignment to its elements",
-            "build the new array with np.stack, np.concatenate or np.where",
-        )
+    def __setitem__(self, key: Any, value: Any) -> None:
+        FUNCTIONS["setitem"](self, key, value)
 
     def __copy__(self) -> "Array":
-        return Array(self.engine, self.type, self.node)
+        return self.copied(self.order, self.form)
 
     def __deepcopy__(self, memo: Any) -> "Array":
         return self.__copy__()
@@ -189,22 +262,17 @@ class Array(NDArrayOperatorsMixin):
                 f"{'np.' * hasattr(np, name)}{call} is not supported on traced values",
                 "rs.approximate(f, x) fits any smooth function of one value",
             )
-        (out,) = keywords.pop("out", (None,))
-        result = implementation(*inputs, **keywords)
-        return result if out is None else _store(result, out)
+        return implementation(*inputs, **keywords)
 
 
-def _store(result: Array, out: Array | NDArray[Any]) -> Array:
-    if result.shape != out.shape and out.shape:
-        raise refusal(f"a result of shape {result.shape} does not fit in place in {out.shape}")
-    if not isinstance(out, Array):
-        result.engine.overwrite(out)
-        return result
-    if not out.shape:  # NumPy's scalars are immutable.
-        return result
-    out._writes[0] += 1
-    out.type, out._node, out._seen = result.type, result.node, out._writes[0]
-    return out
+def _in_place(name: str) -> Callable[[Array, Any], Any]:
+    """A scalar has no `+=`, so Python falls back on `+` and rebinds the name."""
+    operator = getattr(NDArrayOperatorsMixin, name)
+    return lambda self, other: operator(self, other) if self.form is Form.ARRAY else NotImplemented
+
+
+for _name in ("add", "sub", "mul", "matmul", "truediv", "pow", "lshift", "and", "or", "xor"):
+    setattr(Array, f"__i{_name}__", _in_place(f"__i{_name}__"))
 
 
 def apply(op: str, operands: Sequence[Array], shape: Shape, element: Element, **more: Any) -> Array:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._source import here, refusal, render
+from .._source import here, render
 from .._types import Element, InputType, Kind, Shape
 from ..errors import AssumptionError
 from .array import Array, ArrayType, Engine, Move, dtype_of
+from .elementwise import sample
 from .gather import Planner
-from .sampling import sample
+from .operands import checked_shape
 
 Values = NDArray[Any]
 
@@ -127,8 +128,8 @@ class Calculator(Engine):
             values = np.asarray(_unboxed(values), object)
         if shape is not None:  # `np.squeeze` would take a single row for an axis of extent 1.
             values = values.reshape(self._extents(shape))
-        elif not values.size:
-            raise refusal(f"the result, of shape {values.shape}, has no elements")
+        else:
+            checked_shape(values.shape)
         secret = any(operand.type.secret for operand in operands)
         return Array(self, ArrayType(shape or values.shape, element, secret), values)
 
@@ -147,7 +148,9 @@ class Calculator(Engine):
             case "gather":
                 values = self._gather(nodes[0], result, more)
             case "approximate":
-                values = sample(more["exact"], _cast(nodes[0], element))
+                values = sample(
+                    more["exact"], _cast(nodes[0], element), checked=not more["function"]
+                )
             case "lookup":
                 values = look_up(more["table"], nodes[0])
             case _:

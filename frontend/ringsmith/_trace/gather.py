@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._limits import ELEMENTS, LISTED
 from .._source import refusal
 from .._types import Shape
 from .array import Move
@@ -48,6 +49,8 @@ def _axis_with(shape: Extents, extent: int, stride: int) -> int:
 
 def _without(numbers: Any, cuts: list[tuple[int, Any]]) -> tuple[Any, bool]:
     """Renumbers elements without some (extent, stride) axes, and says if all lay at their 0."""
+    if not np.any(numbers):  # As in a transpose, where all axes are carried.
+        return numbers, True
     at_zero = True
     while cuts:
         (extent, stride), *cuts = cuts
@@ -62,16 +65,20 @@ def _of_view(move: Move, shape: Extents) -> Gather | None:
     view = move(memory)
     if not isinstance(view, np.ndarray) or not np.may_share_memory(view, memory):
         return None
+    checked_shape(view.shape)
     numbers = np.array(view.ctypes.data - memory.ctypes.data)
-    carried, cuts = [], []
+    carried, cuts, active = [], [], []
     for extent, stride in zip(view.shape, view.strides, strict=True):
         axis = _axis_with(shape, extent, stride) if extent > 1 else -1
         if axis < 0 or axis in carried:
             carried.append(-1)
-            numbers = np.add.outer(numbers, np.arange(extent) * stride)
+            active.append((extent, stride))
         else:
             carried.append(axis)
             cuts.append((extent, stride))
+    LISTED.check(math.prod(extent for extent, _ in active))
+    for extent, stride in active:
+        numbers = np.add.outer(numbers, np.arange(extent) * stride)
     numbers, at_zero = _without(numbers, cuts)
     return Gather(view.shape, [0], [carried], numbers.ravel().tolist()) if at_zero else None
 
@@ -111,6 +118,7 @@ class Planner:
     def _of_copy(self, move: Move, shapes: list[Extents]) -> Gather:
         # Numbers start at 1, which leaves 0 for the zeros of padding.
         starts = np.cumsum([1, *map(math.prod, shapes)])
+        ELEMENTS.check(int(starts[-1]) - 1)
         if len(self._numbers) < starts[-1]:
             self._numbers = np.arange(starts[-1])
         pieces = zip(starts[:-1], starts[1:], shapes, strict=True)
@@ -124,6 +132,7 @@ class Planner:
                 axes[:, axis], steps[axis] = found
                 table = table.take([0], axis)
 
+        LISTED.check(table.size)
         filled = np.flatnonzero(table)
         numbers = table.ravel()[filled]
         owners = np.searchsorted(starts, numbers, side="right") - 1

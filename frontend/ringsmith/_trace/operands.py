@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._limits import CONSTANT, check_shape, nested_size
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, Kind, Shape, promote
 from .array import FUNCTIONS, Array, ArrayType, Engine
@@ -16,6 +17,7 @@ from .array import FUNCTIONS, Array, ArrayType, Engine
 Operand = Array | NDArray[Any]
 
 _ELEMENTS = {"b": BIT, "i": INTEGER, "u": INTEGER, "O": INTEGER, "f": REAL, "c": COMPLEX}
+_WIDEST = {"i": np.int64, "u": np.int64, "f": np.float64, "c": np.complex128}
 
 
 def holds_traced(value: Any) -> bool:
@@ -25,11 +27,15 @@ def holds_traced(value: Any) -> bool:
 
 
 def constant(value: Any) -> NDArray[Any]:
-    """A checked array of finite numbers. One of objects holds only Python integers."""
+    """A checked array of finite numbers. One of objects holds only Python integers.
+
+    Narrow types are widened, so that nothing computed from it rounds or wraps as they would.
+    """
     if type(value) in (int, float) and abs(value) < 2**63:
         return np.array(value)
     if isinstance(value, np.ma.MaskedArray | np.matrix):
         raise refusal(f"a {type(value).__name__} is no constant; pass a plain NumPy array")
+    CONSTANT.check(nested_size(value))
     # NumPy would make floats of a list that holds both -1 and 2**63.
     values = np.array(value, dtype=object) if isinstance(value, list | tuple) else np.asarray(value)
     if values.dtype == object:
@@ -46,6 +52,9 @@ def constant(value: Any) -> NDArray[Any]:
         raise refusal(f"a circuit computes on numbers, not on {type(value).__name__}")
     if not values.size:
         raise refusal(f"a constant of shape {values.shape} has no elements")
+    if values.dtype.kind in _WIDEST and values.dtype != np.uint64:
+        with np.errstate(over="ignore"):
+            values = values.astype(_WIDEST[values.dtype.kind], copy=False)
     if values.dtype.kind in "fc" and not np.isfinite(values).all():
         stray = values[~np.isfinite(values)][0]
         raise refusal(f"a constant here is {'NaN' if cmath.isnan(stray) else 'infinite'}")
@@ -55,14 +64,16 @@ def constant(value: Any) -> NDArray[Any]:
 def operand(value: Any) -> Operand:
     if isinstance(value, Array):
         return value
-    if isinstance(value, list | tuple) and holds_traced(value):
-        stacked: Array = FUNCTIONS[np.stack](value)
-        return stacked
+    if isinstance(value, list | tuple):
+        CONSTANT.check(nested_size(value))
+        if holds_traced(value):
+            stacked: Array = FUNCTIONS[np.stack](value)
+            return stacked
     return constant(value)
 
 
 def element_of(value: Operand) -> Element:
-    return value.type.element if isinstance(value, Array) else _ELEMENTS[value.dtype.kind]
+    return value.element if isinstance(value, Array) else _ELEMENTS[value.dtype.kind]
 
 
 def is_bits(value: Operand) -> bool:
@@ -124,4 +135,5 @@ def checked_shape(shape: Shape) -> Shape:
         raise refusal("this pairs each row with the others, but their axis is declared None")
     if 0 in shape:
         raise refusal(f"the result, of shape {shape}, has no elements")
+    check_shape(shape)
     return shape

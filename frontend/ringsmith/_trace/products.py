@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,10 +10,12 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .._limits import LISTED, PRODUCTS
 from .._source import refusal
 from .._types import INTEGER, Element
 from .arithmetic import multiply, total
 from .array import Array, apply
+from .growth import check_growth
 from .moves import convert, raise_rank, rearrange
 from .operands import checked_shape, common_element, engine_of, lift, operand
 
@@ -57,10 +60,12 @@ def _pair(lhs: _Term, rhs: _Term, kept: list[Hashable], element: Element) -> _Te
     for axis, label in enumerate(lhs.labels):
         if label not in kept:
             lhs.array.extent(axis)
+    shape = checked_shape(tuple(extents[label] for label in kept))
+    PRODUCTS.check(math.prod(extent or 1 for extent in extents.values()))
     array = apply(
         "contract",
         [lhs.array, rhs.array],
-        checked_shape(tuple(extents[label] for label in kept)),
+        shape,
         element,
         lhs_labels=[order.index(label) for label in lhs.labels],
         rhs_labels=[order.index(label) for label in rhs.labels],
@@ -117,7 +122,7 @@ def _mismatch(values: Sequence[Any]) -> Exception:
     return refusal(f"the shapes {shapes} do not match in this product")
 
 
-def einsum(*arguments: Any, optimize: Any = False) -> Array:
+def einsum(*arguments: Any) -> Array:
     subscripts: list[list[Any]]
     if isinstance(arguments[0], str):
         inputs, arrow, result = arguments[0].replace(" ", "").partition("->")
@@ -158,7 +163,12 @@ def matmul(lhs: Any, rhs: Any) -> Array:
 
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     a, b = operand(a), operand(b)
-    left, right = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
+    if not np.iterable(axes):
+        count = operator.index(axes)
+        if count > min(a.ndim, b.ndim):
+            raise _mismatch([a, b])
+        axes = range(-count, 0), range(count)
+    left, right = axes
     left, right = normalize_axis_tuple(left, a.ndim), normalize_axis_tuple(right, b.ndim)
     if [a.shape[axis] for axis in left] != [b.shape[axis] for axis in right]:
         raise _mismatch([a, b])
@@ -184,6 +194,9 @@ def outer(a: Any, b: Any) -> Array:
 def kron(a: Any, b: Any) -> Any:
     rank = max(np.ndim(a := operand(a)), np.ndim(b := operand(b)))
     a, b = raise_rank(a, rank), raise_rank(b, rank)
+    check_growth(
+        a.shape + b.shape, [(m or 1) * (n or 1) for m, n in zip(a.shape, b.shape, strict=True)]
+    )
     product = _contract([a, b], [range(0, 2 * rank, 2), range(1, 2 * rank, 2)], range(2 * rank))
     return np.reshape(product, np.multiply(a.shape, b.shape))
 
@@ -205,6 +218,8 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Array:
     widths = {"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)}
     if mode not in widths or long.ndim != 1 or short.ndim != 1:
         raise refusal("np.convolve takes two vectors, and the mode full, same or valid")
+
+    LISTED.check((len(long) + sum(widths[mode]) - n + 1) * n)
 
     def windows(values: Any) -> Any:
         return sliding_window_view(np.pad(values, widths[mode]), n)[:, ::-1]

@@ -120,7 +120,7 @@ class Tracer(Engine):
             return self._constants[text]
         if op == "approximate":
             exact = more.pop("exact")
-            more["function"] = more["function"] or self.functions.name(exact)
+            more["function"] = more["function"] or self.functions.name(exact, result.shape)
         nodes = ", ".join([operand.node for operand in operands])
         inputs = ", ".join([types[operand.type] for operand in operands])
         attributes = f" {_attribute(more)}" if more else ""
@@ -134,7 +134,7 @@ class Tracer(Engine):
         result = ArrayType(shape, element, any(x.type.secret for x in inputs))
         unmoved = all(axis in (-1, own) for own, axis in enumerate(carried[0]))
         if unmoved and result == inputs[0].type and indices == list(range(len(indices))):
-            return inputs[0].__copy__()
+            return inputs[0].copied()
         axes = [axis for own in carried for axis in own]
         node = self.compute("gather", inputs, result, carried=axes, indices=indices)
         return Array(self, result, node)

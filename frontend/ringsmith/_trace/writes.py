@@ -1,0 +1,161 @@
+"""Writes in place: assignment to elements, `out=`, and so `+=` and its kin."""
+
+import contextlib
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._source import refusal
+from .._types import BIT, Element, Shape, promote
+from . import moves
+from .arithmetic import add, multiply
+from .array import Array, Form
+from .memory import extents_of
+from .operands import Operand, element_of, is_bits, lift, operand
+from .views import order_of
+
+
+def _check_writeable(target: Array) -> None:
+    if target.form is Form.SCALAR:
+        raise refusal(
+            "this is a scalar, which NumPy never changes in place",
+            "use the result of the operation; np.copy makes an array of shape () of a scalar",
+        )
+    if not target.has_memory:
+        return
+    _, layout = target.place
+    if not layout.writeable:
+        raise refusal(
+            "this view is read-only, as NumPy's diagonals, broadcasts and windows are",
+            "write to a copy(), or to the array that it is a view of",
+        )
+    if layout.may_overlap(target.shape):
+        raise refusal(
+            "the elements of this view overlap, so a write to it has no one meaning",
+            "write to a copy(), or to the array that it is a view of",
+        )
+
+
+def _spread(target: Array, value: Operand, shape: Shape, element: Element) -> Array:
+    """A new array of `shape` and `element`, filled with `value`."""
+    array = lift(target.engine, value, element)
+    if array.engine is not target.engine:
+        raise refusal("this mixes traced values from two calls of circuits")
+    array = moves.convert(array, element)
+    return array if array.shape == shape else moves.broadcast_to(array, shape)
+
+
+def _write(target: Array, key: Any, value: Array) -> None:
+    if key is ... and not target.has_memory:
+        target.become(value)
+        return
+    memory, layout = target.place
+    whole, stored = layout._replace(part=None), value
+    if layout.part:
+        old = moves.getitem(memory.read(whole, target.shape), key).copied()
+        real, imag = (value, old.imag) if layout.part is np.real else (old.real, value)
+        stored = add(real, multiply(imag, 1j))
+    memory.write(whole, target.shape, key, stored)
+    if key is ...:
+        target.become(value)
+        target.settle(memory, layout)
+
+
+def assign(target: Array, key: Any, given: Any) -> None:
+    """`target[key] = given`."""
+    _check_writeable(target)
+    shape, value = moves.selection_shape(target, key), operand(given)
+    if promote(BIT if is_bits(value) else element_of(value), target.element) != target.element:
+        raise _too_wide(element_of(value), target.element)
+    if 0 in shape:
+        return
+    while value.ndim > len(shape) and value.shape[0] == 1:
+        value = value[0, ...]
+    parts = key if isinstance(key, tuple) else (key,)
+    if all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in parts):
+        key = ...
+    _write(target, key, _spread(target, value, shape, target.element))
+
+
+def _too_wide(given: Element, held: Element) -> Exception:
+    return refusal(
+        f"{given} values cannot be stored in an array of {held} values",
+        "start from a wider array, as with astype(int), astype(float) or np.zeros_like(x, float)",
+    )
+
+
+def store(result: Array, out: Any, broadcasts: bool = False, widens: bool = False) -> Array:
+    """Puts a function's result in its `out`, and returns what the function is to return.
+
+    If it `widens`, then `out` may take the result's type, as an array of bits must for `+=`.
+    """
+    if not isinstance(out, Array | np.ndarray):
+        raise refusal(f"`out` is an array, not {type(out).__name__}")
+    if result.shape != out.shape and not (broadcasts and moves.broadcasts(result.shape, out.shape)):
+        raise refusal(f"a result of shape {result.shape} does not fit in place in {out.shape}")
+    held = out.element if isinstance(out, Array) else element_of(operand(np.zeros((), out.dtype)))
+    element = promote(result.element, held)
+    if element != held and not widens:
+        raise _too_wide(result.element, held)
+    if not isinstance(out, Array):
+        # In a plain array of integers, bits stay bits, as that array's zeros and ones are.
+        keeps = result.element == BIT and out.dtype.kind in "iu"
+        return _replace_plain(out, _spread(result, result, out.shape, BIT if keeps else element))
+    _check_writeable(out)
+    value = _spread(out, result, out.shape, element)
+    if element == held:
+        _write(out, ..., value)
+        return out
+    if out.has_memory:
+        out.place[0].abandon(
+            f"a view of this array of {held} values was changed in place to {element} values",
+            "start from a wider array, as with astype(int) or astype(float)",
+        )
+    out.become(value)
+    return out
+
+
+def _replace_plain(plain: NDArray[Any], value: Array) -> Array:
+    if not plain.flags.writeable:
+        raise refusal("this plain array is read-only", "write `a = a + b` for `a += b`")
+    value.engine.overwrite(plain)
+    return value.copied(order_of(plain), Form.ARRAY)
+
+
+@contextlib.contextmanager
+def standing_in(array: Array, plain: NDArray[Any]) -> Iterator[None]:
+    """A nested circuit gets `array` for `plain`, so a write to it is one to a plain array."""
+    memory, _ = array.place
+    owner = weakref.ref(plain if plain.base is None else plain.base)
+
+    def overwrite() -> None:
+        if (alive := owner()) is not None:
+            array.engine.overwrite(alive)
+
+    yield
+    memory.on_write = overwrite
+    if memory.writes.count:
+        overwrite()
+
+
+class Flat(Array):
+    """`x.flat`, whose slices are copies, though assignment to it reaches `x`."""
+
+    __slots__ = ("_source",)
+
+    def __init__(self, source: Array) -> None:
+        line = moves.rearrange(moves.reshaping(source, -1, "C"), source)
+        super().__init__(line.engine, line.type, line.node)
+        self.take_memory(source.place[0].writes)
+        self._source = source
+
+    def __getitem__(self, key: Any) -> Array:
+        return super().__getitem__(key).copied()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        places = np.ravel(np.arange(self.size)[key])
+        source: Any = np.atleast_1d(self._source)
+        source[np.unravel_index(places, extents_of(source.shape))] = np.ravel(operand(value))
