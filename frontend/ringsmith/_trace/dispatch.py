@@ -191,7 +191,7 @@ def _conjugate(x: Array) -> Any:
 
 # The methods that are unlike NumPy's function of their name.
 _METHODS: dict[str, Function] = {
-    "reshape": lambda x, *shape, **options: views.reshape(x, _spread(shape), **options),
+    "reshape": lambda x, *shape, **options: np.reshape(x, _spread(shape), **options),
     "transpose": lambda x, *axes: np.transpose(x, _spread(axes)),
     "flatten": lambda x, order="C": views.ravel(x.copied(), order).copied(),
     "copy": lambda x, order="C": views.copy(x, order),

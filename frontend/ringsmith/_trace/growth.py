@@ -90,6 +90,13 @@ _GROWN: dict[Callable[..., Any], Callable[..., Extents]] = {
 }
 
 
+def check_join(join: Callable[..., Any], shapes: Sequence[Shape]) -> None:
+    """Arrays whose elements have no bytes are joined at no cost."""
+    if sum(math.prod(extent or 1 for extent in shape) for shape in shapes) > LISTED.most:
+        hollow = [np.empty([extent or 1 for extent in shape], []) for shape in shapes]
+        check_growth(shapes[0], join(*hollow).shape)
+
+
 def check_call(function: Callable[..., Any], shape: Shape, *arguments: Any, **options: Any) -> None:
     """For `function(x, *arguments, **options)`, where `x` has `shape`."""
     if function in _GROWN:

@@ -190,6 +190,11 @@ def joining(function: Callable[..., Any]) -> Callable[..., Array]:
         options = {} if axis is ... else {"axis": axis}
         ITERATED.check(len(arrays))
         parts = [operand(array) for array in arrays]
-        return rearrange(lambda *a: function(a, **options), *parts)
+
+        def join(*pieces: Any) -> Any:
+            return function(pieces, **options)
+
+        growth.check_join(join, [part.shape for part in parts])
+        return rearrange(join, *parts)
 
     return implementation

@@ -79,7 +79,7 @@ def in_dtype(reduction: Callable[..., Array], counts: bool = False) -> Callable[
         if moves.converted_element(x, wanted) is not None:
             result = reduction(moves.astype(x, wanted), **options)
             if np.can_cast(result.dtype, wanted):
-                return result
+                return moves.astype(result, wanted)
             if counts and x.element == BIT:
                 _, terms = arithmetic.reduced_axes(x, options.get("axis"))
                 if _counts_exactly(wanted, terms):

@@ -33,9 +33,10 @@ def order_of(value: Any) -> Order:
     """Of an argument as the user gave it."""
     if isinstance(value, Array):
         return value.order
-    if isinstance(value, list | tuple) or not hasattr(value, "shape"):
+    if not hasattr(type(value), "__array__"):
         return ROW_MAJOR
-    return order_of_strides(np.shape(value), np.asarray(value).strides)
+    plain = np.asarray(value)
+    return order_of_strides(plain.shape, plain.strides)
 
 
 def common_order(arguments: Sequence[Any], shape: Shape) -> Order:
