@@ -1,10 +1,9 @@
-"""Compares encrypted runs of seeded random circuits with their direct calls.
+"""Compares encrypted runs of seeded random circuits with plain NumPy.
 
-    python test/e2e/random_circuits.py --count 2000     # statistics; failures are shrunk
+    python test/e2e/random_circuits.py --count 5000     # statistics; failures are shrunk
     python test/e2e/random_circuits.py --show 17        # one circuit, as a script
 
-A circuit grows a line at a time from the forms in `circuit_forms`. Each line is traced as it is
-drawn, which gives its shape and type, or shows that the form does not fit its operands.
+The status is 1 if any is wrong, or if too many are refused.
 """
 
 import argparse
@@ -12,7 +11,6 @@ import collections
 import dataclasses
 import itertools
 import math
-import random
 import re
 import statistics
 import sys
@@ -23,115 +21,17 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
 import numpy as np
-from circuit_forms import PREAMBLE, Value, declare, draw_line
+from circuit_forms import PREAMBLE
+from circuit_generator import TOLERANCE, generate
+from circuit_inputs import draw_input
+from circuit_reference import Reference
 
 import ringsmith as rs
-from ringsmith._source import Location
-from ringsmith._trace.tracer import Tracer
 
-TOLERANCE = 1e-6
-FAMILIES = {"real": 9, "integer": 4, "modular": 3, "bit": 2, "polynomial": 2}
-MODULI = [2, 3, 7, 256, 257, 1000, 65537, 2**32, 2**61 - 1, 2**62]
-LARGEST_SIZE = 400
 ALLOWED_REFUSAL = re.compile("depth|precision|tolerance")
-
-
-@dataclasses.dataclass
-class Case:
-    seed: int
-    inputs: dict[str, str]
-    lines: dict[str, str]
-    outputs: list[str]
-    options: str
-    rows: int
-
-    def source(self):
-        """A script that defines `f` and `options`, with only what the outputs need."""
-        needed, body = set(self.outputs), []
-        for name, text in reversed(self.lines.items()):
-            if name in needed:
-                needed |= set(re.findall(r"\b[xv]\d+\b", text))
-                body.insert(0, f"    {name} = {text}\n")
-        inputs = {name: text for name, text in self.inputs.items() if name in needed} or self.inputs
-        return (
-            f"{PREAMBLE}\n"
-            f"@rs.circuit({', '.join(f'{name}={text}' for name, text in inputs.items())})\n"
-            f"def f({', '.join(inputs)}):\n{''.join(body)}    return {', '.join(self.outputs)},\n\n"
-            f"options = dict({self.options})\n"
-        )
-
-
-def _options(rng, family):
-    choices = {"transform": ["auto", "ntt", "dgt"], "layout": ["auto", "direct", "transposed"]}
-    if family != "real":
-        choices["scheme"] = ["auto", "bfv", "bgv"]
-    options = [f"{name}={rng.choice(values)!r}" for name, values in choices.items()]
-    if rng.random() < 0.9:
-        degree = 2 ** rng.randint(4, 8)
-        options.append(f"parameters=rs.Parameters(ring_degree={degree}), insecure=True")
-    return ", ".join([f"tolerance={TOLERANCE}", *options])
-
-
-def generate(seed):
-    rng = random.Random(seed)
-    (family,) = rng.choices(list(FAMILIES), FAMILIES.values())
-    ring = rng.choice(MODULI), 2 ** rng.randint(0, 4)
-    extents = [1, *rng.choices([2, 3, 4, 5, 7, 9, 17, 33], [3, 4, 2, 3, 2, 1, 1, 1], k=2)]
-    free = rng.random() < 0.15
-    tracer, names = Tracer(Location("", 1)), {}
-    exec(PREAMBLE, names)
-    inputs, lines, pool = {}, {}, []
-    while len(inputs) < 1 + seed % 3:
-        shape = tuple(rng.choices(extents, [1, 3, 3], k=rng.choice([0, 1, 1, 2, 2, 3])))
-        if math.prod(shape) <= LARGEST_SIZE:
-            name = f"x{len(inputs)}"
-            shape = (None, *shape[1:]) if free and (not inputs or rng.random() < 0.5) else shape
-            inputs[name], bound = declare(rng, family, ring, shape, first=not inputs)
-            names[name] = tracer.input(name, eval(inputs[name], names))
-            pool.append(Value(name, names[name], bound, 0))
-    count, least_depth = rng.randint(4, 12), rng.randint(1, 8)
-    while len(lines) < count or (pool[-1].depth < least_depth and len(lines) < 24):
-        try:
-            text, bound, depth = draw_line(rng, family, pool)
-            array = eval(text, names)
-        except (rs.CompileError, ValueError, IndexError, TypeError):
-            continue
-        exact = family != "real" or array.dtype.kind in "iu"
-        largest = math.inf if array.element.modulus else 64 if family == "real" else 2**62
-        if not exact and bound > 8:
-            text, bound, depth = f"({text}) / {math.ceil(bound / 2)}", 2, depth + 1
-        elif exact and bound > largest:
-            continue
-        if math.prod(n or 5 for n in array.shape) <= LARGEST_SIZE and array.ndim < 4 and depth < 14:
-            name = f"v{len(lines)}"
-            lines[name], names[name] = text, array
-            pool.append(Value(name, array, 1 if array.element.modulus else bound, depth))
-    fit = [v for v in pool if None not in v.array.shape[1:]]
-    if family in ("modular", "polynomial"):
-        fit = [v for v in fit if v.array.element.modulus]
-    deepest = max(reversed(fit), key=lambda value: value.depth)
-    outputs = dict.fromkeys(
-        v.name for v in [deepest, fit[-1], rng.choice(fit)][: rng.randint(1, 3)]
-    )
-    return Case(seed, inputs, lines, list(outputs), _options(rng, family), rng.choice([1, 5, 70]))
-
-
-def draw_input(rng, declared, rows):
-    """A third of the elements lie at each end of their range, or all lie at one end."""
-    shape = tuple(rows if extent is None else extent for extent in declared.shape)
-    _, modulus, length = declared.element
-    shape += (length,) * bool(length)
-    low, high = declared.low, declared.high
-    if high is None:
-        low, high = np.int64(0), np.int64((modulus or 2) - 1)
-    turn = np.exp(2j * np.pi * rng.random(shape)) if low is None else 1
-    low = 0.0 if low is None else low
-    if high.dtype.kind == "f":
-        inside = rng.uniform(low, high, shape)
-    else:
-        inside = rng.integers(low, high, shape, endpoint=True)
-    ends = rng.integers(0, 3, shape) if rng.random() < 0.75 else np.full(shape, rng.integers(2))
-    return np.choose(ends, [low, high, inside]) * turn
+# Other constants may need a key, a level or a modulus that the first ones did without.
+ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest")
+REFUSED_SHARE = 0.02
 
 
 @dataclasses.dataclass
@@ -144,10 +44,10 @@ class Outcome:
 
 
 def _largest_error(results, expected):
-    """Of the approximate results; infinite if a shape, a type or an exact value differs."""
+    """Of the approximate results; infinite if a shape, a kind of type or an exact value differs."""
     errors = [0.0]
     for found, wanted in zip(results, expected, strict=True):
-        if (found.shape, found.dtype) != (wanted.shape, wanted.dtype):
+        if (found.shape, found.dtype.kind.replace("u", "i")) != (wanted.shape, wanted.dtype.kind):
             return math.inf
         if wanted.dtype.kind in "fc":
             errors.append(np.nan_to_num(np.abs(found - wanted).max(), nan=math.inf))
@@ -156,44 +56,70 @@ def _largest_error(results, expected):
     return max(errors)
 
 
-def _through_a_client(program, declared, **inputs):
+def _expected(case, declared, inputs):
+    reference = Reference(changed=case.recompiled == "changed")
+    for name, values in inputs.items():
+        reference.give(name, declared[name], values)
+    for line in case.needed_lines():
+        reference.run(*line)
+    return [reference.result(name) for name in case.outputs]
+
+
+def _through_a_client(client, program, declared, **inputs):
     """Each secret input comes from a party of its own, as bytes, under either key."""
-    client, keys = program.client, program.client.keygen()
+    keys = client.keygen()
     public = {name: inputs.pop(name) for name, own in declared.items() if own.public}
     ciphertexts = [
         rs.load(client.encrypt(key, **{name: value}).to_bytes())
         for (name, value), key in zip(inputs.items(), itertools.cycle([keys.public, keys.secret]))
     ]
-    return client.decrypt(keys.secret, program.evaluate(keys.evaluation, *ciphertexts, **public))
+    results = program.evaluate(keys.evaluation, *ciphertexts, **public)
+    return program.client.decrypt(keys.secret, results)
+
+
+def _compile(circuit, options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", rs.AccuracyWarning)
+        return circuit.compile(**options)
 
 
 def check(case, target="cpu"):
     names = {}
     exec(compile(case.source(), f"seed{case.seed}.py", "exec"), names)
     circuit, rng = names["f"], np.random.default_rng(case.seed)
-    inputs = {name: draw_input(rng, own, case.rows) for name, own in circuit._inputs.items()}
+    declared = circuit._inputs
+    inputs = {name: draw_input(rng, own, case.rows) for name, own in declared.items()}
     options = names["options"] | {"target": target}
     if target == "cuda" and "parameters" in options:
         options["parameters"] = rs.Parameters(ring_degree=1024)
-    expected = circuit(**inputs)
+    allowed = ALLOWED_REFUSAL
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", rs.AccuracyWarning)
-            program = circuit.compile(**options)
+        first = program = _compile(circuit, options)
+        if case.recompiled == "changed":
+            names["CHANGED"], allowed = True, ALLOWED_WITH_NEW_CONSTANTS
+        if case.recompiled:
+            program = _compile(circuit, options | {"manifest": first._files["manifest.json"]})
     except rs.CompileError as error:
         reason = str(error).split("\nnote:")[0]
-        allowed = ALLOWED_REFUSAL.search(reason) and "internal error" not in reason
-        return Outcome("refused" if allowed else "refused for another reason", str(error))
-    depth = program.report()["depth"]
-    apart = partial(_through_a_client, program, circuit._inputs)
-    for step, compute in (
-        ("simulate", program.simulate),
-        ("run", [program.run, apart][case.seed % 2]),
-    ):
+        sound = allowed.search(reason) and "internal error" not in reason
+        return Outcome("refused" if sound else "refused for another reason", str(error))
+
+    expected, depth = _expected(case, declared, inputs), program.report()["depth"]
+    apart = partial(_through_a_client, first.client, program, declared)
+    steps = {
+        "the direct call": circuit,
+        "simulate": program.simulate,
+        "run": apart if case.recompiled or case.seed % 2 else program.run,
+    }
+    types = set()
+    for step, compute in steps.items():
         try:
-            error = _largest_error(compute(**inputs), expected)
+            results = compute(**inputs)
         except rs.Error as failure:
             return Outcome(f"{step} raises", repr(failure), depth)
+        # The reference has no type for bits, so the steps answer for that to one another.
+        types.add(tuple(result.dtype for result in results))
+        error = _largest_error(results, expected) if len(types) == 1 else math.inf
         if error > TOLERANCE:
             return Outcome(f"{step} is wrong", f"by {error:.3g}", depth)
     return Outcome("right", "", depth, math.log2(TOLERANCE / error) if error else None)
@@ -212,12 +138,9 @@ def _investigate(target, seed):
     start, case = time.monotonic(), generate(seed)
     outcome = _check_apart(case, target)
     if outcome.verdict not in ("right", "refused"):
-        for name in [*case.inputs, *case.lines]:
-            smaller = dataclasses.replace(case, outputs=[name])
-            try:
-                found = _check_apart(smaller, target)
-            except rs.CompileError:  # Not every value can be a result.
-                continue
+        for count, (name, _) in enumerate(case.lines, 1):
+            smaller = dataclasses.replace(case, lines=case.lines[:count], outputs=[name])
+            found = _check_apart(smaller, target)
             if found.verdict == outcome.verdict:
                 case, outcome = smaller, found
                 break
@@ -255,7 +178,8 @@ def main():
         print(f"median log2(tolerance / error): {statistics.median(spare):.1f}, of {len(spare)}")
         print(f"least log2(tolerance / error): {min(spare):.1f}")
     print("slowest: {:.1f} s, seed {}".format(*slowest))
-    return int(bool(verdicts.keys() - {"right", "refused"}))
+    too_many = verdicts["refused"] > REFUSED_SHARE * arguments.count
+    return int(too_many or bool(verdicts.keys() - {"right", "refused"}))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,51 @@
+import functools
+import re
+
+import numpy as np
 import pytest
-from random_circuits import check, generate
+from circuit_generator import generate
+from circuit_reference import Residue
+from random_circuits import REFUSED_SHARE, check
+
+SEEDS = range(100)
+# Each test has its own quota of refusals, so that a group may run on a worker of its own.
+GROUPS = [SEEDS[:50], SEEDS[50:]]
+
+cached = functools.cache(generate)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_random_circuit(target, seed):
-    case = generate(seed)
-    outcome = check(case, target)
-    assert outcome.verdict in ("right", "refused"), f"{outcome}\n{case.source()}"
+@pytest.mark.parametrize("seeds", GROUPS, ids=str)
+def test_random_circuits(target, seeds):
+    outcomes = {seed: check(cached(seed), target) for seed in seeds}
+    for seed, outcome in outcomes.items():
+        assert outcome.verdict in ("right", "refused"), (
+            f"{seed}: {outcome}\n{cached(seed).source()}"
+        )
+    refused = {seed: x.detail for seed, x in outcomes.items() if x.verdict == "refused"}
+    assert len(refused) <= REFUSED_SHARE * len(seeds), refused
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        "public=True",
+        r"rs.real\(-?1700000000000000.0",
+        r"rs.integer\(1700000000000000000",
+        r"rs.real\((1000|-10000|100000).0",
+        r"= .*sparse\(",
+        r"= .*equal\(",
+        r"\] [-+*^]?= ",
+        "out=",
+        "dtype=|mode=|ddof=",
+        "same constants",
+        "changed constants",
+    ],
+)
+def test_the_seeds_cover(feature):
+    assert any(re.search(feature, cached(seed).source()) for seed in SEEDS)
+
+
+def test_the_reference_wraps_around_with_a_change_of_sign():
+    x = Residue([0, 1], 7)
+    assert (x * x).coefficients == [6, 0]
+    assert (np.int64(3) - x**3).coefficients == [3, 1]

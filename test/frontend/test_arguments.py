@@ -119,7 +119,7 @@ def calls():
         options = options_of(function, name)
         yield name, lambda a, f=function, **k: f(*required(f.__name__)(a), **k), options
     for name, member in vars(np.ndarray).items():
-        if callable(member) and getattr(np, name, None) in FUNCTIONS or f".{name}" in HIDDEN:
+        if (callable(member) and getattr(np, name, None) in FUNCTIONS) or f".{name}" in HIDDEN:
 
             def method(a, name=name, **keywords):
                 first, *rest = required(name)(a)
