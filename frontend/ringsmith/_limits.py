@@ -62,6 +62,9 @@ TERMS = Limit(2**13, "separate powers", "np.polyval takes constant coefficients 
 # Each bit is a squaring, and no ring has levels for a quarter of these.
 EXPONENT_BITS = Limit(1024, "bits of an exponent", "each bit costs a level of depth")
 
+# The direct call computes on Python's integers, and a product of two this long takes 0.1 s.
+INTEGER_BITS = Limit(2**20, "bits in an intermediate integer", "compute modulo t with rs.modular")
+
 # A polynomial must fit in a ciphertext of the largest ring.
 POLYNOMIAL_LENGTH = Limit(2**17, "coefficients in a polynomial", "split it into shorter ones")
 

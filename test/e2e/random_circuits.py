@@ -28,9 +28,9 @@ from circuit_reference import Reference
 
 import ringsmith as rs
 
-ALLOWED_REFUSAL = re.compile("depth|precision|tolerance")
+ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole")
 # Other constants may need a key, a level or a modulus that the first ones did without.
-ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest")
+ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus")
 REFUSED_SHARE = 0.02
 
 

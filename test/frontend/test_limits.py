@@ -126,6 +126,11 @@ def test_too_little_memory_is_reported_at_its_line(outcomes):
     assert outcomes[TOO_LITTLE_MEMORY][0].startswith("ResourceError model.py:1: error: ")
 
 
+def test_the_direct_call_refuses_an_endless_integer():
+    with pytest.raises(rs.CompileError, match=r"test_limits.py:\d+: error: .*intermediate integer"):
+        rs.circuit(n=rs.integer(0, 9))(lambda n: n**10**12)(9)
+
+
 def test_the_manual_states_each_limit():
     manual = (Path(__file__).parents[2] / "docs" / "language.md").read_text()
     section = manual.partition("## Limits of size")[2].partition("\n## ")[0]

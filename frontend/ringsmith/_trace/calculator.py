@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._limits import INTEGER_BITS
 from .._source import here, render
 from .._types import Element, InputType, Kind, Shape
 from ..errors import AssumptionError
@@ -183,6 +184,7 @@ class Calculator(Engine):
             sizes = [_magnitude(node) + 1 for node in nodes]
             terms = 1 if op in ("add", "sub", "mul") else min(node.size for node in nodes)
             bound = sum(sizes) if op in ("add", "sub") else math.prod(sizes) * max(terms, 1)
+            INTEGER_BITS.check(bound.bit_length())
             nodes = [node.astype(np.int64 if bound < 2**63 else object) for node in nodes]
         if op == "sum":
             values = nodes[0].sum(axis=tuple(more["axes"]))

@@ -18,7 +18,7 @@ import site
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +122,8 @@ class _Pickler(pickle.Pickler):
             return type(None), ()
         if isinstance(value, FunctionType):
             return self._function_recipe(value)
+        if isinstance(value, MethodType):  # Pickle would keep only the method's name.
+            return MethodType, (value.__func__, value.__self__)
         if isinstance(value, CellType):
             with contextlib.suppress(ValueError):  # The variable has no value yet.
                 return CellType, (), (value.cell_contents,), None, None, _fill_cell
@@ -183,9 +185,9 @@ def _attributes_read(owner: Any, pickler: _Pickler) -> set[str]:
         return pickler.names & getattr(owner, "__dict__", {}).keys()
     if not pickler.is_users_class(owner):
         return set()
-    # Python calls the special methods unasked, and a library's base class may call any.
+    # Python calls the special methods unasked. A library's base class may call any, as may getattr.
     bases = [base for base in owner.__mro__ if base.__module__ not in sys.stdlib_module_names]
-    any_method = not all(map(pickler.is_users_class, bases))
+    any_method = "getattr" in pickler.names or not all(map(pickler.is_users_class, bases))
     methods = {name for name, member in vars(owner).items() if callable(member)} - {"__init__"}
     return pickler.names | {name for name in methods if any_method or name.startswith("__")}
 
