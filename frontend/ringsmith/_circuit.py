@@ -177,6 +177,7 @@ class Circuit:
         parameters: Parameters | None = None,
         insecure: bool = False,
         share_results: bool = False,
+        standard_ring: bool = False,
         manifest: str | os.PathLike[str] | bytes | None = None,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
@@ -194,6 +195,7 @@ class Circuit:
             security=security,
             insecure=insecure,
             share_results=share_results,
+            standard_ring=standard_ring,
         )
         return Program(run_compiler(*self._trace(options, tolerance, rtol)), target)
 

@@ -173,5 +173,14 @@ def test_emit_and_explain(ringsmith):
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_explain_states_the_assumption_that_standard_ring_avoids(ringsmith):
+    Path("bits.py").write_text(
+        "import ringsmith as rs\n"
+        "both = rs.circuit(x=rs.bit(shape=(None, 2)))(lambda x: x[:, 0] & x[:, 1])\n"
+    )
+    assert "Security also assumes" in ringsmith("explain bits.py")
+    assert "Security also assumes" not in ringsmith("explain bits.py --standard-ring")
+
+
 def test_doctor(ringsmith):
     assert "an encrypted product is right" in ringsmith("doctor")

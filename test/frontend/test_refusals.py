@@ -158,6 +158,7 @@ def test_bad_declaration(declare, reason):
         ({"scheme": "tfhe"}, "scheme must be one of"),
         ({"target": "gpu"}, "target must be one of"),
         ({"security": 80}, "security must be one of"),
+        ({"standard_ring": "yes"}, "standard_ring must be one of"),
         ({"tolerance": -1}, "finite number"),
         ({"tolerance": math.nan}, "finite number"),
         ({"tolerance": 0}, "above 0"),

@@ -46,6 +46,7 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
         add(f"--{name}", choices=CHOICES[name], help="(auto)")
     add("--security", type=int, choices=CHOICES["security"], help="in bits (128)")
     add("--share-results", action="store_true", help="flood decrypted reals with noise")
+    add("--standard-ring", action="store_true", help="keep to X^N + 1, also for batches of bits")
     add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
     add("--ring-degree", type=int, metavar="N", help="pin the degree of the ring")
     add("--log-q", type=int, metavar="BITS", help="pin the size of Q")
