@@ -217,6 +217,7 @@ void validateContent(const auto &record) {
     require(!output.limits ||
                 (output.type.kind == Kind::Real && output.limits->low <= output.limits->high),
             "only a real result has limits, and they must not be empty");
+    require(!output.limits || output.limits->overshoot >= 0, "overshoot cannot be negative");
   });
   require(chunkRows.size() <= 1, "all chunks must have equally many rows");
 }

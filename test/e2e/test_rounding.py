@@ -1,5 +1,6 @@
 """Rounding never gives a wrong answer: in public values, in simplification or in plaintexts."""
 
+import json
 from fractions import Fraction
 
 import numpy as np
@@ -98,6 +99,27 @@ def test_fit_far_from_zero_is_refused():
         circuit.compile()
 
 
+def test_a_refusal_for_rounding_gives_the_line_the_figures_and_a_remedy():
+    circuit = rs.circuit(x=UNIT, t=near(T))(lambda x, t: x * (t / 3 - T / 3))
+    message = r"(?s)test_rounding.py:\d+: error: rounding may move this result by 0\.\d+, .*0\.001"
+    with pytest.raises(rs.CompileError, match=message + ".*subtract them first"):
+        circuit.compile()
+
+
+@pytest.mark.parametrize("low", [-1, -3])
+def test_public_log1p_is_refused_at_its_pole(low):
+    circuit = rs.circuit(x=UNIT, t=near(low, 4))(lambda x, t: x * np.log1p(t))
+    with pytest.raises(rs.CompileError, match=rf"log1p has a pole at -1, .* \[{low}, {low + 4}\]"):
+        circuit.compile()
+
+
+@pytest.mark.parametrize("function", [np.exp, np.cosh, lambda t: 1e298 * t])
+def test_a_function_that_overflows_is_refused(function):
+    circuit = rs.circuit(x=rs.real(0, 700))(lambda x: rs.approximate(function, x))
+    with pytest.raises(rs.CompileError, match=r"this function gives .* at .*rs.assume"):
+        circuit.compile()
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_affine_chain_is_right_or_refused(seed):
     """Against exact fractions, with offsets and factors that cancel."""
@@ -136,7 +158,8 @@ def test_sparse_and_equal_plaintexts(pattern, constant):
         w = size * shape
         if constant:
             w[1] = 1
-            found = rs.circuit(x=x)(lambda x, w=w: x * w).compile(**options).run(x=np.full(count, top))
+            fixed = rs.circuit(x=x)(lambda x, w=w: x * w).compile(**options)
+            found = fixed.run(x=np.full(count, top))
         else:
             found = program.run(x=np.full(count, top), w=w)
         np.testing.assert_allclose(found, top * w, rtol=0, atol=1e-3)
@@ -148,6 +171,17 @@ def test_spike_in_the_largest_ring():
     circuit = rs.circuit(**types)(lambda x, w: x * w)
     program = circuit.compile(parameters=rs.Parameters(ring_degree=2 * count))
     w = 4.62e-10 * np.eye(1, count)[0]
+    np.testing.assert_allclose(program.run(x=np.full(count, top), w=w), top * w, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("size", 4.62e-10 * 4.0 ** np.arange(4))
+def test_spike_under_an_old_manifest(size):
+    count, top = 8192, 2408995.0
+    x, w = rs.real(0, top, shape=count), size * np.eye(1, count)[0]
+    types = {"x": x, "w": rs.real(0, 1, shape=count, public=True)}
+    circuit = rs.circuit(**types)(lambda x, w: x * w)
+    first = circuit.compile(parameters=rs.Parameters(ring_degree=2 * count))
+    program = circuit.compile(manifest=first.client._manifest.text)
     np.testing.assert_allclose(program.run(x=np.full(count, top), w=w), top * w, rtol=0, atol=1e-3)
 
 
@@ -193,6 +227,27 @@ def test_result_far_outside_its_limits_is_not_clamped():
     result = program.evaluate(keys.evaluation, program.client.encrypt(keys.public, x=-0.5))
     with pytest.raises(rs.DecryptionError, match="outside its proved range"):
         program.client.decrypt(keys.secret, result)
+
+
+@pytest.mark.parametrize(
+    ("declared", "limits", "reason"),
+    [
+        (UNIT, {"low": 1, "high": 0, "overshoot": 0}, "must not be empty"),
+        (UNIT, {"low": 0, "high": 1, "overshoot": -1}, "overshoot cannot be negative"),
+        (UNIT, {"low": 0, "high": 1}, "'overshoot' is missing"),
+        (UNIT, {"low": "0", "high": 1, "overshoot": 0}, "'low'"),
+        (UNIT, [0, 1], "'limits'"),
+        (rs.integer(0, 9), {"low": 0, "high": 1, "overshoot": 0}, "only a real result"),
+        (rs.complex(1), {"low": 0, "high": 1, "overshoot": 0}, "only a real result"),
+    ],
+)
+def test_invalid_limits_are_refused(declared, limits, reason):
+    program = rs.circuit(x=declared)(lambda x: x + x).compile()
+    manifest = json.loads(program.client._manifest.text)
+    rs.Client(json.dumps(manifest).encode())
+    manifest["outputs"][0]["limits"] = limits
+    with pytest.raises(rs.FormatError, match=reason):
+        rs.Client(json.dumps(manifest).encode())
 
 
 def test_pinned_degree_warns_of_its_error():

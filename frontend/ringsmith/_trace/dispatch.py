@@ -60,7 +60,9 @@ _CALLS: dict[str, Function] = {
     "logical_not": lambda x: bit_xor(x, 1),
     "expit": lambda x: approximate(x, sigmoid, "sigmoid"),
     "exp2": lambda x: arithmetic.power(2.0, x),
-    "expm1": lambda x: subtract(np.exp(x), 1) if x.type.secret else approximate(x, np.expm1, "expm1"),
+    "expm1": lambda x: (
+        subtract(np.exp(x), 1) if x.type.secret else approximate(x, np.expm1, "expm1")
+    ),
     "log1p": lambda x: np.log(add(x, 1)) if x.type.secret else approximate(x, np.log1p, "log1p"),
     "log2": lambda x: divide(np.log(x), math.log(2)),
     "log10": lambda x: divide(np.log(x), math.log(10)),
