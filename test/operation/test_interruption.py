@@ -102,6 +102,22 @@ def test_ctrl_c_stops_a_call_and_leaves_the_program_usable(program, keys, chunk,
     assert_works(program, keys)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["run", "evaluate", "benchmark"])
+def test_ctrl_c_stops_the_gpu_between_chunks(keys, chunk, name):
+    program = rs.circuit(x=rs.real(0, 1, shape=(None,)))(lambda x: x**4).compile(target="cuda")
+    assert_works(program, keys)
+    request = _streaming.join([_streaming.join([chunk] * 100)] * 1000)
+    assert_stops(
+        {
+            "run": lambda: program.run(x=np.zeros(2**25)),
+            "evaluate": lambda: program.evaluate(keys.evaluation, request),
+            "benchmark": lambda: program.benchmark(200_000),
+        }[name]
+    )
+    assert_works(program, keys)
+
+
 def test_ctrl_c_stops_keygen():
     circuit = rs.circuit(x=rs.real(0, 1, shape=2**14))(lambda x: x.sum())
     parameters = rs.Parameters(ring_degree=2**16, log_q=1000, digits=8)
