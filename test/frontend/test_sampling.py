@@ -61,7 +61,11 @@ KEPT = {
     "partial of an array": ("c = np.zeros(())", "functools.partial(bump, centre=c)", "c[()] = mu"),
     "callable": (CALLABLE, "g", "g.centre = mu"),
     "bound method": (CALLABLE, "g.at", "g.centre = mu"),
-    "bound method's closure": (CALLABLE.replace("self.centre", "mu"), "g.at", "pass"),
+    "bound method's closure": (
+        "class Bump:\n    def at(self, t): return bump(t, mu)",
+        "Bump().at",
+        "pass",
+    ),
     "beside a lock": (CALLABLE + "g.lock = threading.Lock()", "g", "g.centre = mu"),
     "beside a traced value": (CALLABLE, "g", "g.centre, g.last = mu, x + 1"),
     "global": ("global centre", "lambda t: bump(t, centre)", "centre = mu"),
@@ -80,6 +84,8 @@ REFUSED = {
     "class": (CALLABLE, "g", "Bump.centre = mu"),
     "base class": (CALLABLE + "class Sub(Bump): pass", "Sub()", "Bump.centre = mu"),
     "method's closure": (CALLABLE.replace("self.centre", "mu"), "g", "pass"),
+    # The method might call its object, which would reach the class's own `at` and so the live `mu`.
+    "bound method of a callable": (CALLABLE.replace("self.centre", "mu"), "g.at", "pass"),
     "method by name": (
         CALLABLE.replace("self.centre", "mu").replace("self.at", "getattr(self, self.name)"),
         "g",
