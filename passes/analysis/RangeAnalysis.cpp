@@ -76,7 +76,7 @@ Table<Range> rangesOfLookup(LookupOp op) {
 
 Table<Range> rangesOfPolynomial(PolyvalOp op, const Table<Range> &inputs) {
   const Polynomial polynomial{Numbers(op.getCoefficients()).list(), op.getChebyshev()};
-  const Table<Range> image = polynomial.image(inputs, Arithmetic::of(op).exact);
+  Table<Range> image = polynomial.image(inputs, Arithmetic::of(op).exact);
   if (!isOnHost(op))
     return image;
   // A term passes through as many steps as the degree. In the Chebyshev basis, the compiler has

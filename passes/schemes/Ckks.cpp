@@ -156,7 +156,7 @@ private:
 
   /// The squared norm of a ciphertext's noise, in units of the squared bound on one slot's.
   double noiseSlots() const {
-    return static_cast<double>(std::max(1.0L, setting.ring.degree / 2 / tailExponent()));
+    return static_cast<double>(std::max(1.0L, setting.ring.degree / (2 * tailExponent())));
   }
   /// Flooding hides the noise in 2^10 ciphertexts to s statistical bits if its deviation is
   /// sqrt(12 * 2^10) * 2^(s/2) times the norm of one's noise.
