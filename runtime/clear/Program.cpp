@@ -82,7 +82,8 @@ public:
 private:
   /// Counts operations on numbers, and polls after about a tenth of a millisecond of them.
   void pollAfter(size_t operations) const {
-    if ((unpolled += operations) >= 1 << 16) {
+    unpolled += operations;
+    if (unpolled >= 1 << 16) {
       unpolled = 0;
       pollInterrupt();
     }
