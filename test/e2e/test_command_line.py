@@ -66,6 +66,8 @@ def test_five_commands(ringsmith, target, tmp_path):
     client = tmp_path / "client" / "ringsmith"
     ignored = shutil.ignore_patterns("bin", "include", "*.a")
     shutil.copytree(PACKAGE, client, ignore=ignored)
+    if (libraries := PACKAGE.with_suffix(".libs")).exists():  # A wheel's GMP.
+        shutil.copytree(libraries, client.with_suffix(".libs"))
     driver = {k: v for k, v in os.environ.items() if k.startswith(("LD_", "CUDA_"))}
     ringsmith(f"compile model.py:score --target {target} -o score")
     ringsmith("keygen score.json -o keys", package=client)

@@ -1,4 +1,5 @@
 #include "runtime/cpu/Threads.h"
+#include "runtime/kernels/Memory.h"
 #include "runtime/math/Error.h"
 #include "test/runtime/kernels/Oracle.h"
 
@@ -99,10 +100,14 @@ TEST_P(Backends, ServeManyThreads) {
 }
 
 TEST_P(Backends, CountLiveArenasAgainstTheLimit) {
-  setenv("RINGSMITH_MEMORY_LIMIT", "200000", 1);
+  // Earlier tests may have left the arena that `bigint` keeps for its next call.
+  const uint64_t live = UINT64_MAX - memoryAllowance(GetParam());
+  const std::string limit = std::to_string(live + 200000);
+  setenv("RINGSMITH_MEMORY_LIMIT", limit.c_str(), 1);
   auto first = make(2);
   EXPECT_EQ(refusal([&] { make(2); }), "not enough memory: 131072 bytes are needed, and 68928 are "
-                                       "available under RINGSMITH_MEMORY_LIMIT=200000");
+                                       "available under RINGSMITH_MEMORY_LIMIT=" +
+                                           limit);
   first.reset();
   EXPECT_EQ(refusal([&] { make(3); }), "");
 
