@@ -96,6 +96,8 @@ class Reference:
         if not isinstance(value, np.ndarray | np.generic):
             value = self.names[name] = np.array(self._zero + value, object)
             value.flags.writeable = False
+        if value.dtype == object and any(isinstance(x, np.ndarray) for x in value.flat):
+            raise ValueError("only an array of objects lets an element be set to a sequence")
         if value.dtype == object and value.flags.writeable:
             value += self._zero  # Padding and joining leave integers among the residues.
 

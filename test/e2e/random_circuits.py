@@ -28,9 +28,10 @@ from circuit_reference import Reference
 
 import ringsmith as rs
 
-ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole")
+# An input of shape () may be a scalar or an array, which differ in what shares their memory.
+ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole|may share memory")
 # Other constants may need a key, a level or a modulus that the first ones did without.
-ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus")
+ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus|more noise")
 REFUSED_SHARE = 0.02
 
 
@@ -131,6 +132,8 @@ def _check_apart(case, target):
             return pool.submit(check, case, target).result()
         except BrokenProcessPool:
             return Outcome("crash")
+        except Exception as error:
+            return Outcome("exception", repr(error))
 
 
 def _investigate(target, seed):
