@@ -52,6 +52,13 @@ class Residue:
         return self * self ** (exponent - 1) if exponent else self.like(1)
 
 
+class _Scalar(np.ndarray):
+    """Stands for the scalars that NumPy lacks for objects. No other array shares its memory."""
+
+    def __array_wrap__(self, array, context=None, return_scalar=False):
+        return array[()] if return_scalar else array
+
+
 def _sigmoid(x, taylor=None):
     assert taylor in (None, 5)
     return 1 / 2 + x / 4 - x**3 / 48 + x**5 / 480 if taylor else 1 / (1 + np.exp(-x))
@@ -91,12 +98,14 @@ class Reference:
         self._tidy(name)
 
     def _tidy(self, name):
-        """A bare object becomes an array of shape (), read-only as NumPy's scalars are."""
+        """A bare object becomes a `_Scalar`, which is read-only, and so does a copy of one."""
         value = self.names[name]
+        if isinstance(value, _Scalar):
+            value = self.names[name] = np.array(value)[()]
         if not isinstance(value, np.ndarray | np.generic):
-            value = self.names[name] = np.array(self._zero + value, object)
+            value = self.names[name] = np.array(self._zero + value, object).view(_Scalar)
             value.flags.writeable = False
-        if value.dtype == object and any(isinstance(x, np.ndarray) for x in value.flat):
+        if value.dtype == object and any(np.ndim(x) for x in value.flat):
             raise ValueError("only an array of objects lets an element be set to a sequence")
         if value.dtype == object and value.flags.writeable:
             value += self._zero  # Padding and joining leave integers among the residues.
