@@ -9,6 +9,7 @@ set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug")
 project(ringsmith LANGUAGES C CXX)
 
 include(cmake/Nvcc.cmake)
+include(cmake/Layers.cmake)
 include(CMakeDependentOption)
 option(RINGSMITH_COMPILER "Build the compiler, which needs MLIR" ON)
 cmake_dependent_option(RINGSMITH_CUDA "Build the CUDA back end" ON CMAKE_CUDA_COMPILER OFF)
@@ -22,7 +23,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Constants must encode to the same bits on every machine, so products and sums are never fused.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off>")
-include_directories(${PROJECT_SOURCE_DIR})
 
 # The native part of the Python package: bin/, lib/ and include/. A developer's build writes it
 # into the checkout, so that the package runs from there.

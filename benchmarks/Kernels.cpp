@@ -6,6 +6,7 @@
 // combine and convert. Each prints itself and the microseconds of its step. Transforms are checked
 // by undoing them.
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/kernels/Backend.h"
 #include "runtime/kernels/Profile.h"
 #include "runtime/math/Primes.h"
@@ -117,6 +118,9 @@ private:
         return ConvertJob{inputs, outputs, newRows(inputs), newRows(outputs),
                           primes, primes,  scalars,         scalars};
       });
+    case Kernel::Call:
+    case Kernel::Return:
+      return;
     }
   }
 

@@ -5,6 +5,7 @@
 //   cooley-tukey, pease      the NTT by a kernel for each stage, in place or in constant geometry
 //   barrett, fermat, shoup   reductions in a chain of butterflies, in registers (Ranchal)
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/cuda/Device.h"
 #include "runtime/kernels/Butterflies.h"
 #include "runtime/kernels/Profile.h"

@@ -13,12 +13,9 @@ endforeach()
 set_property(TARGET MLIRRemarkStreamer APPEND PROPERTY INTERFACE_LINK_LIBRARIES LLVMRemarks)
 set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "rt;dl;m;LLVMDemangle")
 
-# Generated files are included like system headers: their style is TableGen's, not ours.
-set(RINGSMITH_GENERATED ${PROJECT_BINARY_DIR}/generated)
 add_library(ringsmith_mlir INTERFACE)
-target_include_directories(ringsmith_mlir SYSTEM INTERFACE
-  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${RINGSMITH_GENERATED})
-target_link_libraries(ringsmith_mlir INTERFACE MLIRFuncDialect MLIRParser MLIRPass MLIRTransforms)
+target_include_directories(ringsmith_mlir SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ringsmith_mlir INTERFACE MLIRParser MLIRPass MLIRTransforms)
 target_link_options(ringsmith_mlir INTERFACE -fuse-ld=lld -Wl,--gc-sections -static-libstdc++)
 # Debian's archives of LLVM and libstdc++ call arc4random, which glibc has only from 2.36 on.
 # libsodium has the same function under another name, so the wheel runs on Ubuntu 22.04 too.
@@ -26,7 +23,7 @@ target_link_options(ringsmith_mlir INTERFACE LINKER:--defsym=arc4random=randomby
 
 # Runs mlir-tblgen on `source`, relative to the project, and appends the result to the list `outputs`.
 function(ringsmith_tablegen outputs source output)
-  set(path ${RINGSMITH_GENERATED}/${output})
+  set(path ${PROJECT_BINARY_DIR}/${output})
   cmake_path(GET path PARENT_PATH folder)
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${path}

@@ -1,43 +1,49 @@
 find_package(Threads REQUIRED)
 find_library(RINGSMITH_SODIUM libsodium.a REQUIRED)
-add_compile_options(-O3)
+add_compile_options(-O3
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
 
-# What the compiler, the client and the executable share: no MLIR, and no back end.
-file(GLOB sources CONFIGURE_DEPENDS
-  math/*.cpp kernels/*.cpp encoding/*.cpp format/*.cpp clear/*.cpp plan/*.cpp)
-add_library(ringsmith_common STATIC ${sources})
-target_link_libraries(ringsmith_common PUBLIC gmp ${RINGSMITH_SODIUM} Threads::Threads)
+# What the compiler shares with the client and the executable.
+ringsmith_layer(runtime/math)
+target_link_libraries(ringsmith_runtime_math PUBLIC gmp ${RINGSMITH_SODIUM} Threads::Threads)
+ringsmith_layer(runtime/kernels USES runtime/math)
+ringsmith_layer(runtime/clear USES runtime/math)
+ringsmith_layer(runtime/encoding USES runtime/kernels)
+ringsmith_layer(runtime/format USES runtime/encoding)
+ringsmith_layer(runtime/plan USES runtime/clear runtime/format)
 
 # The back ends, and all that runs on them.
-file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp client/*.cpp evaluator/*.cpp bigint/*.cpp)
-add_library(ringsmith_runtime STATIC ${sources})
-target_link_libraries(ringsmith_runtime PUBLIC ringsmith_common)
+ringsmith_layer(runtime/cpu USES runtime/kernels)
 if(RINGSMITH_CUDA)
-  file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp cuda/*.cu bigint/*.cu)
-  target_sources(ringsmith_runtime PRIVATE ${sources})
-  target_link_libraries(ringsmith_runtime PUBLIC ringsmith_cudart)
-  target_compile_options(ringsmith_runtime PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-ffp-contract=off>")
+  ringsmith_layer(runtime/cuda USES runtime/kernels ringsmith_cudart)
+  set(cuda runtime/cuda)
 endif()
+ringsmith_layer(runtime/backend USES runtime/cpu ${cuda})
+ringsmith_layer(runtime/bigint USES runtime/backend)
+ringsmith_layer(runtime/client USES runtime/backend runtime/format)
+ringsmith_layer(runtime/evaluator USES runtime/client runtime/plan)
+ringsmith_layer(runtime/api USES runtime/bigint runtime/evaluator)
 
 # libringsmith.so, the C interface that Python loads. It needs only glibc, libstdc++ and libgmp.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
-add_library(ringsmith SHARED ${sources})
-target_link_libraries(ringsmith PRIVATE ringsmith_runtime)
+add_library(ringsmith SHARED $<TARGET_OBJECTS:ringsmith_runtime_api>)
+target_link_libraries(ringsmith PRIVATE ringsmith_runtime_api)
 target_link_options(ringsmith PRIVATE
   LINKER:--no-undefined,--exclude-libs,ALL LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/Exports.map)
 set_target_properties(ringsmith PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RINGSMITH_NATIVE}/lib)
 
 # What a compiled program's executable is built against: one archive, and the headers.
 set(bundle ${RINGSMITH_NATIVE}/lib/libringsmith_runtime.a)
-set(archives $<TARGET_FILE:ringsmith_runtime> $<TARGET_FILE:ringsmith_common> ${RINGSMITH_SODIUM})
+get_directory_property(layers BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM layers ringsmith ringsmith_runtime_api)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+list(APPEND archives ${RINGSMITH_SODIUM})
 if(RINGSMITH_CUDA)
   list(APPEND archives ${RINGSMITH_CUDART})
 endif()
 add_custom_command(OUTPUT ${bundle}
   COMMAND ${CMAKE_COMMAND} -DAR=${CMAKE_AR} -DOUTPUT=${bundle} "-DARCHIVES=${archives}"
           -P ${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake
-  DEPENDS ringsmith_runtime ringsmith_common VERBATIM)
+  DEPENDS ${layers} VERBATIM)
 
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} */*.h)
 foreach(header IN LISTS headers)

@@ -1,9 +1,13 @@
 #include "dialects/fhe/Fhe.h"
 
-#include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+using namespace mlir;
+using namespace ringsmith;
+using namespace ringsmith::fhe;
+
 #include "dialects/fhe/Dialect.cpp.inc"
+#include "dialects/fhe/Interfaces.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialects/fhe/Types.cpp.inc"
@@ -11,7 +15,7 @@
 #define GET_OP_CLASSES
 #include "dialects/fhe/Ops.cpp.inc"
 
-void ringsmith::fhe::FheDialect::initialize() {
+void FheDialect::initialize() {
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "dialects/fhe/Types.cpp.inc"
@@ -20,4 +24,24 @@ void ringsmith::fhe::FheDialect::initialize() {
 #define GET_OP_LIST
 #include "dialects/fhe/Ops.cpp.inc"
       >();
+}
+
+Arithmetic fhe::arithmeticOf(Type element) {
+  return TypeSwitch<Type, Arithmetic>(element)
+      .Case<ModType, PolynomialType>([](auto type) { return Arithmetic{true, type.getModulus()}; })
+      .Case<IntType, BitType>([](auto) { return Arithmetic{true}; })
+      .Default(Arithmetic{});
+}
+
+DenseElementsAttr fhe::boundOf(Value value) {
+  if (auto [loop, number] = rs::stateOf(value); loop)
+    return loop.getBounds() ? cast<DenseElementsAttr>(loop.getBoundsAttr()[number]) : nullptr;
+  auto op = value.getDefiningOp<ArrayOpInterface>();
+  return op ? op.getBoundAttr() : nullptr;
+}
+
+DenseElementsAttr fhe::boundAttribute(MLIRContext *context, Table<double> bounds) {
+  bounds.compact();
+  return DenseElementsAttr::get(RankedTensorType::get(bounds.shape, Float64Type::get(context)),
+                                ArrayRef(bounds.data));
 }

@@ -1,5 +1,6 @@
-include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/OpBase.td"
+include "dialects/fhe/Interfaces.td"
+include "dialects/rs/Attributes.td"
+include "dialects/rs/Interfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Fhe_Dialect : Dialect {
@@ -14,7 +15,12 @@ def Fhe_Dialect : Dialect {
     An op computes in the element type of its result, and its operands are promoted to that type.
     So `fhe.add` of two bits is their exclusive or if it gives a bit, and their sum if it gives an
     integer.
+
+    Once ranges are inferred, each op of an approximate circuit has a `bound`, which broadcasts to its
+    result: on the magnitude of each element, as computed with the fitted polynomials and no noise.
+    Once the circuit has a packing, each secret tensor has a `#rs.layout` as its encoding.
   }];
+  let dependentDialects = ["::ringsmith::rs::RsDialect"];
   let useDefaultTypePrinterParser = 1;
 }
 
@@ -40,54 +46,112 @@ def Fhe_SecretType : Fhe_Type<"Secret", "secret", "An element that the server mu
   let assemblyFormat = "`<` $element `>`";
 }
 
-class Fhe_Op<string mnemonic, string opSummary, list<Trait> traits = [Pure]>
-    : Op<Fhe_Dialect, mnemonic, traits> {
+// An op that gives an array. It `overrides` those methods of ArrayOpInterface that it defines.
+class Fhe_Op<string mnemonic, string opSummary, dag ownArguments, list<string> overrides = [],
+             list<Trait> traits = [Pure]>
+    : Op<Fhe_Dialect, mnemonic, traits # [DeclareOpInterfaceMethods<Fhe_ArrayOpInterface, overrides>]> {
   let summary = opSummary;
+  let arguments = !con(ownArguments, (ins OptionalAttr<F64ElementsAttr>:$bound));
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }
 
-def Fhe_ConstantOp : Fhe_Op<"constant", "A public array known at compile time"> {
+def Fhe_InputOp : Fhe_Op<"input", "An input, secret or public",
+    (ins StrAttr:$name, OptionalAttr<ElementsAttr>:$low, OptionalAttr<ElementsAttr>:$high,
+         OptionalAttr<StrArrayAttr>:$columns, OptionalAttr<TypeAttr>:$declared,
+         OptionalAttr<Rs_LayoutAttr>:$pinned),
+    ["inferRange", "carryErrors"], [Rs_InputOpInterface]> {
+  let description = [{
+    `low` and `high` have the input's rank and broadcast to it. They are `f64` for reals and `i64` for
+    integers. A complex input has only `high`, and the other types have neither. `columns` names the
+    entries along the last axis. `declared` is the user's element type, once the circuit has one
+    arithmetic. `pinned` is the layout that an earlier manifest has given it.
+  }];
+  let assemblyFormat = "$name attr-dict `->` type($result)";
+}
+
+def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::CircuitOp">]> {
+  let summary = "A result of the circuit";
+  let description = [{
+    Outputs come last. A real one must be within `tolerance + rtol * abs(value)`. The passes add:
+
+    - `declared`, the element type that the user gets;
+    - `noise_tolerance`, the absolute error that fits and rounding leave to noise;
+    - `magnitude`, the largest of an element: `f64` if approximate, `i64` if integer;
+    - `limits`, the ends to which decryption clamps, and by how much the value may pass them.
+  }];
+  let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
+                       DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
+                       DefaultValuedAttr<F64Attr, "0.0">:$rtol, OptionalAttr<TypeAttr>:$declared,
+                       OptionalAttr<F64Attr>:$noise_tolerance,
+                       OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$magnitude,
+                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits);
+  let assemblyFormat = "$name $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The least b for which no element, as decryption finds it, exceeds 2^b in magnitude.
+    int32_t getBoundBits();
+  }];
+}
+
+def Fhe_ConstantOp : Fhe_Op<"constant", "A public array known at compile time",
+    (ins ElementsAttr:$value, OptionalAttr<ElementsAttr>:$errors),
+    ["inferRange", "carryErrors"], [Pure, RunsInClear]> {
   let description = [{
     `value` has the result's shape, and elements of type `f64`, `complex<f64>` or `i64`. The
     coefficients of polynomials lie on one more axis. If the compiler has computed them, `errors`,
     which broadcasts to them, bounds what it lost to rounding.
   }];
-  let arguments = (ins ElementsAttr:$value, OptionalAttr<ElementsAttr>:$errors);
   let assemblyFormat = "$value attr-dict `->` type($result)";
 }
 
-class Fhe_BinaryOp<string mnemonic, string opSummary> : Fhe_Op<mnemonic, opSummary> {
+class Fhe_BinaryOp<string mnemonic, string opSummary, list<Trait> traits = []>
+    : Fhe_Op<mnemonic, opSummary, (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs), [], [Pure] # traits> {
   let description = "Both operands have the result's rank, and axes of extent 1 are broadcast.";
-  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs);
 }
 
-def Fhe_AddOp : Fhe_BinaryOp<"add", "Elementwise sum">;
-def Fhe_SubOp : Fhe_BinaryOp<"sub", "Elementwise difference">;
-def Fhe_MulOp : Fhe_BinaryOp<"mul", "Elementwise product">;
-
-def Fhe_DivOp : Fhe_BinaryOp<"div", "Elementwise quotient by a constant">;
-
-def Fhe_ConjOp : Fhe_Op<"conj", "Complex conjugate"> {
-  let arguments = (ins AnyRankedTensor:$input);
+def Fhe_AddOp : Fhe_BinaryOp<"add", "Elementwise sum", [Linear, RunsInClear]>;
+def Fhe_SubOp : Fhe_BinaryOp<"sub", "Elementwise difference", [Linear]>;
+let hasCanonicalizeMethod = 1 in {
+  def Fhe_MulOp : Fhe_BinaryOp<"mul", "Elementwise product">;
+  def Fhe_DivOp : Fhe_BinaryOp<"div", "Elementwise quotient by a constant">;
 }
 
-def Fhe_SumOp : Fhe_Op<"sum", "Sum over axes, which the result lacks"> {
-  let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$axes);
+def Fhe_ConjOp : Fhe_Op<"conj", "Complex conjugate", (ins AnyRankedTensor:$input), ["inferRange"],
+                        [Pure, RunsInClear]> {
+  let hasFolder = 1;
 }
 
-def Fhe_ContractOp : Fhe_Op<"contract", "Product of two arrays, summed as by einsum"> {
+def Fhe_SumOp : Fhe_Op<"sum", "Sum over axes, which the result lacks",
+                       (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$axes), [], [Pure, Linear]> {
+  let hasCanonicalizeMethod = 1;
+}
+
+def Fhe_ContractOp : Fhe_Op<"contract", "Product of two arrays, summed as by einsum",
+    (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, DenseI64ArrayAttr:$lhs_labels,
+         DenseI64ArrayAttr:$rhs_labels, DefaultValuedAttr<I64Attr, "0">:$stacked),
+    ["inferRange", "carryErrors"],
+    [Pure, DeclareOpInterfaceMethods<Fhe_LinearOpInterface, ["isLinear"]>, SpendsLevels, RunsInClear]> {
   let description = [{
     Each axis has a label, and no label stands twice in one list. Labels below the result's rank
     name the result's axes, each of which some operand has. The others are summed, and both operands
     have them. Axes with one label have one extent.
+
+    The result's first `stacked` axes hold the steps of an algorithm, such as the powers of x, and
+    are kept out of the slots.
   }];
-  let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs,
-                       DenseI64ArrayAttr:$lhs_labels, DenseI64ArrayAttr:$rhs_labels);
+  let hasCanonicalizeMethod = 1;
+  let extraClassDeclaration = [{
+    /// Whether it sums no axis.
+    bool isElementwise();
+    void swapFactors();
+  }];
 }
 
-def Fhe_GatherOp : Fhe_Op<"gather", "Rearranges the elements of some arrays"> {
+def Fhe_GatherOp : Fhe_Op<"gather", "Rearranges the elements of some arrays",
+    (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried, DenseI64ArrayAttr:$indices),
+    [], [Pure, Linear]> {
   let description = [{
     Indexing, reshaping, transposing, broadcasting, rolling, padding and joining.
 
@@ -100,56 +164,80 @@ def Fhe_GatherOp : Fhe_Op<"gather", "Rearranges the elements of some arrays"> {
     A dynamic axis of the result that is not carried is not active either: the result repeats along
     it.
   }];
-  let arguments = (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried,
-                       DenseI64ArrayAttr:$indices);
 }
 
-def Fhe_LinearOp : Fhe_Op<"linear", "A sparse constant matrix times the active axes of some arrays"> {
+def Fhe_LinearOp : Fhe_Op<"linear", "A sparse constant matrix times the active axes of some arrays",
+    (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried, DenseI64ArrayAttr:$rows,
+         DenseI64ArrayAttr:$columns, AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>:$weights,
+         OptionalAttr<DenseF64ArrayAttr>:$imaginary, OptionalAttr<DenseF64ArrayAttr>:$errors,
+         DefaultValuedAttr<I64Attr, "0">:$stacked),
+    [], [Pure, Linear, SpendsLevels, RunsInClear]> {
   let description = [{
-    Axes are carried or active as in `fhe.gather`. Term k adds `weights[k]` times active element
-    `columns[k]` of the operands to active element `rows[k]` of the result. Terms are sorted by row,
-    then column, and none repeats. Weights are `f64` or `i64`, with `imaginary` parts if any is
-    complex. `errors` bounds what each has lost to rounding while the compiler collected it, and
-    only a weight with an error may be zero. With no operands the result is zero.
+    Axes are carried or active as in `fhe.gather`, and `stacked` as in `fhe.contract`. Term k adds
+    `weights[k]` times active element `columns[k]` of the operands to active element `rows[k]` of the
+    result. Terms are sorted by row, then column, and none repeats. Weights are `f64` or `i64`, with
+    `imaginary` parts if any is complex. `errors` bounds what each has lost to rounding while the
+    compiler collected it, and only a weight with an error may be zero. With no operands the result
+    is zero.
   }];
-  let arguments = (ins Variadic<AnyRankedTensor>:$inputs, DenseI64ArrayAttr:$carried,
-                       DenseI64ArrayAttr:$rows, DenseI64ArrayAttr:$columns,
-                       AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>:$weights,
-                       OptionalAttr<DenseF64ArrayAttr>:$imaginary,
-                       OptionalAttr<DenseF64ArrayAttr>:$errors);
+  let hasCanonicalizeMethod = 1;
 }
 
-def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element"> {
+def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element",
+    (ins AnyRankedTensor:$input, ElementsAttr:$coefficients, OptionalAttr<DenseF64ArrayAttr>:$useful,
+         UnitAttr:$chebyshev, OptionalAttr<F64Attr>:$slope),
+    ["inferRange"], [Pure, SpendsLevels, Expands, RunsInClear]> {
   let description = [{
     `coefficients` has rank 1, lowest power first, and elements as in `fhe.constant`. A Taylor
     polynomial gives the interval in which it is `useful`, and an input that may leave it is warned
     of. A fit is in the `chebyshev` basis, and its input is known to lie in [-1, 1].
+
+    In normal form a secret polynomial is 0 at 0, and has `steps` that compute it for one element.
+    If it is approximate, `slope` bounds its derivative on its domain.
   }];
-  let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$coefficients,
-                       OptionalAttr<DenseF64ArrayAttr>:$useful, UnitAttr:$chebyshev);
+  let regions = (region MaxSizedRegion<1>:$steps);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results) ($steps^)?";
+  let hasCanonicalizeMethod = 1;
+  let extraClassDeclaration = [{
+    Polynomial getPolynomial();
+    /// Where the input lies, by its bound.
+    Range getDomain();
+  }];
 }
 
-def Fhe_ApproximateOp : Fhe_Op<"approximate", "A real function, to be fitted by a polynomial"> {
+def Fhe_ApproximateOp : Fhe_Op<"approximate", "A real function, to be fitted by a polynomial",
+    (ins AnyRankedTensor:$input, StrAttr:$function, OptionalAttr<I64Attr>:$degree),
+    ["inferRange", "carryErrors"], [Pure, SpendsLevels, RunsInClear]> {
   let description = [{
     `function` is `sigmoid`, `tanh`, `exp`, `expm1`, `log`, `log1p`, `sqrt` or `reciprocal`. Any
     other name is a function of the user's, which the frontend samples on request.
   }];
-  let arguments = (ins AnyRankedTensor:$input, StrAttr:$function, OptionalAttr<I64Attr>:$degree);
+  let extraClassDeclaration = [{
+    /// Refuses `x` if it leaves the domain of a built-in function.
+    ::mlir::LogicalResult checkDomain(const Range &x);
+  }];
 }
 
-def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits"> {
+def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits",
+    (ins AnyRankedTensor:$input, ElementsAttr:$table),
+    ["inferRange", "carryErrors"], [Pure, SpendsLevels, Expands]> {
   let description = [{
     The last axis of `input` holds k bits, most significant first. `table` has 2^k rows, and the
     result has the table's further axes in place of the bits'.
   }];
-  let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$table);
 }
 
-def Fhe_AssumeOp : Fhe_Op<"assume", "The user's promise of a range"> {
+def Fhe_AssumeOp : Fhe_Op<"assume", "The user's promise of a range",
+    (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high, UnitAttr:$proved),
+    ["inferRange"], [Pure, RunsInClear]> {
   let description = [{
     `low` and `high` have the input's rank, and broadcast to it. A `proved` range is the compiler's
     own note of what intervals cannot see, and is never checked.
   }];
-  let arguments = (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high,
-                       UnitAttr:$proved);
+  let hasFolder = 1;
+  let extraClassDeclaration = [{
+    Table<Range> getPromise();
+    /// The ends must be real.
+    void setPromise(const Table<Range> &ends);
+  }];
 }

@@ -1,7 +1,5 @@
 #include "dialects/fhe/Views.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 using namespace mlir;
 
 namespace ringsmith::fhe {
@@ -31,13 +29,6 @@ LinearView::LinearView(ArrayRef<int64_t> shape, ValueRange inputs, ArrayRef<int6
     side.offset = columns;
     columns += side.size;
   }
-}
-
-BroadcastView boundOf(Value value) {
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    return BroadcastView(cast<func::FuncOp>(argument.getOwner()->getParentOp())
-                             .getArgAttr(argument.getArgNumber(), "fhe.bound"));
-  return BroadcastView(value.getDefiningOp()->getAttr("fhe.bound"));
 }
 
 } // namespace ringsmith::fhe

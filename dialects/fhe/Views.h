@@ -41,7 +41,7 @@ struct LinearView {
   int64_t repeated = -1;
 };
 
-/// An `f64` tensor, such as `fhe.bound`, read as if it were broadcast. It copies nothing.
+/// An `f64` tensor, such as a bound, read as if it were broadcast. It copies nothing.
 class BroadcastView {
 public:
   explicit BroadcastView(mlir::Attribute attribute)
@@ -66,8 +66,5 @@ private:
   mlir::DenseElementsAttr tensor;
   llvm::ArrayRef<double> data;
 };
-
-/// The `fhe.bound` of a secret argument or op in an approximate circuit.
-BroadcastView boundOf(mlir::Value value);
 
 } // namespace ringsmith::fhe

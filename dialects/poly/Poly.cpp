@@ -4,9 +4,11 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
+using namespace ringsmith;
 using namespace ringsmith::poly;
 
 #include "dialects/poly/Dialect.cpp.inc"
+#include "dialects/poly/Interfaces.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialects/poly/Types.cpp.inc"
@@ -29,7 +31,7 @@ static constexpr std::array<StringLiteral, 4> domainNames{"any", "coeff", "ntt",
 
 Type RnsType::parse(AsmParser &parser) {
   int64_t batch = 0;
-  Primes primes;
+  Positions primes;
   const auto parseRange = [&]() -> ParseResult {
     uint32_t first = 0;
     if (parser.parseInteger(first))
@@ -68,17 +70,32 @@ void RnsType::print(AsmPrinter &printer) const {
   printer << "], " << domainNames[static_cast<size_t>(getDomain())] << '>';
 }
 
-Primes ringsmith::poly::without(ArrayRef<uint32_t> all, ArrayRef<uint32_t> some) {
-  Primes rest;
+Positions poly::without(ArrayRef<uint32_t> all, ArrayRef<uint32_t> some) {
+  Positions rest;
   std::ranges::set_difference(all, some, std::back_inserter(rest));
   return rest;
 }
 
-Needs ringsmith::poly::domainNeededBy(Operation *op) {
-  if (isa<ConvertOp, ModUpOp, ReduceOp, ForwardOp>(op))
-    return Needs::Coefficients;
-  // Ciphertexts enter and leave transformed.
-  if (isa<DotOp, AutomorphOp, KeysOp, InverseOp>(op) || op->hasTrait<OpTrait::IsTerminator>())
-    return Needs::Transformed;
-  return Needs::Either;
+// A division of a division is done as one, by all their primes. So the rescale after a key switch
+// costs next to nothing, and rounds once where the noise bound counts twice. A rescale may gain
+// primes first, and then the inner division's operand gains them instead.
+LogicalResult ModDownOp::canonicalize(ModDownOp op, PatternRewriter &rewriter) {
+  auto raise = op.getInput().getDefiningOp<RaiseOp>();
+  auto inner = (raise ? raise.getInput() : op.getInput()).getDefiningOp<ModDownOp>();
+  if (!inner || !inner->hasOneUse() || !op.getInput().hasOneUse())
+    return failure();
+  Value input = inner.getInput();
+  if (raise) {
+    Positions primes;
+    std::ranges::set_union(typeOf(input).getPrimes(), raise.getType().getPrimes(),
+                           std::back_inserter(primes));
+    const RnsType type =
+        RnsType::get(op.getContext(), op.getType().getBatch(), primes, op.getType().getDomain());
+    input = RaiseOp::create(rewriter, op.getLoc(), type, input);
+  }
+  rewriter.modifyOpInPlace(op, [&] { op.setOperand(input); });
+  if (raise)
+    rewriter.eraseOp(raise);
+  rewriter.eraseOp(inner);
+  return success();
 }

@@ -2,23 +2,20 @@
 
 #pragma once
 
-#include "dialects/Tables.h"
+#include "dialects/rs/Tables.h"
 
-#include "mlir/Bytecode/BytecodeOpInterface.h"
-#include "mlir/IR/Dialect.h"
-#include "mlir/IR/OpImplementation.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace ringsmith::poly {
 
 enum class Domain : uint8_t { Any, Coeff, Ntt, Dgt };
 
-/// Positions of primes, ascending.
-using Primes = std::vector<uint32_t>;
+enum class Needs : uint8_t { Either, Coefficients, Transformed };
 
 } // namespace ringsmith::poly
 
 #include "dialects/poly/Dialect.h.inc"
+#include "dialects/poly/Interfaces.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialects/poly/Types.h.inc"
@@ -32,10 +29,6 @@ inline bool isRns(mlir::Value value) { return mlir::isa<RnsType>(value.getType()
 inline RnsType typeOf(mlir::Value value) { return mlir::cast<RnsType>(value.getType()); }
 
 /// The primes of `all` that `some` lacks.
-Primes without(llvm::ArrayRef<uint32_t> all, llvm::ArrayRef<uint32_t> some);
-
-/// The domain in which an op takes its operands, and gives its result unless it is a transform.
-enum class Needs : uint8_t { Either, Coefficients, Transformed };
-Needs domainNeededBy(mlir::Operation *op);
+Positions without(llvm::ArrayRef<uint32_t> all, llvm::ArrayRef<uint32_t> some);
 
 } // namespace ringsmith::poly

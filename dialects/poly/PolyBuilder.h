@@ -11,8 +11,8 @@ namespace ringsmith::poly {
 class PolyBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   /// If `reducing`, the ring is not X^N + 1, and each product is followed by a reduction.
-  explicit PolyBuilder(mlir::Operation *before, bool reducing = false)
-      : ImplicitLocOpBuilder(before->getLoc(), before), reducing(reducing) {}
+  PolyBuilder(mlir::Location location, const mlir::OpBuilder &builder, bool reducing = false)
+      : ImplicitLocOpBuilder(location, builder), reducing(reducing) {}
 
   RnsType rns(int64_t batch, llvm::ArrayRef<uint32_t> primes) {
     return RnsType::get(context, batch, primes, Domain::Any);
@@ -26,18 +26,25 @@ public:
     return Op::create(*this, rns(typeOf(input).getBatch(), primes), input);
   }
 
+  /// Multiplies by the primes that `input` gains, and divides by those that it loses.
+  mlir::Value rescale(mlir::Value input, llvm::ArrayRef<uint32_t> primes) {
+    Positions both;
+    std::ranges::set_union(typeOf(input).getPrimes(), primes, std::back_inserter(both));
+    return to<ModDownOp>(to<RaiseOp>(input, both), primes);
+  }
+
   mlir::Value modUp(mlir::Value input, llvm::ArrayRef<int32_t> digitEnds,
                     llvm::ArrayRef<uint32_t> primes) {
     const int64_t batch = typeOf(input).getBatch() * std::ssize(digitEnds);
     return ModUpOp::create(*this, rns(batch, primes), input, digitEnds);
   }
 
-  mlir::Value combine(RnsType type, mlir::ValueRange inputs, const SparseMatrix &matrix) {
+  mlir::Value combine(RnsType type, mlir::ValueRange inputs, const rs::SparseMatrix &matrix) {
     return CombineOp::create(*this, type, inputs, matrix.rows, matrix.columns,
-                             getWeightsAttr(*this, matrix.weights));
+                             rs::getWeightsAttr(*this, matrix.weights));
   }
 
-  mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const Products &products,
+  mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const rs::Products &products,
                   uint64_t factor = 1) {
     const RnsType type = rns(batch, typeOf(lhs).getPrimes());
     const mlir::Value sums =

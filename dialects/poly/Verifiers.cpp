@@ -1,6 +1,7 @@
 #include "dialects/poly/Poly.h"
 
 using namespace mlir;
+using namespace ringsmith;
 using namespace ringsmith::poly;
 
 namespace {
@@ -26,7 +27,8 @@ static LogicalResult verifyOperands(Operation *op, Basis basis) {
                                       : input.getDomain() != result.getDomain())
       return op->emitOpError("gives its result in the wrong domain");
     if (input.getDomain() != Domain::Any &&
-        domainNeededBy(op) == (coefficients ? Needs::Transformed : Needs::Coefficients))
+        cast<DomainOpInterface>(op).getNeeds() ==
+            (coefficients ? Needs::Transformed : Needs::Coefficients))
       return op->emitOpError("has an operand in the wrong domain");
   }
   return success();
@@ -46,7 +48,19 @@ LogicalResult ModDownOp::verify() { return verifyUnary(*this, Basis::Fewer); }
 LogicalResult ReduceOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult ForwardOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult InverseOp::verify() { return verifyUnary(*this, Basis::Same); }
-LogicalResult EncodeOp::verify() { return verifyEncoding(*this, getType().getBatch()); }
+LogicalResult EncodeOp::verify() {
+  return rs::verifyPacking(*this, getArray(), getType().getBatch());
+}
+
+LogicalResult KeysOp::verify() {
+  rs::CircuitOp circuit = rs::circuitOf(*this);
+  if (getKeys().empty() || !circuit || !circuit.getChain() ||
+      !llvm::all_of(getKeys(), [&](Attribute key) {
+        return is_contained(circuit.getChainAttr().getKeys(), key);
+      }))
+    return emitOpError("needs keys of its circuit's chain");
+  return success();
+}
 
 LogicalResult DivideOp::verify() {
   if (llvm::any_of(getPrimes(), [&](uint32_t p) { return is_contained(getType().getPrimes(), p); }))
@@ -67,19 +81,21 @@ LogicalResult CombineOp::verify() {
   int64_t columns = 0;
   for (const Value input : getInputs())
     columns += typeOf(input).getBatch();
-  return success(succeeded(verifyMatrix(*this, getType().getBatch(), columns)) &&
+  return success(succeeded(rs::verifyMatrix(*this, getType().getBatch(), columns)) &&
                  succeeded(verifyOperands(*this, Basis::Same)));
 }
 
 LogicalResult DotOp::verify() {
-  return success(succeeded(verifyProducts(*this, getType().getBatch(), typeOf(getLhs()).getBatch(),
-                                          typeOf(getRhs()).getBatch())) &&
-                 succeeded(verifyOperands(*this, Basis::Same)));
+  return success(
+      succeeded(rs::verifyProducts(*this, getType().getBatch(), typeOf(getLhs()).getBatch(),
+                                   typeOf(getRhs()).getBatch())) &&
+      succeeded(verifyOperands(*this, Basis::Same)));
 }
 
 LogicalResult AutomorphOp::verify() {
   const int64_t batch = getType().getBatch();
-  return success(succeeded(verifyTable(*this, "indices", batch, typeOf(getInput()).getBatch())) &&
-                 succeeded(verifyTable(*this, "galois", batch, INT32_MAX)) &&
+  return success(succeeded(rs::verifyTable(*this, "indices", getIndices(), batch,
+                                           typeOf(getInput()).getBatch())) &&
+                 succeeded(rs::verifyTable(*this, "galois", getGalois(), batch, INT32_MAX)) &&
                  succeeded(verifyOperands(*this, Basis::Same)));
 }

@@ -2,14 +2,32 @@
 
 #pragma once
 
-#include "dialects/Tables.h"
+#include "dialects/fhe/Fhe.h"
+#include "dialects/rlwe/Steps.h"
+#include "dialects/rs/Cost.h"
+#include "dialects/rs/Tables.h"
 
-#include "mlir/Bytecode/BytecodeOpInterface.h"
-#include "mlir/IR/Dialect.h"
-#include "mlir/IR/OpImplementation.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
+namespace ringsmith::rlwe {
+
+/// The keys and the switches of one op.
+struct KeyUse {
+  /// Galois elements, ascending. There is at least one.
+  std::vector<uint32_t> galois;
+  /// A linear transform has `later` ones too, after that many `sums` of products.
+  rs::Switches first, later = {};
+  double sums = 0;
+};
+
+class NoiseTerms;
+class Rules;
+
+/// What CiphertextOpInterface asks of every op.
+mlir::LogicalResult verifyCiphertexts(mlir::Operation *op);
+
+} // namespace ringsmith::rlwe
 
 #include "dialects/rlwe/Dialect.h.inc"
+#include "dialects/rlwe/Interfaces.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "dialects/rlwe/Types.h.inc"
@@ -18,22 +36,6 @@
 #include "dialects/rlwe/Ops.h.inc"
 
 namespace ringsmith::rlwe {
-
-inline constexpr llvm::StringLiteral boundAttrName = "rlwe.bound";
-inline constexpr llvm::StringLiteral overlapAttrName = "rlwe.overlap";
-/// What the manifest must say of an argument or a result, once its type no longer does.
-inline constexpr llvm::StringLiteral shapeAttrName = "rlwe.shape";
-inline constexpr llvm::StringLiteral layoutAttrName = "rlwe.layout";
-/// On an argument: the level at which it must enter.
-inline constexpr llvm::StringLiteral levelAttrName = "rlwe.level";
-/// On the module: the packing, and the rows in one chunk of a dynamic axis.
-inline constexpr llvm::StringLiteral packingAttrName = "rlwe.packing";
-inline constexpr llvm::StringLiteral chunkRowsAttrName = "rlwe.chunk_rows";
-
-inline int64_t chunkRowsOf(mlir::Operation *module) {
-  auto rows = module->getAttrOfType<mlir::IntegerAttr>(chunkRowsAttrName);
-  return rows ? rows.getInt() : 1;
-}
 
 inline bool isCiphertext(mlir::Value value) { return mlir::isa<CiphertextType>(value.getType()); }
 
@@ -46,10 +48,6 @@ inline int64_t batchOf(mlir::Value value) {
   return plain ? plain.getBatch() : typeOf(value).getBatch();
 }
 
-inline bool givesCiphertext(mlir::Operation *op) {
-  return op->getNumResults() == 1 && isCiphertext(op->getResult(0));
-}
-
 inline auto ciphertextOperands(mlir::Operation *op) {
   return llvm::make_filter_range(op->getOperands(), isCiphertext);
 }
@@ -59,5 +57,21 @@ inline bool isProduct(mlir::Operation *op) {
   auto dot = mlir::dyn_cast<DotOp>(op);
   return dot && isCiphertext(dot.getRhs());
 }
+
+/// Whether `op` multiplies its ciphertexts by scalars or plaintexts, which can absorb a ratio of
+/// scales.
+inline bool weighs(mlir::Operation *op) {
+  return mlir::isa<CombineOp, DotOp, LinearTransformOp>(op) && !isProduct(op);
+}
+
+/// The ciphertext values of a circuit, in order, those inside loops and polynomials too.
+std::vector<mlir::Value> ciphertextsOf(rs::CircuitOp circuit);
+
+/// The highest level in a circuit.
+unsigned topLevelOf(rs::CircuitOp circuit);
+
+/// How often the ciphertexts of `op` are computed in one evaluation: in each round of the loops
+/// around it, and for each ciphertext of a polynomial.
+double timesOf(mlir::Operation *op);
 
 } // namespace ringsmith::rlwe

@@ -1,5 +1,6 @@
-include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/OpBase.td"
+include "dialects/rlwe/Interfaces.td"
+include "dialects/rs/Attributes.td"
+include "dialects/rs/Interfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Rlwe_Dialect : Dialect {
@@ -7,17 +8,18 @@ def Rlwe_Dialect : Dialect {
   let cppNamespace = "::ringsmith::rlwe";
   let summary = "Batches of ciphertexts, under any scheme";
   let description = [{
-    A value is a batch of ciphertexts, and an op's tables say which of them meet. The module's
-    `rlwe.parameters` names the scheme and the ring and, once they are chosen, the primes and the
-    scale of each level.
+    A value is a batch of ciphertexts, and an op's tables say which of them meet. The circuit's
+    `ring` names the scheme, and its `chain`, once that is chosen, the primes and the scale of each
+    level, and the keys.
 
     Levels count down to 0, where results leave. A level has two scales: its own, and the *raised*
     one of a product. Ops that give a raised result take operands from higher levels as they are, and
     fold the ratio of the scales into their weights.
 
-    In an approximate circuit an op may have `rlwe.bound`, the largest magnitude in each ciphertext
-    of its result.
+    Under CKKS, `bounds` has the largest magnitude in each ciphertext or plaintext of a result. Inputs,
+    plaintexts and loops must have it. Another op may, where more is known than its operands tell.
   }];
+  let dependentDialects = ["::ringsmith::rs::RsDialect", "::ringsmith::fhe::FheDialect"];
   let useDefaultTypePrinterParser = 1;
 }
 
@@ -28,6 +30,18 @@ def Rlwe_CiphertextType : TypeDef<Rlwe_Dialect, "Ciphertext"> {
                         DefaultValuedParameter<"unsigned", "0">:$level,
                         DefaultValuedParameter<"bool", "false">:$raised);
   let assemblyFormat = "`<` $batch (`,` struct($degree, $level, $raised)^)? `>`";
+  let builders = [TypeBuilder<(ins "int64_t":$batch), "return $_get($_ctxt, batch, 1, 0, false);">];
+  let extraClassDeclaration = [{
+    CiphertextType at(unsigned level, bool raised) const {
+      return get(getContext(), getBatch(), getDegree(), level, raised);
+    }
+    CiphertextType withDegree(unsigned degree) const {
+      return get(getContext(), getBatch(), degree, getLevel(), getRaised());
+    }
+    CiphertextType withBatch(int64_t batch) const {
+      return get(getContext(), batch, getDegree(), getLevel(), getRaised());
+    }
+  }];
 }
 
 def Rlwe_PlaintextType : TypeDef<Rlwe_Dialect, "Plaintext"> {
@@ -37,64 +51,157 @@ def Rlwe_PlaintextType : TypeDef<Rlwe_Dialect, "Plaintext"> {
   let assemblyFormat = "`<` $batch `>`";
 }
 
-class Rlwe_Op<string mnemonic, string opSummary> : Op<Rlwe_Dialect, mnemonic, [Pure]> {
+defvar Weights = AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>;
+defvar ArrayType = TypeAttrOf<AnyRankedTensor>;
+
+class Rlwe_Op<string mnemonic, string opSummary, dag ownArguments, list<Trait> traits>
+    : Op<Rlwe_Dialect, mnemonic, traits> {
   let summary = opSummary;
-  let results = (outs Rlwe_CiphertextType:$result);
+  let arguments = !con(ownArguments, (ins OptionalAttr<DenseF64ArrayAttr>:$bounds));
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }
 
-def Rlwe_EncodeOp : Rlwe_Op<"encode", "Packs a public array into plaintexts"> {
-  let description = "The array is broadcast to `shape`, and packed by `layout`.";
-  let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$shape, DenseI32ArrayAttr:$layout);
+class Rlwe_CiphertextOp<string mnemonic, string opSummary, dag ownArguments, list<Trait> traits = [Pure]>
+    : Rlwe_Op<mnemonic, opSummary, ownArguments,
+              traits # [DeclareOpInterfaceMethods<Rlwe_CiphertextOpInterface>]> {
+  let results = (outs Rlwe_CiphertextType:$result);
+}
+
+class Rlwe_PlaintextOp<string mnemonic, string opSummary, dag ownArguments>
+    : Rlwe_Op<mnemonic, opSummary, ownArguments, [Pure, Rlwe_PlaintextOpInterface]> {
   let results = (outs Rlwe_PlaintextType:$result);
 }
 
-def Rlwe_CombineOp : Rlwe_Op<"combine", "A sparse matrix of scalars times ciphertexts"> {
+def Rlwe_InputOp : Rlwe_CiphertextOp<"input", "A secret input",
+    (ins StrAttr:$name, ArrayType:$array, OptionalAttr<ElementsAttr>:$low,
+         OptionalAttr<ElementsAttr>:$high, OptionalAttr<StrArrayAttr>:$columns,
+         OptionalAttr<I64Attr>:$pinned_level), [Rs_InputOpInterface]> {
+  let description = [{
+    `array` has the user's shape and element type, and a layout. An earlier manifest may have pinned
+    the level at which it enters. The rest is as in `fhe.input`.
+  }];
+  let assemblyFormat = "$name attr-dict `->` qualified(type($result))";
+}
+
+def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::CircuitOp">]> {
+  let summary = "A result of the circuit";
+  let description = [{
+    No element exceeds 2^`bound_bits` in magnitude. Under CKKS, noise may move it by `tolerance`.
+    `array` is as in `rlwe.input`, and `limits` as in `fhe.output`.
+  }];
+  let arguments = (ins StrAttr:$name, Rlwe_CiphertextType:$value, ArrayType:$array,
+                       SI32Attr:$bound_bits, OptionalAttr<F64Attr>:$tolerance,
+                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits);
+  let assemblyFormat = "$name $value attr-dict `:` qualified(type($value))";
+  let hasVerifier = 1;
+}
+
+def Rlwe_EncodeOp : Rlwe_PlaintextOp<"encode", "Packs a public array into plaintexts",
+                                     (ins AnyRankedTensor:$input, ArrayType:$array)> {
+  let description = "The operand is broadcast to the shape of `array`, and packed by its layout.";
+  let extraClassDeclaration = [{
+    uint32_t getPeriod();
+    bool isConstant();
+  }];
+}
+
+def Rlwe_DiagonalsOp : Rlwe_PlaintextOp<"diagonals", "Constant plaintexts that are not spelled out",
+                                        (ins I64Attr:$digest, I32Attr:$period)> {
+  let description = [{
+    The search needs only the number and the bounds of a matrix's diagonals, so it leaves their values
+    to its winner. `digest` tells different ones apart. This op has no lowering.
+  }];
+  let extraClassDeclaration = "bool isConstant() { return true; }";
+}
+
+def Rlwe_CombineOp : Rlwe_CiphertextOp<"combine", "A sparse matrix of scalars times ciphertexts",
+    (ins Variadic<Rlwe_CiphertextType>:$inputs, DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$columns,
+         Weights:$weights), [Pure, SpendsLevels]> {
   let description = [{
     `result[rows[k]] += weights[k] * inputs[columns[k]]`, the inputs' ciphertexts being numbered one
     operand after another. It adds, subtracts, scales, selects and joins.
   }];
-  let arguments = (ins Variadic<Rlwe_CiphertextType>:$inputs, DenseI32ArrayAttr:$rows,
-                       DenseI32ArrayAttr:$columns,
-                       AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>:$weights);
 }
 
-def Rlwe_AddPlainOp : Rlwe_Op<"add_plain", "Adds a plaintext to each ciphertext"> {
+def Rlwe_AddPlainOp : Rlwe_CiphertextOp<"add_plain", "Adds a plaintext to each ciphertext",
+    (ins Rlwe_CiphertextType:$input, Rlwe_PlaintextType:$plain, DenseI32ArrayAttr:$indices)> {
   let description = "`result[i] = input[i] + plain[indices[i]]`.";
-  let arguments = (ins Rlwe_CiphertextType:$input, Rlwe_PlaintextType:$plain,
-                       DenseI32ArrayAttr:$indices);
 }
 
-def Rlwe_DotOp : Rlwe_Op<"dot", "Sums of slotwise products"> {
+def Rlwe_DotOp : Rlwe_CiphertextOp<"dot", "Sums of slotwise products",
+    (ins Rlwe_CiphertextType:$lhs, AnyTypeOf<[Rlwe_CiphertextType, Rlwe_PlaintextType]>:$rhs,
+         DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$lhs_indices, DenseI32ArrayAttr:$rhs_indices,
+         DefaultValuedAttr<F64Attr, "1.0">:$overlap), [Pure, SpendsLevels]> {
   let description = [{
     `result[rows[k]] += lhs[lhs_indices[k]] * rhs[rhs_indices[k]]`. The products themselves are never
     stored. Those of two ciphertexts have degree 2.
 
     The diagonals of a sparse matrix are mostly zero, so where their products are summed, here and
-    in the rotations that follow, few meet in one slot. `rlwe.overlap` is then the most that the
-    weights of a slot add up to, as a share of the sum of the plaintexts' bounds.
+    in the rotations that follow, few meet in one slot. `overlap` is then the most that the weights of
+    a slot add up to, as a share of the sum of the plaintexts' bounds.
   }];
-  let arguments = (ins Rlwe_CiphertextType:$lhs,
-                       AnyTypeOf<[Rlwe_CiphertextType, Rlwe_PlaintextType]>:$rhs,
-                       DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$lhs_indices,
-                       DenseI32ArrayAttr:$rhs_indices);
 }
 
-def Rlwe_RotateOp : Rlwe_Op<"rotate", "Sums of rotations and conjugates"> {
+def Rlwe_RotateOp : Rlwe_CiphertextOp<"rotate", "Sums of rotations and conjugates",
+    (ins Rlwe_CiphertextType:$input, DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$columns,
+         DenseI32ArrayAttr:$galois), [Pure, SwitchesKeys]> {
   let description = [{
     `result[rows[k]] += input[columns[k]](X^galois[k])`. Rotations of one ciphertext share the first
     half of their key switches, and rotations in one sum share the second.
   }];
-  let arguments = (ins Rlwe_CiphertextType:$input, DenseI32ArrayAttr:$rows,
-                       DenseI32ArrayAttr:$columns, DenseI32ArrayAttr:$galois);
 }
 
-def Rlwe_RelinearizeOp : Rlwe_Op<"relinearize", "Switches degree 2 back to degree 1"> {
-  let arguments = (ins Rlwe_CiphertextType:$input);
+def Rlwe_RelinearizeOp : Rlwe_CiphertextOp<"relinearize", "Switches degree 2 back to degree 1",
+                                           (ins Rlwe_CiphertextType:$input), [Pure, SwitchesKeys]>;
+
+def Rlwe_RescaleOp : Rlwe_CiphertextOp<"rescale", "Moves to the primes of a lower level",
+                                       (ins Rlwe_CiphertextType:$input)> {
+  let description = [{
+    Multiplies by the primes that it gains, and divides by those that it loses: CKKS's rescale, and the
+    modulus switch of the exact schemes.
+  }];
 }
 
-def Rlwe_RescaleOp : Rlwe_Op<"rescale", "Divides by the primes above the result's level"> {
-  let description = "CKKS's rescale, and the modulus switch of the exact schemes.";
-  let arguments = (ins Rlwe_CiphertextType:$input);
+def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
+    "Matrices times slots, by baby and giant steps",
+    (ins Variadic<Rlwe_CiphertextType>:$inputs, Variadic<Rlwe_PlaintextType>:$plains,
+         DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$giants, DenseI32ArrayAttr:$sources,
+         DenseI32ArrayAttr:$columns, DenseI32ArrayAttr:$babies, DenseI32ArrayAttr:$diagonals,
+         Weights:$weights, DenseF64ArrayAttr:$overlaps),
+    [Pure, SameVariadicOperandSize, SpendsLevels, SwitchesKeys]> {
+  let description = [{
+    With s = `sources[k]`, term k adds to `result[rows[k]]`
+
+        (d * inputs[s][columns[k]](X^babies[k]))(X^giants[k])
+
+    where d is `plains[s][diagonals[k]]`, or the scalar `weights[k]` if that index is -1. Each input
+    has an overlap, as in `rlwe.dot`.
+
+    Under *double hoisting* the baby steps keep the special primes through their products, so that
+    each giant step takes one ModDown and the baby steps none. It is used where the cost table finds
+    it faster.
+  }];
+  let extraClassDeclaration = [{
+    std::vector<TransformTerm> getTerms();
+    bool hoistsTwice(const Rules &rules);
+  }];
+}
+
+def Rlwe_PolynomialOp : Rlwe_CiphertextOp<"polynomial", "A polynomial of each slot",
+    (ins Rlwe_CiphertextType:$input, I64Attr:$degree, DefaultValuedAttr<F64Attr, "0.0">:$radius,
+         OptionalAttr<F64Attr>:$slope), [Pure, SingleBlock]> {
+  let description = [{
+    `steps` computes it for one ciphertext, and is placed, costed and bounded once for the whole batch.
+
+    Under CKKS the slots lie within `radius` of 0, where the derivative is at most `slope`. Their
+    errors grow by that, and not by the product of the steps' gains, which may be thousands of times
+    as much.
+  }];
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results) $steps";
+  let extraClassDeclaration = [{
+    /// The error of an input up to which the polynomial is less than twice as steep as in its range.
+    long double getHarmlessError();
+  }];
 }

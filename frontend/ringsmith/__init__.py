@@ -2,7 +2,7 @@
 
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
-from ._functions import approximate, assume, lookup, sigmoid
+from ._functions import approximate, assume, lookup, repeat, sigmoid
 from ._options import Parameters
 from ._program import Program
 from ._types import bit, complex, integer, modular, polynomial, real
@@ -52,5 +52,6 @@ __all__ = [
     "modular",
     "polynomial",
     "real",
+    "repeat",
     "sigmoid",
 ]

@@ -11,10 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from ._columns import in_declared_order
 from ._compiler import run_compiler
 from ._inputs import Port, check_inputs
 from ._limits import AXES
-from ._options import DEFAULT_TOLERANCE, Parameters, PerOutput, accuracies, choose, module_options
+from ._options import (
+    DEFAULT_TOLERANCE,
+    Parameters,
+    PerOutput,
+    accuracies,
+    choose,
+    earlier_manifest,
+    module_options,
+)
 from ._program import Program
 from ._source import Location, blaming, here, origin, refusal, render
 from ._trace.array import Array, Engine, Form
@@ -36,7 +45,15 @@ def _port(name: str, declared: InputType) -> Port:
     kind, modulus, length = declared.element
     low, high = (0 if end is None else end for end in (declared.low, declared.high))
     return Port(
-        name, kind.name.lower(), declared.shape, low, high, modulus, length, declared.public
+        name,
+        kind.name.lower(),
+        declared.shape,
+        low,
+        high,
+        modulus,
+        length,
+        declared.public,
+        declared.columns,
     )
 
 
@@ -135,6 +152,10 @@ class Circuit:
     def _inline(self, values: dict[str, Any]) -> Any:
         if values.keys() != self._inputs.keys():
             raise refusal(f"this circuit takes the inputs {', '.join(self._inputs)}")
+        values = {
+            name: in_declared_order(value, name, self._inputs[name].columns)
+            for name, value in values.items()
+        }
         operands = {name: operand(value) for name, value in values.items()}
         engine = engine_of(operands.values())
         with contextlib.ExitStack() as stack:
@@ -151,7 +172,7 @@ class Circuit:
 
     def _trace(
         self,
-        options: Mapping[str, Any] = {},
+        options: Mapping[str, Any] | None = None,
         tolerance: PerOutput = DEFAULT_TOLERANCE,
         rtol: PerOutput = 0.0,
     ) -> tuple[str, UserFunctions]:
@@ -160,7 +181,8 @@ class Circuit:
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
         structure, outputs = self._outputs(tracer, inputs)
         elements = {name: output.element for name, output in outputs.items()}
-        text = tracer.module(structure, outputs, accuracies(elements, tolerance, rtol), options)
+        accuracy = accuracies(elements, tolerance, rtol)
+        text = tracer.module(structure, outputs, accuracy, options or module_options())
         tracer.functions.restore()
         return text, tracer.functions
 
@@ -188,7 +210,6 @@ class Circuit:
         choose("target", target)
         options = module_options(
             parameters,
-            manifest,
             scheme=scheme,
             transform=transform,
             layout=layout,
@@ -197,7 +218,8 @@ class Circuit:
             share_results=share_results,
             standard_ring=standard_ring,
         )
-        return Program(run_compiler(*self._trace(options, tolerance, rtol)), target)
+        earlier = earlier_manifest(manifest, options["insecure"])
+        return Program(run_compiler(*self._trace(options, tolerance, rtol), earlier), target)
 
     def __repr__(self) -> str:
         return f"<circuit {getattr(self, '__name__', '')}({', '.join(self._inputs)})>"

@@ -39,18 +39,24 @@ def _rendered(diagnostic: dict[str, Any]) -> str:
     return render(location, diagnostic["message"], notes, diagnostic["severity"])
 
 
-def run_compiler(module: str, functions: UserFunctions) -> dict[str, bytes]:
-    """The files that the compiler writes for a traced module, by name."""
+def run_compiler(
+    module: str, functions: UserFunctions, manifest: bytes | None = None
+) -> dict[str, bytes]:
+    """The files that the compiler writes, by name. `manifest` is an earlier one, to follow."""
     if not COMPILER.exists():
         raise ResourceError(f"this installation has no compiler: {COMPILER} is missing")
     with reporting_os_errors("cannot run the compiler"), tempfile.TemporaryDirectory() as scratch:
         source, log, folder = (Path(scratch, name) for name in ("circuit.mlir", "log", "out"))
         source.write_text(module)
         folder.mkdir()
+        command = [COMPILER, source, folder]
+        if manifest is not None:
+            command.append(Path(scratch, "earlier.json"))
+            command[-1].write_bytes(manifest)
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": False}
         with (
             log.open("wb") as errors,
-            subprocess.Popen([COMPILER, source, folder], stderr=errors, **pipes) as process,
+            subprocess.Popen(command, stderr=errors, **pipes) as process,
         ):
             try:
                 diagnostics = _converse(process, functions)

@@ -1,19 +1,22 @@
 """The functions that Ringsmith adds to NumPy's. They take traced and plain arrays alike."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._source import refusal
+from ._source import here, refusal
 from ._trace import arithmetic, calculator, dispatch, elementwise, views
 from ._trace.array import Array, Form, apply
 from ._trace.memory import ROW_MAJOR
 from ._trace.operands import checked_shape, constant, element_of, holds_traced, operand, stored
 from ._types import BIT, REAL, is_whole, range_arrays
+
+_State = TypeVar("_State")
 
 _LARGEST_DEGREE = 2**16
 _LARGEST_TAYLOR_DEGREE = 255
@@ -121,3 +124,41 @@ def lookup(table: ArrayLike, bits: Any) -> Any:
     shape = checked_shape(index.shape[:-1] + rows.shape[1:])
     result = apply("lookup", [index], shape, element, table=stored(rows, element))
     return result.copied(form=Form.ARRAY)
+
+
+def repeat(count: int, step: Callable[[_State], _State], state: _State) -> _State:
+    """`state = step(state)`, `count` times. The state is an array, or a tuple or dict of states.
+
+    It means just what that Python loop does, but rounds that are alike are compiled only once.
+    """
+    if isinstance(count, Array):
+        raise refusal("the count of rs.repeat must be a constant, not a traced value")
+    if not is_whole(count) or count < 0:
+        raise refusal(f"the count of rs.repeat is a whole number from 0 up, not {count!r}")
+    if not callable(step):
+        raise refusal("the second argument of rs.repeat is the step, a function of the state")
+    with contextlib.ExitStack() as stack:
+        mark = None
+        for left in range(int(count), 0, -1):
+            # A plain state may become traced in any round, through what the step reads.
+            if not mark and (first := next(_traced_in(state), None)) is not None:
+                mark = stack.enter_context(first.engine.repeating(left, here()))
+            if mark:
+                mark(list(_traced_in(state)))
+            given, state = state is not None, step(state)
+            if given and state is None:
+                raise refusal("the step of rs.repeat returned None; it must return the next state")
+        if mark:
+            mark(list(_traced_in(state)))
+    return state
+
+
+def _traced_in(state: Any) -> Iterator[Array]:
+    if isinstance(state, Array):
+        yield state
+    elif isinstance(state, Mapping):
+        for key in sorted(state, key=str):
+            yield from _traced_in(state[key])
+    elif isinstance(state, tuple | list):
+        for part in state:
+            yield from _traced_in(part)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._columns import in_declared_order
 from .errors import InputError
 
 Array = NDArray[Any]
@@ -30,6 +31,8 @@ class Port:
     modulus: int = 0
     length: int = 0
     public: bool = False
+    columns: tuple[str, ...] = ()
+    """The names along the last axis, if it has any."""
 
     @property
     def any_rows(self) -> bool:
@@ -60,7 +63,8 @@ class _Checker:
         if not index:
             return self.port.name
         place = (index[0] + self.first_row, *index[1:])
-        return f"{self.port.name}[{', '.join(map(str, place))}]"
+        column = f" (column {self.port.columns[index[-1]]!r})" if self.port.columns else ""
+        return f"{self.port.name}[{', '.join(map(str, place))}]{column}"
 
     def shaped(self, value: object) -> Array:
         port = self.port
@@ -143,7 +147,7 @@ def check_input(port: Port, value: object, first_row: int = 0) -> Array:
     Messages number the rows from `first_row`, for a block of a longer input.
     """
     checker = _Checker(port, first_row)
-    array = checker.numeric(checker.shaped(value))
+    array = checker.numeric(checker.shaped(in_declared_order(value, port.name, port.columns)))
     checker.in_range(array)
     return array
 

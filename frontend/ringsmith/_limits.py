@@ -49,6 +49,9 @@ PRODUCTS = Limit(2**38, "products in one contraction", "declare a batch's first 
 # A step of a Python loop takes some kilobytes in the compiler, so this many take gigabytes.
 ITERATED = Limit(2**22, "steps over one axis", "compute on the whole array at once")
 
+# Every round is traced, at tens of microseconds an op. Nested loops multiply.
+ROUNDS = Limit(2**20, "rounds of rs.repeat", "let each round do more, on whole arrays")
+
 # Each order of a difference is a pass over the array, and its weights reach 2**n. Modular values
 # aside, that passes the range of float64 at 1,024.
 DIFFERENCES = Limit(2**12, "orders of differences", "np.convolve takes their weights at once")

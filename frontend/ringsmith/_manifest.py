@@ -27,6 +27,7 @@ def _port(entry: Mapping[str, Any]) -> Port:
         modulus=entry["type"]["modulus"],
         length=entry["type"]["length"],
         public=entry.get("public", False),
+        columns=tuple(entry.get("columns", ())),
     )
 
 

@@ -54,21 +54,27 @@ def choose(name: str, value: Any) -> Any:
     return choices[choices.index(value)]
 
 
-def module_options(
-    parameters: Parameters | None, manifest: str | os.PathLike[str] | bytes | None, **chosen: Any
-) -> dict[str, Any]:
-    """The `rs.options` of the traced module."""
-    options = {name: choose(name, value) for name, value in chosen.items()}
+def module_options(parameters: Parameters | None = None, **chosen: Any) -> dict[str, Any]:
+    """The `rs.options` of the traced module. An option that is not chosen has its first choice."""
+    options = {
+        name: choose(name, chosen.get(name, choices[0]))
+        for name, choices in CHOICES.items()
+        if name != "target"
+    }
     if parameters is not None:
         if not isinstance(parameters, Parameters):
             raise CompileError(f"parameters must be an rs.Parameters, not {parameters!r}")
         options |= {name: int(x) for name, x in dataclasses.asdict(parameters).items() if x}
-    if manifest is not None:
-        if not isinstance(manifest, str | os.PathLike | bytes):
-            raise CompileError("manifest must be the path of a manifest, or its content as bytes")
-        earlier = Client(manifest, insecure=options["insecure"], target="cpu")
-        options["manifest"] = earlier._manifest.text.decode()
     return options
+
+
+def earlier_manifest(source: str | os.PathLike[str] | bytes | None, insecure: bool) -> bytes | None:
+    """The text of the manifest to follow, once a client has accepted it."""
+    if source is None:
+        return None
+    if not isinstance(source, str | os.PathLike | bytes):
+        raise CompileError("manifest must be the path of a manifest, or its content as bytes")
+    return Client(source, insecure=insecure, target="cpu")._manifest.text
 
 
 def _per_output(name: str, given: PerOutput, outputs: list[str], default: float) -> list[float]:

@@ -2,7 +2,9 @@
 
 import ctypes
 import functools
+import operator
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +38,18 @@ def _library() -> ctypes.CDLL:
 class Handle:
     """Owns one native object. Passed to `call` while empty, it receives a new one."""
 
+    # Python drops an exception from `__del__`, so a Ctrl-C that was handled there would be lost.
+    # Handlers run only within Python code, and this finalizer has none.
+    __del__ = property(operator.attrgetter("_finalize"))
+    _finalize: Callable[[], object] = tuple  # Does nothing, should `__init__` fail.
+
     def __init__(self) -> None:
         self.pointer = ctypes.c_void_p()
-        self._free = _library().ringsmith_free
+        self._finalize = functools.partial(_library().ringsmith_free, self.pointer)
 
     def close(self) -> None:
-        pointer, self.pointer = self.pointer, type(self.pointer)()
-        self._free(pointer)
-
-    def __del__(self) -> None:
-        if hasattr(self, "_free"):
-            self.close()
+        address, self.pointer.value = self.pointer.value, None
+        _library().ringsmith_free(ctypes.c_void_p(address))
 
 
 def _argument(value: object) -> Any:

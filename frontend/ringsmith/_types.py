@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._columns import named_range
 from ._limits import AXES, CONSTANT, POLYNOMIAL_LENGTH, check_shape, nested_size
 from ._source import refusal
 
@@ -62,6 +63,8 @@ class InputType:
     public: bool
     low: NDArray[Any] | None = None
     high: NDArray[Any] | None = None
+    columns: tuple[str, ...] = ()
+    """The names along the last axis, if the range gave it any."""
 
 
 def is_whole(value: object) -> bool:
@@ -121,6 +124,17 @@ def range_arrays(
     return low, high
 
 
+def _ranged(
+    element: Element, lo: ArrayLike, hi: ArrayLike, shape: ShapeLike, public: bool
+) -> InputType:
+    extents = _shape(shape)
+    lo, hi, columns = named_range(lo, hi, extents[-1] if extents else None)
+    low, high = range_arrays(lo, hi, extents, exact=element == INTEGER)
+    return InputType(
+        element, extents, bool(public), None if element == COMPLEX else low, high, columns
+    )
+
+
 def _modulus(t: int) -> int:
     if not is_whole(t) or not 2 <= t <= 2**62:
         raise refusal(f"a modulus is a whole number from 2 to 2**62, not {t!r}")
@@ -128,24 +142,23 @@ def _modulus(t: int) -> int:
 
 
 def real(lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False) -> InputType:
-    """Floats in [lo, hi], computed within the tolerance. The ends may be arrays."""
-    extents = _shape(shape)
-    return InputType(REAL, extents, bool(public), *range_arrays(lo, hi, extents, exact=False))
+    """Floats in [lo, hi], computed within the tolerance.
+
+    The ends may be arrays. If they are pandas Series, their labels name the last axis.
+    """
+    return _ranged(REAL, lo, hi, shape, public)
 
 
 def complex(bound: ArrayLike, *, shape: ShapeLike = (), public: bool = False) -> InputType:
     """Complex numbers of modulus up to `bound`, computed within the tolerance."""
-    extents = _shape(shape)
-    _, high = range_arrays(0, bound, extents, exact=False)
-    return InputType(COMPLEX, extents, bool(public), high=high)
+    return _ranged(COMPLEX, 0, bound, shape, public)
 
 
 def integer(
     lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False
 ) -> InputType:
     """Integers in [lo, hi]. Results are exact and never wrap. The ends may be arrays."""
-    extents = _shape(shape)
-    return InputType(INTEGER, extents, bool(public), *range_arrays(lo, hi, extents, exact=True))
+    return _ranged(INTEGER, lo, hi, shape, public)
 
 
 def modular(t: int, *, shape: ShapeLike = (), public: bool = False) -> InputType:

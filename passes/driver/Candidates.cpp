@@ -1,7 +1,7 @@
 #include "passes/driver/Candidates.h"
 
-#include "passes/rlwe/Cost.h"
-#include "passes/schemes/Scheme.h"
+#include "dialects/fhe/Fhe.h"
+#include "dialects/rs/Cost.h"
 #include "runtime/encoding/Roots.h"
 #include "runtime/math/Primes.h"
 
@@ -10,20 +10,16 @@ using namespace mlir;
 namespace ringsmith {
 namespace {
 
-uint64_t numberOf(ModuleOp module, StringRef name) {
-  auto number = module->getAttrOfType<IntegerAttr>(name);
-  return number ? number.getValue().getZExtValue() : 0;
-}
-
-StringRef arithmeticOf(ModuleOp module) {
-  return module->getAttrOfType<StringAttr>("fhe.arithmetic");
+uint32_t polynomialLengthOf(rs::CircuitOp circuit) {
+  auto polynomial = dyn_cast<fhe::PolynomialType>(fhe::elementOf(circuit));
+  return polynomial ? polynomial.getLength() : 0;
 }
 
 /// The least prime with a full set of slots that covers the results' bounds; else the largest.
-uint64_t integerModulus(func::FuncOp circuit, uint32_t degree) {
+uint64_t integerModulus(rs::CircuitOp circuit, uint32_t degree) {
   int32_t bits = 0;
-  for (unsigned result = 0; result < circuit.getNumResults(); ++result)
-    bits = std::max(bits, boundBitsOf(circuit, result) + 1);
+  for (fhe::OutputOp output : circuit.getOps<fhe::OutputOp>())
+    bits = std::max(bits, output.getBoundBits() + 1);
   const uint64_t step = 2 * uint64_t{degree};
   uint64_t modulus = bits < 64 ? std::max(uint64_t{1} << bits, step) + 1 : 1 - step;
   while (!isPrime(modulus))
@@ -33,64 +29,63 @@ uint64_t integerModulus(func::FuncOp circuit, uint32_t degree) {
 
 } // namespace
 
-bool computesRightIn(ModuleOp module, const PlainSpace &plain) {
-  if (arithmeticOf(module) != "integer")
-    return plain.modulus == numberOf(module, "fhe.modulus") &&
-           plain.polynomialLength == numberOf(module, "fhe.polynomial_length");
-  func::FuncOp circuit = circuitOf(module);
-  return plain.exact() && llvm::all_of(llvm::seq(circuit.getNumResults()), [&](unsigned result) {
-           auto magnitude = circuit.getResultAttrOfType<IntegerAttr>(result, "fhe.magnitude");
-           return magnitude.getValue().getZExtValue() <= (plain.modulus - 1) / 2;
+bool computesRightIn(rs::CircuitOp circuit, const PlainSpace &plain) {
+  if (!isa<fhe::IntType>(fhe::elementOf(circuit)))
+    return plain.modulus == fhe::arithmeticOf(circuit).modulus &&
+           plain.polynomialLength == polynomialLengthOf(circuit);
+  return plain.exact() && llvm::all_of(circuit.getOps<fhe::OutputOp>(), [&](fhe::OutputOp output) {
+           return cast<IntegerAttr>(output.getMagnitudeAttr()).getValue().getZExtValue() <=
+                  (plain.modulus - 1) / 2;
          });
 }
 
-FailureOr<std::vector<Setting>> candidateSettings(ModuleOp module, uint32_t degree) {
-  const Options options(module);
-  func::FuncOp circuit = circuitOf(module);
-  Setting base;
+SmallVector<AxisOrder> candidateOrders(rs::CircuitOp circuit) {
+  if (const std::optional<AxisOrder> asked = circuit.getOptions().getLayout())
+    return {*asked};
+  return {AxisOrder::Rows, AxisOrder::Packed, AxisOrder::Transposed, AxisOrder::Direct};
+}
+
+FailureOr<std::vector<rs::Setting>> candidateSettings(rs::CircuitOp circuit, uint32_t degree) {
+  const rs::OptionsAttr options = circuit.getOptions();
+  const fhe::Arithmetic arithmetic = fhe::arithmeticOf(circuit);
+  rs::Setting base;
   base.ring.degree = degree;
-  base.ring.transform = options.transform == "auto"  ? rlwe::fasterTransform()
-                        : options.transform == "dgt" ? Transform::Dgt
-                                                     : Transform::Ntt;
+  base.ring.transform = options.getTransform().value_or(rs::fasterTransform());
   const uint32_t degreeBits = llvm::Log2_32(degree);
-  if (arithmeticOf(module) == "approximate") {
-    base.scheme = "ckks";
+  if (!arithmetic.exact) {
     base.plain.slotBits = degreeBits - 1;
     return std::vector{base};
   }
 
   PlainSpace &plain = base.plain;
-  plain.modulus = arithmeticOf(module) == "integer" ? integerModulus(circuit, degree)
-                                                    : numberOf(module, "fhe.modulus");
-  plain.polynomialLength = numberOf(module, "fhe.polynomial_length");
+  plain.modulus = arithmetic.modulus != 0 ? arithmetic.modulus : integerModulus(circuit, degree);
+  plain.polynomialLength = polynomialLengthOf(circuit);
   plain.slotBits =
       plain.polynomialLength != 0 ? 0 : std::min(degreeBits, maxSlotBits(plain.modulus));
   if (plain.polynomialLength > degree)
     return emitError(circuit.getLoc()) << "polynomials of length " << plain.polynomialLength
                                        << " do not fit a ring of degree " << degree;
-  if (!computesRightIn(module, plain))
+  if (!computesRightIn(circuit, plain))
     return emitError(circuit.getLoc(), "a result may come too near the ends of int64: the largest "
                                        "plaintext modulus covers magnitudes up to ")
            << plain.modulus / 2;
 
-  std::vector<Setting> rings{base};
+  std::vector<rs::Setting> rings{base};
   // X^N + 1 has one slot for bits, but Phi_m has many.
   constexpr uint32_t largestIndex = 65535;
   const bool bits = plain.modulus == 2 && plain.polynomialLength == 0;
-  for (uint32_t m = 3; bits && !options.standardRing && m <= largestIndex; m += 2)
+  for (uint32_t m = 3; bits && !options.getStandardRing() && m <= largestIndex; m += 2)
     if (largestIndex % m == 0 && cyclotomicDegree(m) == degree) {
       rings.push_back(base);
       rings.back().ring.cyclotomic = m;
       rings.back().plain.slotBits = llvm::Log2_32(cyclotomicSlots(m));
     }
 
-  std::vector<Setting> settings;
-  for (const StringRef scheme : {"bfv", "bgv", "ltv"})
-    if (options.scheme == scheme || (options.scheme == "auto" && scheme != "ltv"))
-      for (const Setting &ring : rings) {
-        settings.push_back(ring);
-        settings.back().scheme = scheme;
-      }
+  std::vector<rs::Setting> settings;
+  for (const SchemeKind scheme : {SchemeKind::Bfv, SchemeKind::Bgv, SchemeKind::Ltv})
+    if (options.getScheme() ? options.getScheme() == scheme : scheme != SchemeKind::Ltv)
+      for (const rs::Setting &ring : rings)
+        settings.emplace_back(ring).scheme = scheme;
   return settings;
 }
 

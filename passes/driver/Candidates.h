@@ -2,14 +2,17 @@
 
 #pragma once
 
-#include "passes/schemes/Setting.h"
+#include "dialects/rs/Setting.h"
 
 namespace ringsmith {
 
 /// Those of one ring degree. Fails, with a diagnostic, if the options rule out all.
-mlir::FailureOr<std::vector<Setting>> candidateSettings(mlir::ModuleOp module, uint32_t degree);
+mlir::FailureOr<std::vector<rs::Setting>> candidateSettings(rs::CircuitOp circuit, uint32_t degree);
+
+/// The orders of axes that the options allow.
+llvm::SmallVector<AxisOrder> candidateOrders(rs::CircuitOp circuit);
 
 /// Whether the circuit's results come out right when it is computed in `plain`.
-bool computesRightIn(mlir::ModuleOp module, const PlainSpace &plain);
+bool computesRightIn(rs::CircuitOp circuit, const PlainSpace &plain);
 
 } // namespace ringsmith

@@ -4,7 +4,6 @@
 #include "passes/emit/Passes.h"
 #include "passes/poly/Passes.h"
 #include "passes/rlwe/Passes.h"
-#include "passes/schemes/Setting.h"
 
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -15,10 +14,10 @@ namespace ringsmith {
 namespace {
 
 /// The IR, with each table cut to its first entries, so that its size follows the program's text.
-std::string abridged(ModuleOp module) {
+std::string abridged(rs::CircuitOp circuit) {
   constexpr size_t longestTable = 40, mostElements = 4;
   // Printing whole tables would take longer than compiling.
-  const OwningOpRef<ModuleOp> copy = module.clone();
+  const OwnedCircuit copy = circuit.clone();
   copy.get()->walk([&](Operation *op) {
     for (const NamedAttribute attribute : op->getAttrDictionary())
       if (auto table = dyn_cast<DenseArrayAttr>(attribute.getValue());
@@ -41,7 +40,7 @@ std::string abridged(ModuleOp module) {
     text += cut < end ? ", ..." : "";
     rest = rest.substr(end);
   }
-  return text + rest.str();
+  return text + rest.str() + "\n";
 }
 
 template <typename T>
@@ -49,56 +48,90 @@ std::string bytesOf(const std::vector<T> &list) {
   return {reinterpret_cast<const char *>(list.data()), list.size() * sizeof(T)};
 }
 
-} // namespace
+/// A circuit in normal form, and in rlwe ops with all chosen and checked.
+struct Decided {
+  OwnedCircuit arrays;
+  Choice choice;
+};
 
-void registerDialects(DialectRegistry &registry) {
-  registry.insert<func::FuncDialect, fhe::FheDialect, rlwe::RlweDialect, poly::PolyDialect>();
-}
-
-FailureOr<std::map<std::string, std::string>> compile(ModuleOp module,
-                                                      const fhe::Sampler &sampler) {
-  std::optional<Manifest> earlier;
-  if (!Options(module).manifest.empty()) {
-    earlier = adoptManifest(module);
-    if (!earlier)
-      return failure();
-  }
-
-  std::map<std::string, std::string> files;
-  if (failed(
-          runPasses(module, [&](auto &passes) { fhe::buildNormalFormPipeline(passes, sampler); })))
+FailureOr<Decided> decide(OwnedCircuit circuit, const std::optional<Manifest> &earlier,
+                          const fhe::Sampler &sampler, bool keepLoops) {
+  if (failed(runPasses(*circuit, [&](auto &passes) {
+        fhe::buildNormalFormPipeline(passes, sampler, keepLoops);
+      })))
     return failure();
-  files["fhe.mlir"] = abridged(module);
-
-  FailureOr<Choice> choice = earlier ? followManifest(module, *earlier) : search(module);
-  if (failed(choice) || failed(runPasses(*choice->module, [](PassManager &passes) {
+  FailureOr<Choice> choice = earlier ? followManifest(*circuit, *earlier) : search(*circuit);
+  if (failed(choice) || failed(runPasses(*choice->circuit, [](PassManager &passes) {
         passes.addPass(rlwe::createDropIdleRescales());
         passes.addPass(rlwe::createCheckNoise());
       })))
     return failure();
-  files["rlwe.mlir"] = abridged(*choice->module);
+  return Decided{std::move(circuit), std::move(*choice)};
+}
 
-  const OwningOpRef<ModuleOp> polynomials = choice->module->clone();
+/// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
+/// work with its rounds written out and simplified together.
+FailureOr<Decided> decide(OwnedCircuit traced, const std::optional<Manifest> &earlier,
+                          const fhe::Sampler &sampler) {
+  if (!traced->getOps<rs::RepeatOp>().empty()) {
+    std::optional<HeldDiagnostics> held(traced->getContext());
+    FailureOr<Decided> looped = decide(traced->clone(), earlier, sampler, /*keepLoops=*/true);
+    std::vector<Diagnostic> warnings = held->take();
+    held.reset();
+    if (succeeded(looped)) {
+      emitAll(traced->getContext(), std::move(warnings));
+      return looped;
+    }
+  }
+  return decide(std::move(traced), earlier, sampler, /*keepLoops=*/false);
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<rs::RsDialect, fhe::FheDialect, rlwe::RlweDialect, poly::PolyDialect>();
+}
+
+FailureOr<std::map<std::string, std::string>> compile(OwnedCircuit circuit, StringRef manifest,
+                                                      const fhe::Sampler &sampler) {
+  std::optional<Manifest> earlier;
+  if (!manifest.empty()) {
+    earlier = adoptManifest(*circuit, manifest);
+    if (!earlier)
+      return failure();
+  }
+  const FailureOr<Decided> decided = decide(std::move(circuit), earlier, sampler);
+  if (failed(decided))
+    return failure();
+  const rs::CircuitOp arrays = *decided->arrays;
+  rs::CircuitOp ciphertexts = *decided->choice.circuit;
+
+  const OwnedCircuit polynomials = ciphertexts.clone();
   if (failed(runPasses(*polynomials, [](PassManager &passes) {
+        passes.addPass(rlwe::createExpandPolynomials());
         passes.addPass(poly::createRlweToPoly());
         passes.addPass(createCSEPass());
         passes.addPass(poly::createExpandModDown());
         passes.addPass(poly::createAssignDomains());
       })))
     return failure();
-  files["poly.mlir"] = abridged(*polynomials);
 
   Plan plan = emit::buildPlan(*polynomials);
-  plan.manifest = emit::buildManifest(*choice->module);
-  func::FuncOp circuit = circuitOf(module);
-  plan.simulation = fhe::emitClearProgram(circuit, circuit.front().getTerminator()->getOperands());
-  plan.simulationModulus =
-      module->hasAttr("fhe.modulus") ? plan.manifest.parameters.plain.modulus : 0;
+  plan.manifest = emit::buildManifest(ciphertexts);
+  if (earlier)
+    plan.manifest.version1 = earlier->version1;
+  plan.simulation = fhe::emitClearProgram(arrays, fhe::resultsOf(arrays));
+  plan.simulationModulus = fhe::arithmeticOf(arrays).modulus;
 
+  std::map<std::string, std::string> files;
+  files["fhe.mlir"] = abridged(arrays);
+  files["rlwe.mlir"] = abridged(ciphertexts);
+  files["poly.mlir"] = abridged(*polynomials);
   files["manifest.json"] = writeManifest(plan.manifest);
   files["plan.bin"] = bytesOf(writePlan(plan));
   files["steps.bin"] = bytesOf(plan.schedule.steps);
-  files["report.json"] = llvm::formatv("{0}", llvm::json::Value(buildReport(*choice, plan)));
+  files["report.json"] =
+      llvm::formatv("{0}", llvm::json::Value(buildReport(decided->choice, plan)));
   llvm::raw_string_ostream source(files["source.cpp"]);
   emit::printSource(plan, source);
   return files;

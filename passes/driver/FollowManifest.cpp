@@ -1,12 +1,14 @@
-// Compiles a circuit under an earlier manifest: with its ring, packing, primes and scales, and with
-// each input entering at the level that it has there. Nothing is chosen, so all must be checked.
+// Compiles a circuit under an earlier manifest, which is a set of constraints: the ring, the chain,
+// each input's layout and level, and the keys that exist. All else is chosen anew, and a rotation
+// with no key of its own is made of others. So the manifest says nothing of how the compiler came
+// to it.
 
 #include "passes/driver/Candidates.h"
 #include "passes/driver/Search.h"
 #include "passes/emit/Passes.h"
-#include "passes/layout/Passes.h"
+#include "passes/rlwe/Keys.h"
 #include "passes/rlwe/Passes.h"
-#include "passes/schemes/NoiseAnalysis.h"
+#include "passes/schemes/Scheme.h"
 #include "runtime/math/Error.h"
 
 using namespace mlir;
@@ -14,94 +16,130 @@ using namespace mlir;
 namespace ringsmith {
 namespace {
 
-const Input *findInput(const Manifest &manifest, StringRef name) {
-  const auto found =
-      llvm::find_if(manifest.inputs, [&](const Input &in) { return in.name == name; });
-  return found == manifest.inputs.end() ? nullptr : &*found;
+InFlightDiagnostic refusal(rs::CircuitOp circuit) {
+  return emitError(circuit.getLoc(), "this circuit cannot follow the manifest: ");
 }
 
-void pinInputLevels(func::FuncOp circuit, const Manifest &earlier) {
-  for (unsigned number = 0; number < circuit.getNumArguments(); ++number) {
-    const Input *input =
-        findInput(earlier, circuit.getArgAttrOfType<StringAttr>(number, "fhe.name"));
-    for (auto [index, level] : llvm::enumerate(earlier.levels))
-      if (input && level.primes == input->primes && level.scale == input->scale)
-        circuit.setArgAttr(number, rlwe::levelAttrName,
-                           Builder(circuit).getI64IntegerAttr(static_cast<int64_t>(index)));
+LogicalResult checkOptions(rs::CircuitOp circuit, const Parameters &parameters) {
+  const rs::OptionsAttr options = circuit.getOptions();
+  if (parameters.security < options.getSecurity() && !options.getInsecure())
+    return refusal(circuit) << "it is below security=" << options.getSecurity()
+                            << ", which needs insecure=True";
+  if (!computesRightIn(circuit, parameters.plain))
+    return refusal(circuit) << "its plaintext space does not hold this circuit's results";
+  if (options.getScheme().value_or(parameters.scheme) != parameters.scheme ||
+      options.getTransform().value_or(parameters.ring.transform) != parameters.ring.transform ||
+      options.getRingDegree().value_or(parameters.ring.degree) != parameters.ring.degree ||
+      (options.getStandardRing() && parameters.ring.cyclotomic != 0))
+    return refusal(circuit) << "it has another scheme, transform or ring than the options ask for";
+  return success();
+}
+
+/// Pins the layout of each secret input, which must be one of the manifest's.
+LogicalResult pinLayouts(rs::CircuitOp circuit, const Manifest &earlier) {
+  for (fhe::InputOp input : circuit.getOps<fhe::InputOp>()) {
+    if (!fhe::isSecret(input))
+      continue;
+    const Input *old = findInput(earlier, input.getName());
+    Shape shape = old ? old->shape : Shape();
+    if (old && old->anyRows)
+      shape.front() = ShapedType::kDynamic;
+    if (!old || old->isPublic || ArrayRef(shape) != fhe::shapeOf(input))
+      return refusal(circuit) << "its input '" << input.getName()
+                              << "' has another type, shape or layout, or is new";
+    input.setPinnedAttr(rs::LayoutAttr::get(circuit.getContext(), old->layout));
   }
+  return success();
 }
 
-/// Why a program with `manifest` cannot take the keys and ciphertexts of `earlier`, or nothing.
-std::string conflictOf(const Manifest &manifest, const Manifest &earlier) {
-  if (!std::ranges::includes(earlier.keys, manifest.keys))
-    return "it needs evaluation keys that the manifest lacks";
-  for (const Input &input : manifest.inputs) {
-    const Input *old = findInput(earlier, input.name);
+LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
+  for (const Input &input : emit::buildManifest(circuit).inputs) {
     if (input.isPublic)
       continue;
-    if (!old || static_cast<const Port &>(input) != *old)
-      return "its input '" + input.name + "' has another type, shape or layout, or is new";
+    const Input &old = *findInput(earlier, input.name);
+    const auto refuse = [&] { return refusal(circuit) << "its input '" << input.name << "' has "; };
+    if (static_cast<const Port &>(input) != old)
+      return refuse() << "another type, shape or layout, or is new";
     if (std::tie(input.rangeShape, input.low, input.high) !=
-        std::tie(old->rangeShape, old->low, old->high))
-      return "its input '" + input.name + "' has another range";
+        std::tie(old.rangeShape, old.low, old.high))
+      return refuse() << "another range";
+    if (!old.columns.empty() && input.columns != old.columns)
+      return refuse() << "other columns";
   }
-  return "";
+  return success();
 }
 
-InFlightDiagnostic refusal(ModuleOp module) {
-  return emitError(circuitOf(module).getLoc(), "this circuit cannot follow the manifest: ");
+/// How far an attempt has come. If all fail, the furthest has the most telling error.
+enum class Progress : uint8_t { None, Placed, HasKeys, Done };
+
+Progress follow(rs::CircuitOp circuit, rs::Setting setting, const Manifest &earlier) {
+  if (!circuit || failed(lowerAndPlace(circuit, /*sketch=*/true, &earlier)))
+    return Progress::None;
+  if (rlwe::topLevelOf(circuit) >= setting.levels.size()) {
+    refusal(circuit) << "it is deeper than the manifest's " << setting.levels.size() - 1
+                     << " levels";
+    return Progress::None;
+  }
+  const std::unique_ptr<Scheme> scheme = makeScheme(circuit, setting);
+  const std::optional<std::vector<SwitchingKey>> keys = rlwe::keysInUse(circuit, *scheme);
+  if (!keys) {
+    refusal(circuit) << "it needs evaluation keys that the manifest lacks";
+    return Progress::Placed;
+  }
+  setting.keys = *keys;
+  scheme->complete(setting);
+  setting.attachTo(circuit);
+  const bool holds = succeeded(checkInputs(circuit, earlier)) &&
+                     succeeded(runPasses(circuit, [](PassManager &passes) {
+                       passes.addPass(rlwe::createCheckNoise());
+                     }));
+  return holds ? Progress::Done : Progress::HasKeys;
 }
 
 } // namespace
 
-FailureOr<Manifest> adoptManifest(ModuleOp module) {
+FailureOr<Manifest> adoptManifest(rs::CircuitOp circuit, StringRef text) {
   try {
-    Manifest earlier = readManifest(Options(module).manifest);
-    const auto modulus = static_cast<int64_t>(earlier.parameters.plain.modulus);
-    module->setAttr("fhe.earlier_modulus", Builder(module).getI64IntegerAttr(modulus));
+    Manifest earlier = readManifest(text);
+    const auto galois =
+        llvm::map_to_vector(earlier.keys, [](const SwitchingKey &key) { return key.galois; });
+    circuit.setEarlierAttr(
+        rs::EarlierAttr::get(circuit.getContext(), earlier.parameters.plain.modulus, galois));
     return earlier;
   } catch (const Error &error) {
-    return refusal(module) << Twine(error.what());
+    return refusal(circuit) << Twine(error.what());
   }
 }
 
-FailureOr<Choice> followManifest(ModuleOp original, const Manifest &earlier) {
-  const Options options(original);
-  const auto refuse = [&](const Twine &reason) { return refusal(original) << reason; };
-  const Parameters &parameters = earlier.parameters;
-  if (parameters.security < options.security && !options.insecure)
-    return refuse("it is below security=" + Twine(options.security) +
-                  ", which needs insecure=True");
-  if (!computesRightIn(original, parameters.plain))
-    return refuse("its plaintext space does not hold this circuit's results");
-  if ((options.scheme != "auto" && options.scheme != parameters.scheme) ||
-      (options.transform != "auto" &&
-       (options.transform == "dgt") != (parameters.ring.transform == Transform::Dgt)) ||
-      (options.standardRing && parameters.ring.cyclotomic != 0) ||
-      options.ringDegree.value_or(parameters.ring.degree) != parameters.ring.degree)
-    return refuse("it has another scheme, transform or ring than the options ask for");
-
-  OwningOpRef<ModuleOp> module = original.clone();
-  Setting setting;
-  static_cast<Parameters &>(setting) = parameters;
-  setting.levels = earlier.levels;
-  setting.attachTo(*module);
-  pinInputLevels(circuitOf(*module), earlier);
-
-  if (failed(runPasses(*module, [&](PassManager &passes) {
-        passes.addPass(layout::createAssignLayouts({earlier.packing}));
-        buildPlacementPipeline(passes);
-      })))
+FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier) {
+  if (failed(checkOptions(circuit, earlier.parameters)) || failed(pinLayouts(circuit, earlier)))
     return failure();
-  if (depthOf(circuitOf(*module)) >= setting.levels.size())
-    return refuse("it is deeper than the manifest's " + Twine(setting.levels.size() - 1) +
-                  " levels");
-  makeScheme(*module)->complete(setting);
-  setting.attachTo(*module);
-  if (const std::string conflict = conflictOf(emit::buildManifest(*module), earlier);
-      !conflict.empty())
-    return refuse(conflict);
-  return Choice{std::move(module), {}};
+  rs::Setting setting;
+  static_cast<Parameters &>(setting) = earlier.parameters;
+  setting.levels = earlier.levels;
+  setting.keys = earlier.keys;
+
+  OwnedCircuit best;
+  std::optional<std::pair<Progress, double>> bestRank;
+  std::vector<Diagnostic> diagnostics;
+  for (const AxisOrder order :
+       {AxisOrder::Packed, AxisOrder::Direct, AxisOrder::Transposed, AxisOrder::Rows}) {
+    HeldDiagnostics held(circuit.getContext());
+    OwnedCircuit attempt = withLayouts(circuit, setting, order);
+    const Progress progress = follow(*attempt, setting, earlier);
+    const std::pair rank(
+        progress, progress == Progress::Done ? -rlwe::costOf(*attempt, *makeScheme(*attempt)) : 0);
+    if (rank > bestRank) {
+      bestRank = rank;
+      best = std::move(attempt);
+      diagnostics = held.take();
+    }
+  }
+  emitAll(circuit.getContext(), std::move(diagnostics));
+  best = bestRank->first == Progress::Done ? complete(std::move(best), circuit, &earlier) : nullptr;
+  if (!best)
+    return failure();
+  return Choice{std::move(best), {}};
 }
 
 } // namespace ringsmith

@@ -1,6 +1,7 @@
 #include "passes/driver/Report.h"
 
-#include "passes/rlwe/Cost.h"
+#include "passes/analysis/Depth.h"
+#include "passes/rlwe/Keys.h"
 #include "passes/schemes/NoiseAnalysis.h"
 #include "runtime/math/Security.h"
 
@@ -13,16 +14,20 @@ namespace json = llvm::json;
 namespace ringsmith {
 namespace {
 
-int64_t bitsOfFirst(const Setting &setting, size_t primes) {
-  return static_cast<int64_t>(std::ceil(bitsOf(std::span(setting.ring.primes).first(primes))));
+int64_t wholeBits(const rs::Setting &setting, Window primes) {
+  return static_cast<int64_t>(std::ceil(bitsOf(setting.ring.primesIn(primes))));
 }
 
-StringRef transformOf(const Setting &setting) {
-  return setting.ring.transform == Transform::Dgt ? "dgt" : "ntt";
+/// Those of the key that has the most.
+size_t digitsOf(const rs::Setting &setting) {
+  size_t digits = 0;
+  for (const SwitchingKey &key : setting.keys)
+    digits = std::max(digits, key.gadget.digitEnds.size());
+  return digits;
 }
 
 /// What the program's security rests on, beyond the published table.
-json::Array assumptionsOf(ModuleOp module, const Scheme &scheme) {
+json::Array assumptionsOf(rs::CircuitOp circuit, const Scheme &scheme) {
   json::Array assumptions;
   if (const uint32_t m = scheme.setting.ring.cyclotomic; m != 0)
     assumptions.push_back(llvm::formatv("the security table, published for X^N + 1, holds for "
@@ -30,7 +35,7 @@ json::Array assumptionsOf(ModuleOp module, const Scheme &scheme) {
                                         "this",
                                         m)
                               .str());
-  if (Options(module).shareResults && !scheme.setting.plain.exact())
+  if (circuit.getOptions().getShareResults() && !scheme.setting.plain.exact())
     assumptions.push_back(
         llvm::formatv("at most 1024 decrypted ciphertexts are shared, whose noise "
                       "flooding hides to {0} statistical bits",
@@ -39,48 +44,66 @@ json::Array assumptionsOf(ModuleOp module, const Scheme &scheme) {
   return assumptions;
 }
 
-json::Object figuresOf(func::FuncOp circuit, const Scheme &scheme, const Plan &plan) {
-  const Setting &setting = scheme.setting;
-  int64_t relinearizations = 0, rotations = 0, transforms = 0, inputBytes = 0, outputBytes = 0;
-  double seconds = 0;
-  for (rlwe::RelinearizeOp op : circuit.getOps<rlwe::RelinearizeOp>())
-    relinearizations += rlwe::batchOf(op);
-  for (rlwe::RotateOp op : circuit.getOps<rlwe::RotateOp>())
-    rotations += std::ssize(op.getGalois()) - llvm::count(op.getGalois(), 1);
-  for (const Step &step : plan.schedule.steps)
-    transforms += step.kernel == Kernel::Forward || step.kernel == Kernel::Inverse ? step.count : 0;
-  for (const Value value : ciphertextsOf(circuit))
-    if (Operation *op = value.getDefiningOp())
-      seconds += rlwe::secondsFor(op, scheme);
-    else
-      inputBytes += rlwe::bytesOf(rlwe::typeOf(value), scheme);
-  for (const Type type : circuit.getResultTypes())
-    outputBytes += rlwe::bytesOf(cast<rlwe::CiphertextType>(type), scheme);
+/// The rows that are transformed from step `first` on, to the end of its procedure or of the plan.
+int64_t transformsFrom(ArrayRef<Step> steps, size_t first) {
+  int64_t rows = 0;
+  for (const Step &step : steps.drop_front(first).take_until(
+           [](const Step &own) { return own.kernel == Kernel::Return; })) {
+    if (step.kernel == Kernel::Call)
+      rows += step.count * transformsFrom(steps, step.jobs);
+    else if (step.kernel == Kernel::Forward || step.kernel == Kernel::Inverse)
+      rows += step.count;
+  }
+  return rows;
+}
+
+int64_t transformsOf(ArrayRef<Step> steps) {
+  const auto lastReturn =
+      std::ranges::find(steps.rbegin(), steps.rend(), Kernel::Return, &Step::kernel);
+  return transformsFrom(steps, steps.rend() - lastReturn);
+}
+
+json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &plan) {
+  const rs::Setting &setting = scheme.setting;
+  double relinearizations = 0, rotations = 0, keyRows = 0, inputRows = 0, outputRows = 0;
+  circuit.walk([&](rlwe::KeySwitchOpInterface op) {
+    (isa<rlwe::RelinearizeOp>(op) ? relinearizations : rotations) +=
+        rlwe::timesOf(op) * (scheme.useOf(op).first.count + scheme.useOf(op).later.count);
+  });
+  for (const SwitchingKey &key : setting.keys)
+    keyRows += static_cast<double>(rlwe::rowsOf(key, scheme));
+  for (rlwe::InputOp input : circuit.getOps<rlwe::InputOp>())
+    inputRows += scheme.rowsOf(input.getType());
+  for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+    outputRows += scheme.rowsOf(output.getValue().getType());
+  const auto bytesOf = [&](double rows) {
+    return static_cast<int64_t>(rows) * setting.ring.length() * int64_t{sizeof(uint32_t)};
+  };
 
   return json::Object{
-      {"scheme", setting.scheme},
-      {"transform", transformOf(setting)},
+      {"scheme", StringRef(nameOf(setting.scheme))},
+      {"transform", StringRef(nameOf(setting.ring.transform))},
       {"ring_degree", setting.ring.degree},
       {"cyclotomic_index",
        setting.ring.cyclotomic != 0 ? setting.ring.cyclotomic : 2 * setting.ring.degree},
       {"slots", int64_t{1} << setting.plain.slotBits},
       {"plaintext_modulus", setting.plain.modulus},
-      {"log_q", bitsOfFirst(setting, setting.primes())},
-      {"log_qp", bitsOfFirst(setting, setting.ring.primes.size())},
-      {"digits", setting.digitEnds.size()},
+      {"log_q", wholeBits(setting, setting.q())},
+      {"log_qp", wholeBits(setting, setting.all())},
+      {"digits", digitsOf(setting)},
       {"security", setting.security},
-      {"security_assumptions", assumptionsOf(circuit->getParentOfType<ModuleOp>(), scheme)},
-      {"depth", depthOf(circuit)},
-      {"relinearizations", relinearizations},
-      {"rotations", rotations},
-      {"transforms", transforms},
+      {"security_assumptions", assumptionsOf(circuit, scheme)},
+      {"depth", rlwe::topLevelOf(circuit)},
+      {"relinearizations", static_cast<int64_t>(relinearizations)},
+      {"rotations", static_cast<int64_t>(rotations)},
+      {"transforms", transformsOf(plan.schedule.steps)},
       {"steps", plan.schedule.steps.size()},
-      {"key_bytes", rlwe::keyBytesOf(circuit, scheme)},
-      {"input_bytes", inputBytes},
-      {"output_bytes", outputBytes},
+      {"key_bytes", bytesOf(keyRows)},
+      {"input_bytes", bytesOf(inputRows)},
+      {"output_bytes", bytesOf(outputRows)},
       {"peak_bytes", (int64_t{plan.rows} * setting.ring.length() + plan.schedule.tables.size()) *
                          sizeof(uint32_t)},
-      {"estimated_seconds", seconds},
+      {"estimated_seconds", rlwe::workOf(*circuit.getBody(), scheme).kernelSeconds()},
       {"estimated_on", "H100"},
   };
 }
@@ -107,89 +130,79 @@ std::string ringName(uint32_t degree, uint32_t cyclotomic) {
                          : llvm::formatv("X^{0} + 1", degree).str();
 }
 
-json::Array choicesOf(const Choice &choice, const Setting &setting, const Plan &plan) {
-  const ModuleOp module = *choice.module;
-  const Options options(module);
+json::Array choicesOf(const Choice &choice, const rs::Setting &setting, const Plan &plan) {
+  rs::CircuitOp circuit = *choice.circuit;
+  const rs::OptionsAttr options = circuit.getOptions();
   json::Array choices;
   const auto add = [&](const Twine &what, const Twine &chosen, const Twine &reason) {
     choices.push_back(
         json::Object{{"what", what.str()}, {"choice", chosen.str()}, {"reason", reason.str()}});
   };
   const char *const asked = "as the options ask";
-  add("scheme", setting.scheme,
+  add("scheme", nameOf(setting.scheme),
       compare(
-          choice.alternatives, [](const Alternative &a) { return a.scheme; },
-          options.scheme != "auto" ? asked
-          : setting.plain.exact()  ? "no other fits so small a ring"
-                                   : "the circuit computes with reals"));
+          choice.alternatives, [](const Alternative &a) { return std::string(nameOf(a.scheme)); },
+          options.getScheme()     ? asked
+          : setting.plain.exact() ? "no other fits so small a ring"
+                                  : "the circuit computes with reals"));
   add("ring", ringName(setting.ring.degree, setting.ring.cyclotomic),
       compare(
           choice.alternatives,
           [](const Alternative &a) { return ringName(a.degree, a.cyclotomic); },
-          options.ringDegree ? asked : "the smallest that holds the modulus"));
+          options.getRingDegree() ? asked : "the smallest that holds the modulus"));
   if (setting.plain.exact())
     add("plaintext modulus", Twine(setting.plain.modulus),
-        module->hasAttr("fhe.modulus") ? "that of the circuit's values"
-                                       : "a prime with slots that covers the results");
+        plan.simulationModulus != 0 ? "that of the circuit's values"
+                                    : "a prime with slots that covers the results");
   add("modulus",
       llvm::formatv("{0} bits; primes: {1} in Q, {2} in P; digits: {3}",
-                    bitsOfFirst(setting, setting.primes()), setting.primes(), setting.specialPrimes,
-                    setting.digitEnds.size()),
+                    wholeBits(setting, setting.q()), setting.q().size(), setting.specialPrimes,
+                    digitsOf(setting)),
       setting.security == 0
           ? "INSECURE, as insecure=True allows"
           : llvm::formatv(
                 "the cheapest within the noise bound; {0}-bit security allows {1} bits in all",
                 setting.security, maxModulusBits(setting.ring.degree, setting.security))
                 .str());
-  add("packing", plan.manifest.packing,
+  add("packing", nameOf(circuit.getPackingAttr().getOrder()),
       compare(
-          choice.alternatives, [](const Alternative &a) { return a.packing; },
-          options.layout != "auto" ? asked : "the others are the same, or far larger"));
-  add("transform", transformOf(setting),
-      options.transform != "auto" ? asked : "the faster in the cost table");
-  if (auto fits = module->getAttrOfType<ArrayAttr>("fhe.fits"))
-    for (const DictionaryAttr fit : fits.getAsRange<DictionaryAttr>()) {
-      const auto real = [&](StringRef name) {
-        return fit.getAs<FloatAttr>(name).getValueAsDouble();
-      };
-      add("fit of " + fit.getAs<StringAttr>("function").getValue(),
-          llvm::formatv("degree {0} on [{1:f2}, {2:f2}]", fit.getAs<IntegerAttr>("degree").getInt(),
-                        real("low"), real("high")),
-          llvm::formatv("errs by {0:e1} at most", real("error")));
-    }
+          choice.alternatives, [](const Alternative &a) { return std::string(nameOf(a.order)); },
+          options.getLayout() ? asked : "the others are the same, or far larger"));
+  add("transform", nameOf(setting.ring.transform),
+      options.getTransform() ? asked : "the faster in the cost table");
+  if (const ArrayAttr fits = circuit.getFitsAttr())
+    for (const rs::FitAttr fit : fits.getAsRange<rs::FitAttr>())
+      add("fit of " + fit.getFunction().getValue(),
+          llvm::formatv("degree {0} on [{1:f2}, {2:f2}]", fit.getDegree(), fit.getLow().value,
+                        fit.getHigh().value),
+          llvm::formatv("errs by {0:e1} at most", fit.getError().value));
   return choices;
 }
 
-json::Array linesOf(func::FuncOp circuit, const Scheme &scheme) {
+json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
   struct Line {
     unsigned depth = 0;
     int64_t modulusBits = INT64_MAX;
     double errorBits = -1e4, seconds = 0;
   };
   const NoiseAnalysis analysis(scheme, circuit);
-  DenseMap<Value, unsigned> depths;
+  const Depths depths(circuit);
   llvm::MapVector<std::pair<StringAttr, unsigned>, Line> lines;
-  for (const Value value : ciphertextsOf(circuit)) {
+  circuit.walk([&](rlwe::CiphertextOpInterface op) {
+    const FileLineColRange source = sourceOf(op.getLoc());
+    if (!source || isa<rlwe::PolynomialOp>(op->getParentOp()))
+      return;
+    const Value value = op->getResult(0);
     const rlwe::CiphertextType type = rlwe::typeOf(value);
-    Operation *op = value.getDefiningOp();
-    unsigned depth = 0;
-    for (const Value operand : op ? op->getOperands() : OperandRange(nullptr, 0))
-      if (rlwe::isCiphertext(operand))
-        depth = std::max(depth, depths[operand] +
-                                    (type.getRaised() && !rlwe::typeOf(operand).getRaised()));
-    depths[value] = depth;
+    rs::Work work(scheme.setting.ring, static_cast<double>(scheme.parts(1)));
+    op.addWork(work, scheme);
 
-    const FileLineColRange source = sourceOf(value.getLoc());
-    if (!source)
-      continue;
     Line &line = lines[{source.getFilename(), source.getStartLine()}];
-    line.depth = std::max(line.depth, depth);
-    line.modulusBits =
-        std::min(line.modulusBits,
-                 bitsOfFirst(scheme.setting, scheme.setting.levels[type.getLevel()].primes));
+    line.depth = std::max(line.depth, depths[value]);
+    line.modulusBits = std::min(line.modulusBits, wholeBits(scheme.setting, scheme.primesOf(type)));
     line.errorBits = std::max(line.errorBits, scheme.errorBits(analysis.worst(value), type));
-    line.seconds += op ? rlwe::secondsFor(op, scheme) : 0;
-  }
+    line.seconds += rlwe::timesOf(op) * work.kernelSeconds();
+  });
 
   json::Array result;
   for (const auto &[place, line] : lines)
@@ -209,8 +222,8 @@ FileLineColRange sourceOf(Location location) {
 }
 
 json::Object buildReport(const Choice &choice, const Plan &plan) {
-  const func::FuncOp circuit = circuitOf(*choice.module);
-  const std::unique_ptr<Scheme> scheme = makeScheme(*choice.module);
+  const rs::CircuitOp circuit = *choice.circuit;
+  const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   return json::Object{{"report", figuresOf(circuit, *scheme, plan)},
                       {"choices", choicesOf(choice, scheme->setting, plan)},
                       {"lines", linesOf(circuit, *scheme)}};

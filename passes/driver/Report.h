@@ -9,7 +9,7 @@
 
 namespace ringsmith {
 
-/// `choice.module` is still in rlwe ops.
+/// `choice.circuit` is still in rlwe ops.
 llvm::json::Object buildReport(const Choice &choice, const Plan &plan);
 
 /// The user's source range in a location, or null.

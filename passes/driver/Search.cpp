@@ -1,211 +1,179 @@
-// Rings are tried from the smallest up, each with every scheme and packing, until two have worked.
+// Rings are tried from the smallest up, each with every scheme and packing. The first that works is
+// compared with the one after it, which has twice the slots and may need fewer ciphertexts or
+// digits.
+//
 // A ring that fails says how many bits it lacked, so those that are clearly too small are skipped.
-// If none works, the refusal is that of the last ring's leanest attempt.
+// If N = 2^12 lacks 600 bits, 2^13 and 2^14 allow only 218 and 438, and 2^15 is next. If none
+// works, the refusal is that of the last ring's leanest attempt.
 
 #include "passes/driver/Search.h"
 
+#include "passes/analysis/Depth.h"
 #include "passes/driver/Candidates.h"
-#include "passes/layout/Packing.h"
-#include "passes/layout/Passes.h"
-#include "passes/rlwe/Cost.h"
+#include "passes/rlwe/Keys.h"
 #include "passes/rlwe/Passes.h"
+#include "passes/schemes/Scheme.h"
 #include "runtime/math/Security.h"
-
-#include "mlir/IR/Verifier.h"
-#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace ringsmith {
-
-LogicalResult runPasses(ModuleOp module, llvm::function_ref<void(PassManager &)> add) {
-  PassManager passes(module.getContext());
-  passes.enableVerifier(false);
-  add(passes);
-  return success(succeeded(passes.run(module)) && succeeded(verify(module)));
-}
-
-void buildPlacementPipeline(OpPassManager &passes) {
-  passes.addPass(layout::createFheToRlwe());
-  passes.addPass(createCSEPass());
-  passes.addPass(rlwe::createPlaceRescales());
-  passes.addPass(rlwe::createPlaceRelinearizations());
-}
-
 namespace {
 
 constexpr uint32_t smallestDegree = 1 << 10, largestDegree = 1 << 17;
-/// A packing is not lowered if it has more ciphertexts than `mostCiphertexts`, or than both
-/// `fewCiphertexts` and `worstRatio` times those of another.
-constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
-constexpr int64_t unlimited = INT64_MAX / worstRatio;
+/// No scheme spends fewer bits on a level.
+constexpr double leastBitsPerLevel = 12;
+/// A larger ring has more noise, but may need fewer masks: so it needs at least this share of the
+/// bits that a smaller one lacked.
+constexpr double leastShareOfBits = 0.75;
 
-/// The circuit with a setting and layouts.
+/// Lowering takes time in proportion to the ciphertexts. A few thousand take no time to speak of,
+/// and millions take gigabytes. Between the two, a packing is passed over if it has so many times
+/// another's that no saving in rotations could make up for them.
+constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
+
+/// The circuit with a ring and layouts.
 struct Attempt {
-  OwningOpRef<ModuleOp> module;
-  std::vector<Layout> layouts;
+  explicit Attempt(OwnedCircuit packed) : circuit(std::move(packed)) {
+    for (const Value value : rs::valuesOf(*circuit))
+      if (rs::layoutOf(value.getType())) {
+        types.push_back(value.getType());
+        ciphertexts += rs::Packing(value.getType()).ciphertexts();
+      }
+  }
+
+  OwnedCircuit circuit;
+  std::vector<Type> types;
   int64_t ciphertexts = 0;
 };
 
-Attempt pack(ModuleOp original, const Setting &setting, StringRef packing) {
-  Attempt attempt{original.clone(), {}};
-  setting.attachTo(*attempt.module);
-  (void)runPasses(*attempt.module, [&](PassManager &passes) {
-    passes.addPass(layout::createAssignLayouts({packing.str()}));
-  });
-  func::FuncOp circuit = circuitOf(*attempt.module);
-  const auto count = [&](ValueRange values) {
-    for (const Value value : llvm::make_filter_range(values, fhe::isSecret)) {
-      const layout::Packing packed(value);
-      attempt.layouts.push_back(packed.layout);
-      attempt.ciphertexts += packed.ciphertexts();
-    }
-  };
-  count(circuit.getArguments());
-  for (Operation &op : circuit.front())
-    count(op.getResults());
-  return attempt;
-}
-
-/// No scheme spends fewer than a dozen bits on a product.
-double leastBitsFor(func::FuncOp circuit) {
-  DenseMap<Value, int> depths;
-  int deepest = 0;
-  for (Operation &op : circuit.front().without_terminator()) {
-    int depth = 0;
-    for (const Value operand : op.getOperands())
-      depth = std::max(depth, depths.lookup(operand));
-    depth += isa<fhe::ContractOp>(op) && fhe::isSecret(op.getOperand(1)) ? 1 : 0;
-    deepest = std::max(deepest, depths[op.getResult(0)] = depth);
-  }
-  return 12.0 * deepest;
-}
-
 class Searcher {
 public:
-  explicit Searcher(ModuleOp module) : module(module), options(module) {}
+  explicit Searcher(rs::CircuitOp circuit)
+      : circuit(circuit), options(circuit.getOptions()), held(circuit.getContext()) {}
 
-  FailureOr<Choice> run() {
-    {
-      const ScopedDiagnosticHandler collect(module.getContext(), [&](Diagnostic &diagnostic) {
-        latest.emplace(std::move(diagnostic));
-      });
-      searchRings(/*secure=*/true);
-      if (!choice.module && options.insecure)
-        searchRings(/*secure=*/false);
+  void searchRings(bool secure) {
+    const uint32_t last = options.getRingDegree().value_or(largestDegree);
+    double leastBits = leastBitsPerLevel * Depths(circuit).total();
+    for (uint32_t degree = options.getRingDegree().value_or(smallestDegree); degree <= last;
+         degree *= 2) {
+      const bool isRunnerUp = static_cast<bool>(choice.circuit);
+      const bool isTooSmall = secure && maxModulusBits(degree, options.getSecurity()) <= leastBits;
+      // The last ring is tried in any case, for its refusal.
+      if (isTooSmall && !isRunnerUp && degree < last)
+        continue;
+      searchRing(degree, secure);
+      if (isRunnerUp)
+        return;
+      leastBits = leastShareOfBits * lackingBits.value_or(0);
     }
-    if (choice.module) {
-      llvm::stable_sort(choice.alternatives, [](auto &a, auto &b) { return a.cost < b.cost; });
-      return std::move(choice);
-    }
-    if (refusal)
-      module.getContext()->getDiagEngine().emit(std::move(*refusal));
-    return failure();
   }
+
+  /// Its circuit is a sketch.
+  Choice choice;
+  std::vector<Diagnostic> refusal;
 
 private:
-  void searchRings(bool secure) {
-    const uint32_t last = options.ringDegree.value_or(largestDegree);
-    double leastBits = leastBitsFor(circuitOf(module));
-    int worked = 0;
-    for (uint32_t degree = options.ringDegree.value_or(smallestDegree);
-         degree <= last && worked < 2; degree *= 2) {
-      if (secure && degree < last && maxModulusBits(degree, options.security) <= leastBits)
-        continue;
-      const size_t before = choice.alternatives.size();
-      neededBits.reset();
-      if (!choice.module)
-        fewestLowered = unlimited;
-      searchRing(degree, secure);
-      worked += choice.alternatives.size() > before || worked > 0 ? 1 : 0;
-      // A larger ring has more noise, but may need fewer masks.
-      leastBits = 0.75 * static_cast<double>(neededBits.value_or(0));
-    }
-  }
-
   void searchRing(uint32_t degree, bool secure) {
-    const FailureOr<std::vector<Setting>> settings = candidateSettings(module, degree);
+    lackingBits.reset();
+    if (!choice.circuit)
+      fewestLowered = mostCiphertexts;
+    const FailureOr<std::vector<rs::Setting>> settings = candidateSettings(circuit, degree);
     if (failed(settings))
       return refuse(std::nullopt);
 
-    SmallVector<StringRef> packings{"rows", "packed", "transposed", "direct"};
-    if (options.layout != "auto")
-      packings = {options.layout};
     std::vector<Attempt> attempts;
-    for (const Setting &setting : *settings) {
+    for (const rs::Setting &setting : *settings) {
       const size_t first = attempts.size();
-      for (const StringRef packing : packings) {
-        Attempt attempt = pack(module, setting, packing);
+      for (const AxisOrder order : candidateOrders(circuit)) {
+        OwnedCircuit packed = withLayouts(circuit, setting, order);
+        if (!packed)
+          return refuse(std::nullopt);
+        Attempt attempt(std::move(packed));
         if (llvm::none_of(llvm::drop_begin(attempts, first),
-                          [&](const Attempt &other) { return other.layouts == attempt.layouts; }))
+                          [&](const Attempt &other) { return other.types == attempt.types; }))
           attempts.push_back(std::move(attempt));
       }
     }
-    llvm::stable_sort(attempts, [](auto &a, auto &b) { return a.ciphertexts < b.ciphertexts; });
+    std::ranges::stable_sort(attempts, {}, &Attempt::ciphertexts);
     for (Attempt &attempt : attempts)
-      if (attempt.ciphertexts <= std::max(fewCiphertexts, worstRatio * fewestLowered))
+      if (fewestLowered == mostCiphertexts ||
+          attempt.ciphertexts <= std::max(fewCiphertexts, worstRatio * fewestLowered))
         lower(attempt, secure);
   }
 
   void lower(Attempt &attempt, bool secure) {
-    const ModuleOp candidate = *attempt.module;
-    func::FuncOp circuit = circuitOf(candidate);
+    rs::CircuitOp candidate = *attempt.circuit;
     if (attempt.ciphertexts > mostCiphertexts) {
-      emitError(circuit.getLoc()) << "this circuit takes " << attempt.ciphertexts
-                                  << " ciphertexts in this layout, and the limit is "
-                                  << mostCiphertexts << "; give it a first axis of None";
+      emitError(candidate.getLoc()) << "this circuit takes " << attempt.ciphertexts
+                                    << " ciphertexts in this layout, and the limit is "
+                                    << mostCiphertexts << "; give it a first axis of None";
       return refuse(std::nullopt);
     }
-    if (failed(runPasses(candidate, buildPlacementPipeline)))
+    if (failed(lowerAndPlace(candidate, /*sketch=*/true)))
       return refuse(std::nullopt);
     fewestLowered = std::min(fewestLowered, attempt.ciphertexts);
-
-    if (failed(runPasses(candidate, [&](PassManager &passes) {
-          passes.addPass(rlwe::createSelectParameters({secure}));
-        }))) {
-      auto bits = candidate->getAttrOfType<IntegerAttr>(rlwe::neededBitsAttrName);
-      return refuse(bits ? bits.getInt() : 0);
-    }
+    if (double bits = 0; failed(rlwe::selectParameters(candidate, secure, bits)))
+      return refuse(bits);
 
     const std::unique_ptr<Scheme> scheme = makeScheme(candidate);
-    const Setting &setting = scheme->setting;
+    const rs::Setting &setting = scheme->setting;
+    const rs::PackingAttr packing = candidate.getPackingAttr();
     const double cost =
-        rlwe::costOf(circuit, *scheme) / static_cast<double>(rlwe::chunkRowsOf(candidate));
+        rlwe::costOf(candidate, *scheme) / static_cast<double>(packing.getChunkRows());
     if (llvm::all_of(choice.alternatives,
                      [&](const Alternative &other) { return cost < other.cost; }))
-      choice.module = std::move(attempt.module);
+      choice.circuit = std::move(attempt.circuit);
     choice.alternatives.push_back(
-        {setting.scheme, candidate->getAttrOfType<StringAttr>(rlwe::packingAttrName).str(),
-         setting.ring.degree, setting.ring.cyclotomic, cost});
+        {setting.scheme, packing.getOrder(), setting.ring.degree, setting.ring.cyclotomic, cost});
   }
 
-  /// Keeps the latest diagnostic, if it is of this ring's leanest attempt so far.
-  void refuse(std::optional<int64_t> bits) {
-    if (!neededBits || (bits && *bits < *neededBits)) {
-      refusal.emplace(std::move(*latest));
-      neededBits = bits;
+  /// Keeps the latest attempt's error, if that is this ring's leanest so far.
+  void refuse(std::optional<double> bits) {
+    std::vector<Diagnostic> latest = held.take();
+    if (!lackingBits || (bits && *bits < *lackingBits)) {
+      refusal = std::move(latest);
+      lackingBits = bits;
     }
   }
 
-  ModuleOp module;
-  Options options;
-  Choice choice;
-  int64_t fewestLowered = unlimited;
-  std::optional<Diagnostic> latest, refusal;
-  std::optional<int64_t> neededBits;
+  rs::CircuitOp circuit;
+  rs::OptionsAttr options;
+  HeldDiagnostics held;
+  int64_t fewestLowered = mostCiphertexts;
+  std::optional<double> lackingBits;
 };
 
 } // namespace
 
-FailureOr<Choice> search(ModuleOp module) {
-  const Options options(module);
-  Setting setting;
-  setting.scheme = options.scheme;
-  if (const StringRef weakness = makeScheme(module, setting)->weakness();
-      !weakness.empty() && !options.insecure)
-    return emitError(circuitOf(module).getLoc())
-           << "scheme=\"" << options.scheme << "\" needs insecure=True: " << weakness;
-  return Searcher(module).run();
+FailureOr<Choice> search(rs::CircuitOp circuit) {
+  const rs::OptionsAttr options = circuit.getOptions();
+  rs::Setting asked;
+  asked.scheme = options.getScheme().value_or(SchemeKind::Ckks);
+  if (const StringRef weakness = makeScheme(circuit, asked)->weakness();
+      !weakness.empty() && !options.getInsecure())
+    return emitError(circuit.getLoc()) << "scheme=\"" << StringRef(nameOf(asked.scheme))
+                                       << "\" needs insecure=True: " << weakness;
+
+  Choice choice;
+  std::vector<Diagnostic> refusal;
+  {
+    Searcher searcher(circuit);
+    searcher.searchRings(/*secure=*/true);
+    if (!searcher.choice.circuit && options.getInsecure())
+      searcher.searchRings(/*secure=*/false);
+    choice = std::move(searcher.choice);
+    refusal = std::move(searcher.refusal);
+  }
+  if (!choice.circuit) {
+    emitAll(circuit.getContext(), std::move(refusal));
+    return failure();
+  }
+  std::ranges::stable_sort(choice.alternatives, {}, &Alternative::cost);
+  choice.circuit = complete(std::move(choice.circuit), circuit);
+  if (!choice.circuit)
+    return failure();
+  return choice;
 }
 
 } // namespace ringsmith

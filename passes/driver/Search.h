@@ -1,45 +1,34 @@
-// Chooses scheme, ring and packing, by lowering the circuit under each and comparing costs.
+// Chooses scheme, ring and packing, by sketching the circuit under each and comparing costs.
 
 #pragma once
 
-#include "runtime/format/Manifest.h"
-
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/OwningOpRef.h"
-#include "mlir/Pass/PassManager.h"
+#include "passes/driver/Attempts.h"
 
 namespace ringsmith {
 
 /// One way to run the circuit that was found to work.
 struct Alternative {
-  std::string scheme, packing;
+  SchemeKind scheme;
+  AxisOrder order;
   uint32_t degree, cyclotomic;
   /// Seconds, as `rlwe::costOf` counts them; for each row if the circuit takes any number.
   double cost;
 };
 
 struct Choice {
-  /// The circuit in rlwe ops, with its parameters.
-  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// The circuit in rlwe ops, with its chain.
+  OwnedCircuit circuit;
   /// The cheapest first.
   std::vector<Alternative> alternatives;
 };
 
-/// `module` is in normal form. Fails with a diagnostic.
-mlir::FailureOr<Choice> search(mlir::ModuleOp module);
+/// `circuit` is in normal form. Fails with a diagnostic.
+mlir::FailureOr<Choice> search(rs::CircuitOp circuit);
 
-/// Reads the manifest in the options of a traced module, and notes its plaintext modulus there as
-/// `fhe.earlier_modulus`.
-mlir::FailureOr<Manifest> adoptManifest(mlir::ModuleOp module);
+/// Reads an earlier manifest, and notes on a traced circuit what the early passes need of it.
+mlir::FailureOr<Manifest> adoptManifest(rs::CircuitOp circuit, llvm::StringRef text);
 
-/// Lowers `module`, in normal form, so that it takes the keys and ciphertexts of `earlier`.
-mlir::FailureOr<Choice> followManifest(mlir::ModuleOp module, const Manifest &earlier);
-
-/// Runs the passes that `add` adds, and verifies the module once, after the last.
-mlir::LogicalResult runPasses(mlir::ModuleOp module,
-                              llvm::function_ref<void(mlir::PassManager &)> add);
-
-/// Adds the passes from a circuit with layouts to one with levels and degrees.
-void buildPlacementPipeline(mlir::OpPassManager &passes);
+/// Lowers `circuit`, in normal form, so that it takes the keys and ciphertexts of `earlier`.
+mlir::FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier);
 
 } // namespace ringsmith

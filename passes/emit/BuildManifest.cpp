@@ -1,6 +1,5 @@
 #include "dialects/fhe/Fhe.h"
 #include "passes/emit/Passes.h"
-#include "passes/rlwe/Cost.h"
 #include "passes/schemes/NoiseAnalysis.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -23,21 +22,20 @@ ValueType valueTypeOf(Type element) {
       .Default(ValueType{Real});
 }
 
-void describe(Port &port, DictionaryAttr attributes, Type type, const Scheme &scheme,
-              int64_t chunkRows) {
-  port.name = attributes.getAs<StringAttr>("fhe.name").str();
-  port.type = valueTypeOf(attributes.getAs<TypeAttr>("fhe.type").getValue());
-  auto ciphertexts = dyn_cast<rlwe::CiphertextType>(type);
-  port.shape = ciphertexts ? attributes.getAs<DenseI64ArrayAttr>(rlwe::shapeAttrName).asArrayRef()
-                           : cast<RankedTensorType>(type).getShape();
+void describeArray(Port &port, StringRef name, Type type, rs::CircuitOp circuit) {
+  const auto array = cast<RankedTensorType>(type);
+  port.name = name;
+  port.type = valueTypeOf(array.getElementType());
+  port.shape = array.getShape();
   port.anyRows = ShapedType::isDynamicShape(port.shape);
   if (port.anyRows)
-    port.shape.front() = chunkRows;
-  if (!ciphertexts)
-    return;
-  port.layout = readLayout(attributes.get(rlwe::layoutAttrName));
-  port.primes = scheme.setting.levels[ciphertexts.getLevel()].primes;
-  port.scale = scheme.scaleOf(ciphertexts);
+    port.shape.front() = circuit.getPackingAttr().getChunkRows();
+  if (const rs::LayoutAttr layout = rs::layoutOf(array))
+    port.layout = layout.getAxes();
+}
+
+Level levelOf(Value value, const Scheme &scheme) {
+  return {scheme.primesOf(rlwe::typeOf(value)), scheme.scaleOf(rlwe::typeOf(value))};
 }
 
 std::vector<long double> valuesOf(DenseElementsAttr range) {
@@ -46,44 +44,51 @@ std::vector<long double> valuesOf(DenseElementsAttr range) {
   return {range.value_begin<int64_t>(), range.value_end<int64_t>()};
 }
 
-void describeRange(Input &input, DictionaryAttr attributes) {
-  auto high = attributes.getAs<DenseElementsAttr>("fhe.high");
-  if (!high)
-    return;
-  input.rangeShape = high.getType().getShape();
-  input.high = valuesOf(high);
-  if (auto low = attributes.getAs<DenseElementsAttr>("fhe.low"))
+/// All but the level of a secret input or a public one.
+template <typename Op>
+Input inputOf(Op op, Type array) {
+  Input input;
+  describeArray(input, op.getName(), array, rs::circuitOf(op));
+  if (auto high = cast_or_null<DenseElementsAttr>(op.getHighAttr())) {
+    input.rangeShape = high.getType().getShape();
+    input.high = valuesOf(high);
+  }
+  if (auto low = cast_or_null<DenseElementsAttr>(op.getLowAttr()))
     input.low = valuesOf(low);
+  if (const ArrayAttr columns = op.getColumnsAttr())
+    for (const StringRef name : columns.getAsValueRange<StringAttr>())
+      input.columns.push_back(name.str());
+  return input;
 }
 
 } // namespace
 
-Manifest buildManifest(ModuleOp module) {
-  func::FuncOp circuit = circuitOf(module);
-  const std::unique_ptr<Scheme> scheme = makeScheme(module);
-  const int64_t chunkRows = rlwe::chunkRowsOf(module);
+Manifest buildManifest(rs::CircuitOp circuit) {
+  const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   Manifest manifest;
   manifest.parameters = static_cast<const Parameters &>(scheme->setting);
-  manifest.structure = circuit->getAttrOfType<StringAttr>("fhe.structure").str();
-  manifest.keys = rlwe::keysOf(circuit);
+  manifest.structure = circuit.getStructureAttr().getValue();
+  manifest.keys = scheme->setting.keys;
   manifest.levels = scheme->setting.levels;
-  manifest.packing = module->getAttrOfType<StringAttr>(rlwe::packingAttrName).str();
 
-  for (auto [number, type] : llvm::enumerate(circuit.getArgumentTypes())) {
-    Input &input = manifest.inputs.emplace_back();
-    describe(input, circuit.getArgAttrDict(number), type, *scheme, chunkRows);
-    describeRange(input, circuit.getArgAttrDict(number));
-    input.isPublic = !isa<rlwe::CiphertextType>(type);
+  for (Operation &op : *circuit.getBody()) {
+    if (auto secret = dyn_cast<rlwe::InputOp>(op))
+      manifest.inputs.emplace_back(inputOf(secret, secret.getArray())).level =
+          levelOf(secret, *scheme);
+    else if (auto open = dyn_cast<fhe::InputOp>(op))
+      manifest.inputs.emplace_back(inputOf(open, open.getType().clone(*open.getDeclared())))
+          .isPublic = true;
   }
   const NoiseAnalysis analysis(*scheme, circuit);
-  for (auto [number, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands())) {
+  for (rlwe::OutputOp op : circuit.getOps<rlwe::OutputOp>()) {
     Output &output = manifest.outputs.emplace_back();
-    describe(output, circuit.getResultAttrDict(number), value.getType(), *scheme, chunkRows);
-    const NoiseVerdict verdict = scheme->judge(number, analysis.worst(value));
-    output.boundBits = boundBitsOf(circuit, number);
+    describeArray(output, op.getName(), op.getArray(), circuit);
+    output.level = levelOf(op.getValue(), *scheme);
+    const NoiseVerdict verdict = analysis.judge(op);
+    output.boundBits = op.getBoundBits();
     output.noiseBits = verdict.noiseBits;
     output.flooding = verdict.flooding;
-    if (auto limits = circuit.getResultAttrOfType<DenseF64ArrayAttr>(number, "fhe.limits");
+    if (const DenseF64ArrayAttr limits = op.getLimitsAttr();
         limits && output.type.kind == ValueType::Kind::Real)
       output.limits = {limits[0], limits[1], limits[2]};
   }

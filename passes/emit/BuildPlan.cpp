@@ -1,3 +1,11 @@
+// Writes the plan.
+//
+// Loops cut the circuit into straight runs, and each run is a graph of rows of its own. Runs hand
+// values on in fixed rows, and share the rest of the arena. A loop's body becomes a procedure,
+// which ends by copying the next state over the state:
+//
+//   body, copy, Return,  before the loop, Call(0, count), after the loop
+
 #include "passes/emit/BuildRows.h"
 #include "passes/emit/Passes.h"
 #include "passes/fhe/Passes.h"
@@ -12,23 +20,26 @@ namespace ringsmith::emit {
 namespace {
 
 /// Plaintexts that depend on no input are encoded once, and the others for each evaluation.
-void addHostWork(func::FuncOp circuit, const FixedRows &fixed, Plan &plan) {
-  DenseSet<Value> varying(circuit.args_begin(), circuit.args_end());
-  for (Operation &op : circuit.front())
-    if (llvm::any_of(op.getOperands(), [&](Value operand) { return varying.contains(operand); }))
-      varying.insert_range(op.getResults());
+void addHostWork(rs::CircuitOp circuit, const FixedRows &fixed, Plan &plan) {
+  DenseSet<Value> varying;
+  circuit.walk([&](Operation *op) {
+    if (isa<fhe::InputOp>(op) ||
+        llvm::any_of(op->getOperands(), [&](Value operand) { return varying.contains(operand); }))
+      varying.insert_range(op->getResults());
+  });
 
   for (HostWork *work : {&plan.constants, &plan.publicInputs}) {
     SmallVector<Value> arrays;
-    for (poly::EncodeOp op : circuit.getOps<poly::EncodeOp>()) {
+    for (poly::EncodeOp op : rs::opsOf<poly::EncodeOp>(circuit)) {
       if (varying.contains(op) != (work == &plan.publicInputs))
         continue;
       arrays.push_back(op.getInput());
-      work->encodings.push_back({.shape = op.getShape().vec(),
-                                 .layout = readLayout(op.getLayoutAttr()),
+      const rs::Packing packing(op.getArray());
+      work->encodings.push_back({.shape = packing.shape,
+                                 .layout = packing.layout,
                                  .scale = {op.getScale().convertToDouble(), op.getFactor()},
                                  .addend = op.getAddend(),
-                                 .primes = static_cast<uint32_t>(op.getType().getPrimes().size()),
+                                 .primes = op.getType().getPrimes(),
                                  .transformed = op.getType().getDomain() != poly::Domain::Coeff,
                                  .first = fixed.values.at(op)});
     }
@@ -36,36 +47,104 @@ void addHostWork(func::FuncOp circuit, const FixedRows &fixed, Plan &plan) {
   }
 }
 
+class Scheduler {
+public:
+  Scheduler(rs::CircuitOp circuit, const FixedRows &fixed, const EmitSourceOptions &options,
+            Plan &plan)
+      : setting(circuit), fixed(fixed), options(options), plan(plan) {}
+
+  /// The steps of a block. Those of the loops in it go to the plan, as procedures.
+  std::vector<Step> stepsOf(Block &block) {
+    std::vector<Step> steps;
+    std::vector<Operation *> run;
+    std::vector<Store> stores;
+    for (Operation &op : block) {
+      if (isa<poly::DomainOpInterface>(op) &&
+          !isa<poly::InputOp, poly::OutputOp, poly::EncodeOp, poly::KeysOp>(op)) {
+        run.push_back(&op);
+        if (fixed.values.contains(op.getResult(0)))
+          stores.push_back({op.getResult(0), fixed.values.at(op.getResult(0))});
+      }
+      for (OpOperand &use : op.getOpOperands())
+        if (fixed.uses.contains(&use))
+          stores.push_back({use.get(), fixed.uses.at(&use)});
+      if (auto loop = dyn_cast<rs::RepeatOp>(op)) {
+        addRun(std::exchange(run, {}), std::exchange(stores, {}), steps);
+        steps.push_back(callOf(loop));
+      }
+    }
+    addRun(run, stores, steps);
+    return steps;
+  }
+
+private:
+  void addRun(ArrayRef<Operation *> ops, ArrayRef<Store> stores, std::vector<Step> &steps) {
+    RowGraph graph = buildRows(ops, stores, setting, fixed);
+    if (options.fuse)
+      fuseJobs(graph);
+    graph.removeDeadRows();
+    if (options.printRows)
+      graph.print(llvm::outs());
+    const size_t tileRows = options.tileBytes / sizeof(uint32_t) / setting.ring.length();
+    // The steps are written among the plan's tables, but take their place later.
+    std::swap(steps, plan.schedule.steps);
+    plan.rows = std::max(plan.rows, planMemory(graph, tileJobs(graph, tileRows), plan.schedule));
+    std::swap(steps, plan.schedule.steps);
+  }
+
+  Step callOf(rs::RepeatOp loop) {
+    const std::vector<Step> body = stepsOf(*loop.getBody());
+    const auto first = static_cast<Offset>(plan.schedule.steps.size());
+    llvm::append_range(plan.schedule.steps, body);
+
+    std::vector<DotJob> copies;
+    for (auto [state, next] : llvm::zip(loop.getStates(), loop.getBody()->back().getOpOperands())) {
+      const ArrayRef<uint32_t> primes = poly::typeOf(state).getPrimes();
+      for (Row row = 0; row < poly::typeOf(state).getRows(); ++row)
+        copies.push_back({fixed.values.at(state) + row, primes[row % primes.size()],
+                          plan.schedule.store(std::vector{Term{fixed.uses.at(&next) + row}}), 1});
+    }
+    plan.schedule.append(Kernel::Dot, copies);
+    plan.schedule.steps.push_back({Kernel::Return, 0, 0});
+    return {Kernel::Call, first, static_cast<uint32_t>(loop.getCount())};
+  }
+
+  rs::Setting setting;
+  const FixedRows &fixed;
+  const EmitSourceOptions &options;
+  Plan &plan;
+};
+
 struct EmitSource : impl::EmitSourceBase<EmitSource> {
   using Base::Base;
 
   void runOnOperation() override {
-    printSource(buildPlan(getOperation(), {fuse, tileBytes}), llvm::outs());
+    if (!getOperation().getChain()) {
+      getOperation().emitOpError("needs a chain");
+      return signalPassFailure();
+    }
+    const Plan plan = buildPlan(getOperation(), {fuse, printRows, tileBytes});
+    if (!printRows)
+      printSource(plan, llvm::outs());
   }
 };
 
 } // namespace
 
-Plan buildPlan(ModuleOp module, const EmitSourceOptions &options) {
-  func::FuncOp circuit = circuitOf(module);
-  const Setting setting(module);
+Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options) {
   const FixedRows fixed(circuit);
-
   Plan plan;
-  plan.auxiliaryPrimes = setting.auxiliaryPrimes;
-  for (const Value argument : circuit.getArguments())
-    plan.inputs.push_back(fixed.values.lookup_or(argument, none));
-  plan.outputs = fixed.results;
-  for (poly::KeysOp keys : circuit.getOps<poly::KeysOp>())
-    plan.keys = fixed.values.at(keys);
+  plan.auxiliaryPrimes = circuit.getChainAttr().getAuxiliaryPrimes();
+  for (const rs::InputOpInterface input : circuit.getOps<rs::InputOpInterface>())
+    plan.inputs.push_back(fixed.values.lookup_or(input->getResult(0), none));
+  for (const poly::OutputOp output : circuit.getOps<poly::OutputOp>())
+    plan.outputs.push_back(fixed.uses.at(&output->getOpOperand(0)));
+  llvm::append_range(plan.keys, fixed.keys.values());
   addHostWork(circuit, fixed, plan);
 
-  RowGraph graph = buildRows(circuit, setting, fixed);
-  if (options.fuse)
-    fuseJobs(graph);
-  graph.removeDeadRows();
-  const size_t tileRows = options.tileBytes / sizeof(uint32_t) / setting.ring.length();
-  plan.rows = planMemory(graph, tileJobs(graph, tileRows), plan.schedule);
+  const std::vector<Step> main =
+      Scheduler(circuit, fixed, options, plan).stepsOf(*circuit.getBody());
+  llvm::append_range(plan.schedule.steps, main);
   return plan;
 }
 

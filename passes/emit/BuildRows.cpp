@@ -16,18 +16,40 @@ using namespace mlir;
 
 namespace ringsmith::emit {
 
-FixedRows::FixedRows(func::FuncOp circuit) {
+FixedRows::FixedRows(rs::CircuitOp circuit) {
   const auto reserve = [&](Value value) {
     return std::exchange(count, count + static_cast<Row>(poly::typeOf(value).getRows()));
   };
-  for (const Value argument : circuit.getArguments())
-    if (poly::isRns(argument))
-      values[argument] = reserve(argument);
-  for (Operation &op : circuit.front())
-    if (isa<poly::KeysOp, poly::EncodeOp>(op))
-      values[op.getResult(0)] = reserve(op.getResult(0));
-  for (const Value result : circuit.front().getTerminator()->getOperands())
-    results.push_back(reserve(result));
+  const rs::Setting setting(circuit);
+  for (const SwitchingKey &key : setting.keys)
+    keys[rs::attributeOf(circuit.getContext(), key)] = std::exchange(
+        count, count + key.gadget.digitEnds.size() * setting.parts() * key.positions().size());
+
+  // Loops cut a block into runs. Each op is numbered by its run, and a loop ends the one before it.
+  DenseMap<Operation *, int> runs;
+  int run = 0;
+  circuit.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    runs[op] = run;
+    run += isa<rs::RepeatOp, rs::YieldOp>(op) ? 1 : 0;
+  });
+  circuit.walk([&](Operation *op) {
+    if (auto loop = dyn_cast<rs::RepeatOp>(op)) {
+      for (auto [first, state, next, result] :
+           llvm::zip(op->getOpOperands(), loop.getStates(), loop.getBody()->back().getOpOperands(),
+                     op->getResults())) {
+        const Row rows = reserve(state);
+        uses[&first] = values[state] = rows;
+        values[result] = rows;
+        uses[&next] = reserve(state);
+      }
+    } else if (isa<poly::OutputOp>(op)) {
+      uses[&op->getOpOperand(0)] = reserve(op->getOperand(0));
+    } else if (isa<poly::DomainOpInterface>(op) && !isa<poly::KeysOp>(op)) {
+      const auto isLater = [&](Operation *user) { return runs.at(user) != runs.at(op); };
+      if (isa<poly::InputOp, poly::EncodeOp>(op) || llvm::any_of(op->getUsers(), isLater))
+        values[op->getResult(0)] = reserve(op->getResult(0));
+    }
+  });
 }
 
 namespace {
@@ -49,33 +71,28 @@ struct Table {
 
 class RowBuilder {
 public:
-  RowBuilder(const Setting &setting, const FixedRows &fixed)
-      : order(2 * setting.ring.length()), fixed(fixed) {
+  RowBuilder(const rs::Setting &setting, const FixedRows &fixed)
+      : order(2 * setting.ring.length()), parts(setting.parts()), fixed(fixed) {
     graph.primes = setting.allPrimes();
     graph.fixedRows = fixed.count;
     graph.producers.assign(fixed.count, none);
-    for (auto [value, first] : fixed.values)
-      for (Term &term : tables.try_emplace(value, poly::typeOf(value)).first->second.terms)
-        term = {first++};
   }
 
-  RowGraph run(func::FuncOp circuit) {
-    for (Operation &op : circuit.front())
-      if (isa<poly::PolyDialect>(op.getDialect()) && !fixed.values.contains(op.getResult(0))) {
-        Table result(poly::typeOf(op.getResult(0)));
-        llvm::TypeSwitch<Operation *>(&op)
-            .Case<poly::CombineOp, poly::DotOp, poly::AutomorphOp, poly::LimbsOp, poly::RaiseOp,
-                  poly::DivideOp, poly::ConvertOp, poly::ModUpOp, poly::ReduceOp>(
-                [&](auto typed) { expand(typed, result); })
-            .Case([&](poly::ForwardOp) { transform(Kernel::Forward, op.getOperand(0), result); })
-            .Case([&](poly::InverseOp) { transform(Kernel::Inverse, op.getOperand(0), result); });
-        tables.try_emplace(op.getResult(0), std::move(result));
-      }
+  RowGraph run(ArrayRef<Operation *> ops, ArrayRef<Store> stores) {
+    for (Operation *op : ops) {
+      Table result(poly::typeOf(op->getResult(0)));
+      llvm::TypeSwitch<Operation *>(op)
+          .Case<poly::CombineOp, poly::DotOp, poly::AutomorphOp, poly::LimbsOp, poly::RaiseOp,
+                poly::DivideOp, poly::ConvertOp, poly::ModUpOp, poly::ReduceOp>(
+              [&](auto typed) { expand(typed, result); })
+          .Case([&](poly::ForwardOp) { transform(Kernel::Forward, op->getOperand(0), result); })
+          .Case([&](poly::InverseOp) { transform(Kernel::Inverse, op->getOperand(0), result); });
+      tables[op->getResult(0)] = std::make_unique<Table>(std::move(result));
+    }
 
-    for (auto [value, first] :
-         llvm::zip(circuit.front().getTerminator()->getOperands(), fixed.results)) {
-      Table &result = of(value);
-      Row row = first;
+    for (const Store &store : stores) {
+      Table &result = of(store.value);
+      Row row = store.first;
       forEachRow(result, [&](Term &term, int64_t, size_t limb) {
         addCheckpoint(row, limb);
         graph.producers[row] = graph.jobs.size();
@@ -88,7 +105,40 @@ public:
 private:
   using Terms = llvm::SmallVector<Term, 1>;
 
-  Table &of(Value value) { return tables.find(value)->second; }
+  Table &of(Value value) {
+    std::unique_ptr<Table> &table = tables[value];
+    if (table)
+      return *table;
+    table = std::make_unique<Table>(poly::typeOf(value));
+    if (auto keys = value.getDefiningOp<poly::KeysOp>()) {
+      findKeys(keys, *table);
+    } else {
+      Row row = fixed.values.at(value);
+      for (Term &term : table->terms)
+        term = {row++};
+    }
+    return *table;
+  }
+
+  /// A key is stored as [digit][part][its primes, and then the special ones].
+  void findKeys(poly::KeysOp op, Table &table) const {
+    int64_t polynomial = 0;
+    for (const rs::KeyAttr key : op.getKeys().getAsRange<rs::KeyAttr>()) {
+      const Gadget gadget{key.getPrimes(), key.getSpecial(), key.getDigitEnds()};
+      const Positions stored = gadget.extended(gadget.primes);
+      for (size_t digit = 0; digit < gadget.digitEnds.size(); ++digit) {
+        const auto holds = [&](uint32_t prime) {
+          return gadget.digit(digit).contains({prime, prime + 1});
+        };
+        for (size_t part = 0; part < parts && llvm::any_of(table.primes, holds);
+             ++part, ++polynomial)
+          for (auto [limb, prime] : llvm::enumerate(table.primes))
+            table.at(polynomial, limb) = {
+                static_cast<Row>(fixed.keys.lookup(key) + (digit * parts + part) * stored.size() +
+                                 (llvm::lower_bound(stored, prime) - stored.begin()))};
+      }
+    }
+  }
 
   template <typename Visit>
   static void forEachRow(Table &table, Visit visit) {
@@ -151,7 +201,8 @@ private:
     for (const Value input : op.getInputs())
       for (int64_t i = 0; i < of(input).batch(); ++i)
         columns.push_back(&of(input).at(i, 0));
-    SparseMatrix matrix{op.getRows().vec(), op.getColumns().vec(), readWeights(op.getWeights())};
+    rs::SparseMatrix matrix{op.getRows().vec(), op.getColumns().vec(),
+                            rs::readWeights(op.getWeights())};
 
     std::vector<DenseBlock> blocks =
         extractDenseBlocks(matrix, result.batch(), std::ssize(columns));
@@ -215,7 +266,7 @@ private:
 
   void expand(poly::RaiseOp op, Table &result) {
     Table &input = of(op.getInput());
-    const poly::Primes gained = poly::without(result.primes, input.primes);
+    const Positions gained = poly::without(result.primes, input.primes);
     for (auto [limb, prime] : llvm::enumerate(input.primes)) {
       const uint32_t product = productOf(gained, prime);
       for (int64_t i = 0; i < input.batch(); ++i)
@@ -243,7 +294,7 @@ private:
   /// `i * stride + offset` of `result`. The primes that both have are the same rows.
   void convert(Table &input, ArrayRef<uint32_t> from, Table &result, int64_t stride,
                int64_t offset) {
-    const poly::Primes to = poly::without(result.primes, from);
+    const Positions to = poly::without(result.primes, from);
     const auto valuesOf = [&](ArrayRef<uint32_t> positions) {
       return llvm::map_to_vector(positions, [&](uint32_t prime) { return graph.primes[prime]; });
     };
@@ -303,17 +354,19 @@ private:
 
   /// The order of the ring's roots of unity.
   uint32_t order;
+  size_t parts;
   const FixedRows &fixed;
   RowGraph graph;
-  DenseMap<Value, Table> tables;
+  DenseMap<Value, std::unique_ptr<Table>> tables;
   /// Each row in the other domain, where a job has made that. Several values may share it.
   DenseMap<Row, Row> transformed;
 };
 
 } // namespace
 
-RowGraph buildRows(func::FuncOp circuit, const Setting &setting, const FixedRows &fixed) {
-  return RowBuilder(setting, fixed).run(circuit);
+RowGraph buildRows(ArrayRef<Operation *> ops, ArrayRef<Store> stores, const rs::Setting &setting,
+                   const FixedRows &fixed) {
+  return RowBuilder(setting, fixed).run(ops, stores);
 }
 
 } // namespace ringsmith::emit

@@ -4,7 +4,8 @@
 
 namespace ringsmith::emit {
 
-std::vector<DenseBlock> extractDenseBlocks(SparseMatrix &matrix, int64_t rows, int64_t columns) {
+std::vector<DenseBlock> extractDenseBlocks(rs::SparseMatrix &matrix, int64_t rows,
+                                           int64_t columns) {
   constexpr size_t sparsest = 8;
   llvm::IntEqClasses parts(rows + columns);
   for (auto [row, column] : llvm::zip(matrix.rows, matrix.columns))
@@ -34,7 +35,7 @@ std::vector<DenseBlock> extractDenseBlocks(SparseMatrix &matrix, int64_t rows, i
       (line < rows ? blocks[*block].rows : blocks[*block].columns)
           .push_back(static_cast<int32_t>(line < rows ? line : line - rows));
 
-  SparseMatrix rest;
+  rs::SparseMatrix rest;
   for (auto [row, column, weight] : llvm::zip(matrix.rows, matrix.columns, matrix.weights))
     if (const Size &size = sizes[parts[row]]; size.block)
       blocks[*size.block].weights[positions[row] * size.columns + positions[rows + column]] +=

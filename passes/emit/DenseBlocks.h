@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialects/Tables.h"
+#include "dialects/rs/Tables.h"
 
 namespace ringsmith::emit {
 
@@ -12,6 +12,6 @@ struct DenseBlock {
 
 /// Takes out of `matrix` its connected parts that are large and mostly nonzero. As a dense product
 /// they read each operand once, where sums would read it once a term.
-std::vector<DenseBlock> extractDenseBlocks(SparseMatrix &matrix, int64_t rows, int64_t columns);
+std::vector<DenseBlock> extractDenseBlocks(rs::SparseMatrix &matrix, int64_t rows, int64_t columns);
 
 } // namespace ringsmith::emit

@@ -2,10 +2,9 @@
 
 #pragma once
 
+#include "dialects/rs/Rs.h"
 #include "runtime/plan/Plan.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ringsmith::emit {
@@ -17,11 +16,11 @@ inline constexpr uint64_t defaultTileBytes = uint64_t{1} << 30;
 #define GEN_PASS_REGISTRATION
 #include "passes/emit/Passes.h.inc"
 
-/// The manifest of a module of rlwe ops, whose parameters are chosen.
-Manifest buildManifest(mlir::ModuleOp module);
+/// The manifest of a circuit of rlwe ops, whose parameters are chosen.
+Manifest buildManifest(rs::CircuitOp circuit);
 
-/// The plan of a module of poly ops, less its manifest and its simulation.
-Plan buildPlan(mlir::ModuleOp module, const EmitSourceOptions &options = {});
+/// The plan of a circuit of poly ops, less its manifest and its simulation.
+Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options = {});
 
 void printSource(const Plan &plan, llvm::raw_ostream &out);
 

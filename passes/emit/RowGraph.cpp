@@ -31,4 +31,37 @@ std::vector<uint32_t> RowGraph::removeDeadRows() {
   return reads;
 }
 
+static void printTerm(llvm::raw_ostream &out, const Term &term) {
+  if (term.scale != 1)
+    out << term.scale << '*';
+  out << 'r' << term.a;
+  if (term.galois != 1)
+    out << "(X^" << term.galois << ')';
+  if (term.b != none)
+    out << "*r" << term.b;
+}
+
+void RowGraph::print(llvm::raw_ostream &out) const {
+  for (const Job &job : jobs) {
+    if (job.outputs.empty())
+      continue;
+    llvm::interleaveComma(job.outputs, out, [&](const Output &output) {
+      output.row == none ? out << '_' : out << 'r' << output.row;
+    });
+    out << " = " << nameOf(job.kernel);
+    if (job.kernel != Kernel::Convert)
+      out << " mod p" << job.prime;
+    out << " (";
+    llvm::interleaveComma(job.inputs, out, [&](const Term &term) { printTerm(out, term); });
+    out << ')';
+    for (const Output &output : job.outputs) {
+      if (output.scale != 1)
+        out << " *" << output.scale;
+      if (output.addend.a != none)
+        printTerm(out << " +", output.addend);
+    }
+    out << '\n';
+  }
+}
+
 } // namespace ringsmith::emit

@@ -6,10 +6,17 @@
 #include "runtime/kernels/Schedule.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace ringsmith::emit {
 
-/// Rows below `fixedRows` are those of the arena: keys, plaintexts, inputs and outputs. The others
+inline const char *nameOf(Kernel kernel) {
+  constexpr std::array names{"Forward", "Inverse", "Dot",  "Combine",
+                             "Convert", "Reduce",  "Call", "Return"};
+  return names.at(static_cast<size_t>(kernel));
+}
+
+/// Rows below `fixedRows` are those of the arena: see `FixedRows`. The others
 /// are virtual, and each is written once. A job comes after those whose rows it reads.
 struct RowGraph {
   /// row = scale * (what the kernel computes) + addend.
@@ -55,6 +62,8 @@ struct RowGraph {
   uint32_t residueOf(long double weight, uint32_t prime) const;
   /// How often each row is read, once the jobs and outputs that no result needs are gone.
   std::vector<uint32_t> removeDeadRows();
+  /// A line a job, such as `r7 = Dot mod p0 (r1*r3, 5*r2)`.
+  void print(llvm::raw_ostream &out) const;
 
   std::vector<uint32_t> primes;
   Row fixedRows = 0;

@@ -27,6 +27,9 @@ void StepWriter::write(const Batch &batch) {
     return append(&StepWriter::convert);
   case Kernel::Reduce:
     return append(&StepWriter::reduce);
+  case Kernel::Call:
+  case Kernel::Return:
+    llvm_unreachable("these have no jobs");
   }
 }
 

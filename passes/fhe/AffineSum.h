@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/fhe/Builder.h"
+#include "dialects/fhe/Builder.h"
 
 namespace ringsmith::fhe {
 

@@ -1,12 +1,12 @@
 // Stacks the like products of a Python loop into one op.
 //
-// A value's level is the number of nonlinear ops on the longest path to it, so nonlinear ops of one
-// level do not depend on each other. The ops are sorted by level. Those of a level are alike if
+// A value's *generation* is the number of nonlinear ops on the longest path to it, so nonlinear ops
+// of one generation do not depend on each other. The ops are sorted so. Those of one are alike if
 // they have the same attributes and types, and if their operands are linear in the same values, as
 // x[0] and x[1] are: then stacking the operands is one cheap linear op.
 
-#include "passes/fhe/Builder.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -38,34 +38,36 @@ Value stack(Builder &builder, ArrayRef<Value> values) {
 
 class Batcher {
 public:
-  void run(func::FuncOp circuit) {
-    // The nonlinear ops of level l are stage 2l - 1, and the linear ones after them are stage 2l.
+  void run(rs::CircuitOp circuit) {
+    // The nonlinear ops of generation g are stage 2g - 1, and the linear ones after them stage 2g.
     std::map<int64_t, SmallVector<Operation *>> stages;
-    DenseMap<Value, int64_t> levels;
-    for (Operation &op : circuit.front().without_terminator()) {
-      int64_t level = 0;
-      for (const Value operand : op.getOperands())
-        level = std::max(level, levels.lookup(operand));
-      const int64_t step = isLinear(&op) || isa<ConstantOp>(op) ? 0 : 1;
-      levels[op.getResult(0)] = level + step;
-      stages[2 * level + step].push_back(&op);
+    DenseMap<Value, int64_t> generations;
+    Operation *end = *circuit.getOps<OutputOp>().begin();
+    const SmallVector<Operation *> original(
+        llvm::make_pointer_range(llvm::make_range(circuit.getBody()->begin(), end->getIterator())));
+    for (Operation *op : original) {
+      int64_t generation = 0;
+      for (const Value operand : rs::readsOf(op))
+        generation = std::max(generation, generations.lookup(operand));
+      const int64_t step = isLinear(op) || isa<ConstantOp, InputOp>(op) ? 0 : 1;
+      for (const Value result : op->getResults())
+        generations[result] = generation + step;
+      stages[2 * generation + step].push_back(op);
     }
-    for (const Value argument : circuit.getArguments())
-      noteOrigin(argument);
 
-    const SmallVector<Operation *> original(llvm::make_pointer_range(circuit.front()));
     for (const auto &[stage, ops] : stages) {
       for (Operation *op : ops) {
-        op->moveBefore(original.back());
-        noteOrigin(op->getResult(0));
+        op->moveBefore(end);
+        for (const Value result : op->getResults())
+          noteOrigin(result);
       }
       if (stage % 2 == 1)
-        batchLikeOps(ops, original.back());
+        batchLikeOps(ops, end);
     }
     // The user's order keeps fewer values alive.
     if (!changed)
-      for (Operation *op : llvm::drop_end(original))
-        op->moveBefore(original.back());
+      for (Operation *op : original)
+        op->moveBefore(end);
   }
 
 private:
@@ -100,7 +102,7 @@ private:
       if (auto contract = dyn_cast<ContractOp>(op);
           contract && isSecret(contract.getRhs()) &&
           origins.lookup(contract.getRhs()) < origins.lookup(contract.getLhs()))
-        swapFactors(contract);
+        contract.swapFactors();
       groups[{op->getPropertiesAsAttribute(), op->getResult(0).getType(),
               sideOf(op->getOperands().front()), sideOf(op->getOperands().back())}]
           .push_back(op);

@@ -44,19 +44,30 @@ public:
 private:
   static double sign(size_t k) { return k % 2 == 0 ? 1 : -1; }
 
-  /// The Fourier transform of the even extension of `v`, by Stockham's method.
+  /// The Fourier transform of the even extension of `v`. That is real, so its even and its odd
+  /// samples travel as the two parts of a complex sequence of half the length, by Stockham's
+  /// method.
   Vector cosineSums(std::span<const double> v) const {
-    std::vector<std::complex<double>> from(v.begin(), v.end()), to(2 * cells);
-    from.insert(from.end(), v.rbegin() + 1, v.rend() - 1);
-    for (size_t run = 1; run <= cells; run *= 2, from.swap(to))
-      for (size_t start = 0; start < cells; start += run)
+    const auto extended = [&](size_t i) { return v[std::min(i, 2 * cells - i)]; };
+    std::vector<std::complex<double>> from(cells), to(cells);
+    for (size_t i = 0; i < cells; ++i)
+      from[i] = {extended(2 * i), extended(2 * i + 1)};
+    const size_t half = cells / 2;
+    for (size_t run = 1; run <= half; run *= 2, from.swap(to))
+      for (size_t start = 0; start < half; start += run)
         for (size_t i = start; i < start + run; ++i) {
-          to[start + i] = from[i] + from[i + cells];
-          to[start + i + run] = (from[i] - from[i + cells]) * roots[start];
+          const std::complex<double> difference = from[i] - from[i + half], root = roots[2 * start];
+          to[start + i] = from[i] + from[i + half];
+          // The library's product would check for infinities, and take twice as long.
+          to[start + i + run] = {difference.real() * root.real() - difference.imag() * root.imag(),
+                                 difference.real() * root.imag() + difference.imag() * root.real()};
         }
     Vector sums(cells + 1);
-    for (size_t k = 0; k <= cells; ++k)
-      sums[k] = from[k].real();
+    for (size_t k = 0; k < cells; ++k) {
+      const std::complex<double> own = from[k], mirror = std::conj(from[(cells - k) % cells]);
+      sums[k] = ((own + mirror).real() + (roots[k] * (own - mirror)).imag()) / 2;
+    }
+    sums[cells] = from[0].real() - from[0].imag();
     return sums;
   }
 

@@ -4,11 +4,10 @@
 // integer. So integers may ride in a modular circuit, and residues in an integer one. Only the
 // exclusive or needs a new formula.
 
-#include "passes/fhe/Builder.h"
+#include "passes/analysis/RangeAnalysis.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
 #include "runtime/math/Primes.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
 
@@ -26,11 +25,7 @@ constexpr uint64_t slotOrder = 2048;
 /// Secret arrays up to this size do well enough with one element a ciphertext.
 constexpr int64_t smallArray = 64;
 
-uint64_t modulusOf(Type type) {
-  return TypeSwitch<Type, uint64_t>(type)
-      .Case<ModType, PolynomialType>([](auto residue) { return residue.getModulus(); })
-      .Default([](Type) { return 0; });
-}
+uint64_t modulusOf(Type type) { return arithmeticOf(type).modulus; }
 
 bool hasSlots(uint64_t modulus) {
   if (modulus % slotOrder != 1)
@@ -42,76 +37,115 @@ bool hasSlots(uint64_t modulus) {
   return modulus == 1 || isPrime(modulus);
 }
 
-/// The numbers of a constant, or the coefficients of a polynomial, as centred residues if they are
-/// of a modular type.
-std::vector<Scalar> centredNumbers(Attribute numbers, Value result) {
-  const Arithmetic arithmetic{true, modulusOf(elementOf(result))};
-  std::vector<Scalar> list = Numbers(numbers).list();
-  for (Scalar &number : list)
-    number = arithmetic.modulus != 0 ? arithmetic.reduce(number) : number;
-  return list;
+/// `value`, with a note for the range analysis that it is real and lies in [low, high].
+Value noteRange(Builder &builder, Value value, double low, double high) {
+  const auto end = [&](Scalar x) {
+    return toAttribute(builder.getContext(), Axes(shapeOf(value).size(), 1), x, false);
+  };
+  return AssumeOp::create(builder, value.getType(), value, end(low), end(high), /*proved=*/true,
+                          nullptr);
 }
 
-/// Whether the results of an exact circuit fit int64 with nothing reduced, by one bound a value.
-bool fitsUnreduced(func::FuncOp circuit) {
-  DenseMap<Value, long double> bounds;
-  const auto largest = [](ArrayRef<Scalar> numbers) {
-    long double bound = 1;
-    for (const Scalar number : numbers)
-      bound = std::max(bound, std::abs(number));
-    return bound;
-  };
-  for (const BlockArgument argument : circuit.getArguments()) {
-    long double &bound = bounds[argument] =
-        std::max<uint64_t>(modulusOf(elementOf(argument)), 2) - 1;
-    for (const StringRef name : {"fhe.low", "fhe.high"})
-      if (const Attribute end = circuit.getArgAttr(argument.getArgNumber(), name))
-        bound = std::max(bound, largest(Numbers(end).list()));
+/// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a
+/// bit.
+Value exclusiveOr(Builder &builder, Value a, Value b) {
+  Value sum = builder.add(a, b);
+  sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b, nullptr), -2));
+  if (builder.arithmetic.modulus != 0 || constantOf(a) || constantOf(b))
+    return sum;
+  return noteRange(builder, sum, 0, 1);
+}
+
+/// Folds each summed axis in half until it has one element.
+Value parity(Builder &builder, SumOp sum) {
+  Value value = sum.getInput();
+  for (const int64_t axis : sum.getAxes())
+    while (shapeOf(value)[axis] > 1) {
+      const int64_t extent = shapeOf(value)[axis];
+      Axes shape(shapeOf(value));
+      shape[axis] = (extent + 1) / 2;
+      Axes axes = labelsFrom(0, shape.size());
+      axes[axis] = LinearMap::active;
+      std::vector halves(2, Piece{value, LinearMap(shapeOf(value), shape, axes)});
+      for (int64_t i = 0; i < extent; ++i)
+        halves[i / shape[axis]].map.terms.push_back({i % shape[axis], i, 1});
+      const Value first = builder.linear(shape, halves[0]);
+      value = exclusiveOr(builder, first, builder.linear(shape, halves[1]));
+    }
+  return SumOp::create(builder, sum.getType(), value, sum.getAxes(), nullptr);
+}
+
+/// Residues as their centred representatives, which keeps them small if they ride as integers.
+ElementsAttr centred(ElementsAttr numbers, Value result) {
+  if (!isa<ModType>(elementOf(result)))
+    return numbers;
+  const auto list = llvm::map_to_vector(Numbers(numbers).list(),
+                                        [&](Scalar x) { return arithmeticOf(result).reduce(x); });
+  return toAttribute(result.getContext(), Numbers(numbers).shape, list, true);
+}
+
+/// Makes all values of `circuit` compute in `element`.
+void unify(rs::CircuitOp circuit, Type element) {
+  SmallVector<Operation *> exclusiveOrs, realParts, realConjugates;
+  circuit.walk([](InputOp op) { op.setDeclared(elementOf(op)); });
+  circuit.walk([](OutputOp op) { op.setDeclared(elementOf(op.getValue())); });
+  circuit.walk([](ConstantOp op) { op.setValueAttr(centred(op.getValue(), op)); });
+  circuit.walk([](PolyvalOp op) { op.setCoefficientsAttr(centred(op.getCoefficients(), op)); });
+  circuit.walk([&](ArrayOpInterface op) {
+    const Type own = elementOf(op->getResult(0));
+    const bool readsComplex =
+        op->getNumOperands() > 0 && isa<ComplexType>(elementOf(op->getOperand(0)));
+    if (isa<AddOp, SubOp, SumOp>(op) && isa<BitType>(own) && modulusOf(element) != 2)
+      exclusiveOrs.push_back(op);
+    if (isa<AddOp>(op) && isa<RealType>(own) && readsComplex)
+      realParts.push_back(op);
+    if (isa<ConjOp>(op) && !readsComplex)
+      realConjugates.push_back(op);
+  });
+
+  for (Value value : rs::valuesOf(circuit))
+    value.setType(tensorOf(shapeOf(value), element, isSecret(value)));
+  for (Operation *op : realConjugates)
+    replace(op, op->getOperand(0));
+  for (Operation *op : realParts) {
+    Builder builder(op);
+    replace(op, noteRange(builder, builder.clone(*op)->getResult(0), -INFINITY, INFINITY));
   }
-  for (Operation &op : circuit.front().without_terminator()) {
-    const Value result = op.getResult(0);
-    const auto in = llvm::map_to_vector(op.getOperands(), [&](Value v) { return bounds.at(v); });
-    long double bound = in.empty() ? 1 : *llvm::max_element(in);
-    TypeSwitch<Operation *>(&op)
-        .Case([&](ConstantOp c) { bound = largest(centredNumbers(c.getValue(), result)); })
-        .Case([&](LookupOp lookup) { bound = largest(Numbers(lookup.getTable()).list()); })
-        .Case<AddOp, SubOp>([&](auto) { bound = in[0] + in[1]; })
-        .Case([&](MulOp) { bound = in[0] * in[1]; })
-        .Case([&](SumOp sum) {
-          for (const int64_t axis : sum.getAxes())
-            bound *= shapeOf(sum.getInput())[axis];
-        })
-        .Case([&](ContractOp contract) { bound = in[0] * in[1] * summedSize(contract); })
-        .Case([&](PolyvalOp polyval) {
-          const std::vector<Scalar> coefficients =
-              centredNumbers(polyval.getCoefficients(), result);
-          bound = 0;
-          for (const Scalar coefficient : llvm::reverse(coefficients))
-            bound = bound * in[0] + std::abs(coefficient);
-        });
-    bounds[result] = isa<BitType>(elementOf(result)) ? 1 : bound;
+  for (Operation *op : exclusiveOrs) {
+    Builder builder(op);
+    replace(op, isa<SumOp>(op) ? parity(builder, cast<SumOp>(op))
+                               : exclusiveOr(builder, op->getOperand(0), op->getOperand(1)));
   }
-  return llvm::all_of(resultsOf(circuit), [&](Value v) { return bounds.at(v) < 0x1p62L; });
+  tidy(circuit);
+}
+
+/// Whether an exact circuit could compute over the integers, and leave reduction to the client.
+bool fitsUnreduced(rs::CircuitOp original) {
+  const OwningOpRef<rs::CircuitOp> circuit = original.clone();
+  unify(*circuit, IntType::get(original.getContext()));
+  simplify(*circuit);
+  const ScopedDiagnosticHandler quiet(original.getContext(), [](Diagnostic &) {});
+  const FailureOr<Ranges> ranges = inferRanges(*circuit);
+  return succeeded(ranges) && llvm::all_of(resultsOf(*circuit), [&](Value result) {
+           return hull(ranges->at(result)).magnitude() < 0x1p62L;
+         });
 }
 
 class Chooser {
 public:
-  Chooser(ModuleOp module, func::FuncOp circuit)
-      : options(module->getAttrOfType<DictionaryAttr>("rs.options")), circuit(circuit),
-        context(circuit.getContext()), values(circuit.getArguments()) {
-    for (Operation &op : circuit.front().without_terminator())
-      values.push_back(op.getResult(0));
-  }
+  explicit Chooser(rs::CircuitOp circuit)
+      : options(circuit.getOptions()), circuit(circuit), context(circuit.getContext()),
+        values(rs::valuesOf(circuit)) {}
 
   /// The element type that every value will have.
   FailureOr<Type> choose() {
-    const auto scheme = options ? options.getAs<StringAttr>("scheme") : nullptr;
+    const std::optional<SchemeKind> scheme = options.getScheme();
     const Value real = find<RealType, ComplexType>();
-    if (real && scheme && scheme != "auto" && scheme != "ckks")
+    if (real && scheme && scheme != SchemeKind::Ckks)
       return emitError(real.getLoc())
-             << "this value is real or complex, but scheme=" << scheme
-             << " computes only exact values; use scheme=\"ckks\" or \"auto\"";
-    if (!real && !(scheme && scheme == "ckks"))
+             << "this value is real or complex, but scheme=\"" << StringRef(nameOf(*scheme))
+             << "\" computes only exact values; use scheme=\"ckks\" or \"auto\"";
+    if (!real && scheme != SchemeKind::Ckks)
       return find<PolynomialType>() ? choosePolynomials() : chooseExact();
     if (const Value residue = find<ModType, PolynomialType>())
       return emitError(residue.getLoc())
@@ -124,7 +158,7 @@ public:
 private:
   template <typename... Types>
   Value find() const {
-    const auto *found = llvm::find_if(values, [](Value v) { return isa<Types...>(elementOf(v)); });
+    const auto found = llvm::find_if(values, [](Value v) { return isa<Types...>(elementOf(v)); });
     return found == values.end() ? nullptr : *found;
   }
 
@@ -163,131 +197,28 @@ private:
       return isSecret(value) &&
              (ShapedType::isDynamicShape(shapeOf(value)) || sizeOf(shapeOf(value)) > smallArray);
     });
-    const bool pinned = options && (options.contains("ring_degree") || options.contains("log_q"));
-    const auto earlier = circuit->getParentOp()->getAttrOfType<IntegerAttr>("fhe.earlier_modulus");
-    const bool unreduced = earlier ? earlier.getValue().getZExtValue() != modulus
-                                   : large && !pinned && !hasSlots(modulus);
-    if ((mixed || unreduced) && fitsUnreduced(circuit))
+    const bool pinned = options.getRingDegree() || options.getLogQ();
+    const rs::EarlierAttr earlier = circuit.getEarlierAttr();
+    const bool unreduced = earlier ? earlier.getModulus() != modulus
+                                   : mixed || (large && !pinned && !hasSlots(modulus));
+    if (unreduced && fitsUnreduced(circuit))
       return integer;
     return Type(ModType::get(context, modulus));
   }
 
-  DictionaryAttr options;
-  func::FuncOp circuit;
+  rs::OptionsAttr options;
+  rs::CircuitOp circuit;
   MLIRContext *context;
-  SmallVector<Value> values;
+  std::vector<Value> values;
 };
-
-/// `value`, with a note for the range analysis that it is real and lies in [low, high].
-Value noteRange(Builder &builder, Value value, double low, double high) {
-  const auto end = [&](Scalar x) {
-    return toAttribute(builder.getContext(), Axes(shapeOf(value).size(), 1), x, false);
-  };
-  return AssumeOp::create(builder, value.getType(), value, end(low), end(high), /*proved=*/true);
-}
-
-/// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a
-/// bit.
-Value exclusiveOr(Builder &builder, Value a, Value b) {
-  Value sum = builder.add(a, b);
-  sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b), -2));
-  if (builder.arithmetic.modulus != 0 || constantOf(a) || constantOf(b))
-    return sum;
-  return noteRange(builder, sum, 0, 1);
-}
-
-/// Folds each summed axis in half until it has one element.
-Value parity(Builder &builder, SumOp sum) {
-  Value value = sum.getInput();
-  for (const int64_t axis : sum.getAxes())
-    while (shapeOf(value)[axis] > 1) {
-      const int64_t extent = shapeOf(value)[axis];
-      Axes shape(shapeOf(value));
-      shape[axis] = (extent + 1) / 2;
-      Axes axes = labelsFrom(0, shape.size());
-      axes[axis] = LinearMap::active;
-      std::vector halves(2, Piece{value, LinearMap(shapeOf(value), shape, axes)});
-      for (int64_t i = 0; i < extent; ++i)
-        halves[i / shape[axis]].map.terms.push_back({i % shape[axis], i, 1});
-      const Value first = builder.linear(shape, halves[0]);
-      value = exclusiveOr(builder, first, builder.linear(shape, halves[1]));
-    }
-  return SumOp::create(builder, sum.getType(), value, sum.getAxes());
-}
-
-void unify(func::FuncOp circuit, Type element) {
-  const Arithmetic arithmetic = Arithmetic::of(circuit);
-  for (const BlockArgument argument : circuit.getArguments())
-    circuit.setArgAttr(argument.getArgNumber(), "fhe.type", TypeAttr::get(elementOf(argument)));
-  for (auto [number, result] : llvm::enumerate(resultsOf(circuit)))
-    circuit.setResultAttr(number, "fhe.type", TypeAttr::get(elementOf(result)));
-
-  SmallVector<Operation *> exclusiveOrs, realParts, needless;
-  for (Operation &op : circuit.front().without_terminator()) {
-    const Value result = op.getResult(0);
-    if (isa<AddOp, SubOp, SumOp>(op) && isa<BitType>(elementOf(result)) && arithmetic.modulus != 2)
-      exclusiveOrs.push_back(&op);
-    if (isa<AddOp>(op) && isa<RealType>(elementOf(result)) &&
-        isa<ComplexType>(elementOf(op.getOperand(0))))
-      realParts.push_back(&op);
-    // No modular result depends on a range.
-    if ((isa<ConjOp>(op) && !isa<ComplexType>(elementOf(op.getOperand(0)))) ||
-        (isa<AssumeOp>(op) && arithmetic.modulus != 0))
-      needless.push_back(&op);
-    if (isa<ConstantOp, PolyvalOp>(op) && isa<ModType>(elementOf(result))) {
-      const StringRef name = isa<ConstantOp>(op) ? "value" : "coefficients";
-      const Attribute numbers = op.getAttr(name);
-      op.setAttr(name, toAttribute(op.getContext(), Numbers(numbers).shape,
-                                   centredNumbers(numbers, result), true));
-    }
-  }
-
-  const Type secret = SecretType::get(circuit.getContext(), element);
-  const auto retype = [&](Value value) {
-    value.setType(RankedTensorType::get(shapeOf(value), isSecret(value) ? secret : element));
-  };
-  llvm::for_each(circuit.getArguments(), retype);
-  for (Operation &op : circuit.front().without_terminator())
-    retype(op.getResult(0));
-  for (Operation *op : needless)
-    replace(op, op->getOperand(0));
-  for (Operation *op : realParts) {
-    Builder builder(op);
-    replace(op, noteRange(builder, builder.clone(*op)->getResult(0), -INFINITY, INFINITY));
-  }
-  for (Operation *op : exclusiveOrs) {
-    Builder builder(op);
-    replace(op, isa<SumOp>(op) ? parity(builder, cast<SumOp>(op))
-                               : exclusiveOr(builder, op->getOperand(0), op->getOperand(1)));
-  }
-  tidy(circuit);
-}
 
 struct ChooseArithmeticPass : impl::ChooseArithmeticBase<ChooseArithmeticPass> {
   void runOnOperation() override {
-    const ModuleOp module = getOperation();
-    mlir::Builder builder(&getContext());
-    if (!llvm::hasSingleElement(getOperation().getOps<func::FuncOp>())) {
-      emitError(module->getLoc(), "a module must hold one circuit");
+    tidy(getOperation());
+    const FailureOr<Type> element = Chooser(getOperation()).choose();
+    if (failed(element))
       return signalPassFailure();
-    }
-    const func::FuncOp circuit = *getOperation().getOps<func::FuncOp>().begin();
-    tidy(circuit);
-    const FailureOr<Type> chosen = Chooser(module, circuit).choose();
-    if (failed(chosen))
-      return signalPassFailure();
-    const Type element = *chosen;
-    const bool approximate = isa<RealType, ComplexType>(element);
-
-    const uint64_t modulus = modulusOf(element);
-    const StringRef exactName = modulus != 0 ? "modular" : "integer";
-    module->setAttr("fhe.arithmetic",
-                    builder.getStringAttr(approximate ? "approximate" : exactName));
-    if (modulus != 0)
-      module->setAttr("fhe.modulus", builder.getI64IntegerAttr(static_cast<int64_t>(modulus)));
-    if (auto polynomial = dyn_cast<PolynomialType>(element))
-      module->setAttr("fhe.polynomial_length", builder.getI64IntegerAttr(polynomial.getLength()));
-    unify(circuit, element);
+    unify(getOperation(), *element);
   }
 };
 

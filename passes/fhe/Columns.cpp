@@ -5,8 +5,7 @@
 
 #include "passes/fhe/Columns.h"
 
-#include "passes/analysis/RangeAnalysis.h"
-#include "runtime/clear/Instruction.h"
+#include "passes/fhe/Simplify.h"
 
 using namespace mlir;
 
@@ -34,16 +33,6 @@ Value scale(Builder &builder, Value value, const Table<Scalar> &factors) {
 
 } // namespace
 
-void setEnds(AssumeOp assume, const Table<Range> &ends) {
-  const auto attribute = [&](long double Range::*end) {
-    Table<Scalar> table = ends.map([&](const Range &x) { return Scalar(x.*end); });
-    table.compact();
-    return toAttribute(assume.getContext(), table.shape, table.data, false);
-  };
-  assume.setLowAttr(attribute(&Range::low));
-  assume.setHighAttr(attribute(&Range::high));
-}
-
 Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
                   const Table<Scalar> &offsets) {
   auto assume = value.getDefiningOp<AssumeOp>();
@@ -53,12 +42,12 @@ Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
     return mapped;
   auto moved = cast<AssumeOp>(builder.clone(*assume));
   moved.getInputMutable().assign(mapped);
-  const Table<Range> ends = zipTables(promiseOf(assume), factors, [](const Range &x, Scalar f) {
+  const Table<Range> ends = zipTables(assume.getPromise(), factors, [](const Range &x, Scalar f) {
     const auto [low, high] = std::minmax({x.low * f.real(), x.high * f.real()});
     return Range{low, high};
   });
-  setEnds(moved,
-          zipTables(ends, offsets, [](const Range &x, Scalar c) { return x + Range::of(c); }));
+  moved.setPromise(
+      zipTables(ends, offsets, [](const Range &x, Scalar c) { return x + Range::of(c); }));
   return moved;
 }
 

@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include "passes/analysis/Range.h"
-#include "passes/fhe/Builder.h"
+#include "dialects/fhe/Builder.h"
 
 namespace ringsmith::fhe {
 
@@ -11,9 +10,6 @@ namespace ringsmith::fhe {
 /// it, where it can join a linear op.
 mlir::Value buildAffine(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
                         const Table<Scalar> &offsets);
-
-/// Sets the ends of an assumption, which are real.
-void setEnds(AssumeOp assume, const Table<Range> &ends);
 
 /// Rewrites `op` by an identity such as 1/x = s / (s x), with one s an element, if the ranges of
 /// its `inputs` are much narrower apart than together.

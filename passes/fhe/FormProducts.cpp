@@ -6,8 +6,9 @@
 // linear op before or after the chain that spends a level anyway, or else into the shallowest
 // factor. A chain is left as the user wrote it unless this makes it shallower.
 
-#include "passes/fhe/Builder.h"
+#include "passes/analysis/Depth.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
 
 #include <map>
 
@@ -26,46 +27,9 @@ struct Factor {
   Axes labels;
 };
 
-/// `operand` without the axes along which it is broadcast to `shape`.
-Factor squeeze(Builder &builder, Value operand, ArrayRef<int64_t> shape) {
-  Axes labels, kept;
-  for (auto [axis, extent] : llvm::enumerate(shapeOf(operand)))
-    if (extent == shape[axis]) {
-      labels.push_back(static_cast<int64_t>(axis));
-      kept.push_back(extent);
-    }
-  if (kept.size() == shape.size())
-    return {operand, labels};
-  if (constantOf(operand)) {
-    const Table<Rounded> numbers = roundedTableOf(operand.getDefiningOp<ConstantOp>());
-    Table<Rounded> table =
-        Table<Rounded>::generate(shapeOf(operand), [&](auto index) { return numbers[index]; });
-    table.shape = kept;
-    return {builder.constant(table), labels};
-  }
-  const LinearMap map(shapeOf(operand), kept, labels, {{0, 0, 1}});
-  return {builder.linear(kept, Piece{operand, map}), labels};
-}
-
-void lowerDiv(DivOp div) {
-  Builder builder(div);
-  const Numbers divisors = *constantOf(div.getRhs());
-  Table<Rounded> reciprocals(divisors.shape);
-  for (auto [offset, reciprocal] : llvm::enumerate(reciprocals.data)) {
-    const Scalar divisor = divisors[static_cast<int64_t>(offset)];
-    reciprocal = builder.arithmetic.add({1.0L / divisor}, {0});
-    // A complex quotient takes a few operations.
-    if (!isPowerOfTwo(divisor))
-      reciprocal.error += static_cast<double>(4 * extendedPrecision / std::abs(divisor));
-  }
-  replace(div, MulOp::create(builder, div.getType(), div.getLhs(), builder.constant(reciprocals)));
-}
-
-void lowerMul(MulOp mul) {
-  Builder builder(mul);
-  const Factor a = squeeze(builder, mul.getLhs(), shapeOf(mul));
-  const Factor b = squeeze(builder, mul.getRhs(), shapeOf(mul));
-  replace(mul, builder.contract(a.value, a.labels, b.value, b.labels, std::ssize(shapeOf(mul))));
+bool isElementwise(Operation *op) {
+  auto contract = dyn_cast_or_null<ContractOp>(op);
+  return contract && contract.isElementwise();
 }
 
 /// The levels that a value has spent. It is `open` if the last went to a linear op, which can take
@@ -98,12 +62,14 @@ bool isScaledLater(Value value) {
 
 class Balancer {
 public:
-  void run(func::FuncOp circuit) {
-    for (Operation &op : llvm::make_early_inc_range(circuit.front().without_terminator())) {
-      const Value result = op.getResult(0);
-      if (!isSecret(result))
+  void run(rs::CircuitOp circuit) {
+    for (Operation &op : llvm::make_early_inc_range(*circuit.getBody())) {
+      if (op.getNumResults() == 0 || !isSecret(op.getResult(0)))
         continue;
-      depths[result] = depthOf(&op);
+      const Value result = op.getResult(0);
+      const Depth depth = depthAfter(&op);
+      for (const Value each : op.getResults())
+        depths[each] = depth;
       if (isElementwise(&op) && !(isLink(result) && isElementwise(*result.user_begin())))
         balance(cast<ContractOp>(op));
     }
@@ -122,25 +88,19 @@ private:
     return {depth.levels, depth.open && value.hasOneUse()};
   }
 
-  Depth depthOf(Operation *op) const {
+  Depth depthAfter(Operation *op) const {
+    if (isa<InputOp>(op))
+      return {};
     Depth deepest{0, true};
-    for (const Value operand : llvm::make_filter_range(op->getOperands(), isSecret)) {
+    for (const Value operand : rs::readsOf(op)) {
       const Depth depth = operandDepth(operand);
-      if (std::pair(depth.levels, !depth.open) > std::pair(deepest.levels, !deepest.open))
+      if (isSecret(operand) &&
+          std::pair(depth.levels, !depth.open) > std::pair(deepest.levels, !deepest.open))
         deepest = depth;
     }
-    if (isLinear(op)) {
-      const bool scales = isa<ContractOp>(op) && llvm::any_of(op->getOperands(), isFraction);
-      return scales ? deepest.scaled() : deepest;
-    }
-    int64_t levels = isa<ContractOp>(op) ? 1 : 0;
-    if (auto polyval = dyn_cast<PolyvalOp>(op))
-      levels = llvm::Log2_64_Ceil(polyval.getCoefficients().size());
-    else if (isa<LookupOp>(op))
-      levels = llvm::Log2_64_Ceil(shapeOf(op->getOperand(0)).back());
-    else if (isa<ApproximateOp>(op))
-      levels = typicalFitDepth;
-    return {deepest.levels + levels, isa<ApproximateOp>(op)};
+    if (isLinear(op))
+      return depthOf(op) > 0 ? deepest.scaled() : deepest;
+    return {deepest.levels + depthOf(op), isa<ApproximateOp>(op)};
   }
 
   static SmallVector<Factor> factorsOf(ContractOp root) {
@@ -248,14 +208,12 @@ private:
     depths[product.value] = best;
   }
 
-  static constexpr int64_t typicalFitDepth = 5;
   DenseMap<Value, Depth> depths;
 };
 
 struct FormProductsPass : impl::FormProductsBase<FormProductsPass> {
   void runOnOperation() override {
-    llvm::for_each(opsOf<DivOp>(getOperation()), lowerDiv);
-    llvm::for_each(opsOf<MulOp>(getOperation()), lowerMul);
+    simplify(getOperation());
     tidy(getOperation());
     Balancer().run(getOperation());
     tidy(getOperation());

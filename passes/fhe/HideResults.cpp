@@ -1,7 +1,8 @@
-// Makes every result secret, so that the client decrypts them all alike.
+// Makes every output secret, so that the client decrypts them all alike. Simplification may also
+// have found a loop's first or next state to be public.
 
-#include "passes/fhe/Builder.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
 
 using namespace mlir;
 
@@ -12,31 +13,30 @@ namespace ringsmith::fhe {
 
 namespace {
 
+void hide(OpOperand &use) {
+  const Value value = use.get();
+  if (isSecret(value))
+    return;
+  Operation *user = use.getOwner();
+  Builder builder(isa<OutputOp>(user) ? *rs::circuitOf(user).getOps<OutputOp>().begin() : user,
+                  value);
+  builder.setLoc(value.getLoc());
+  const Value zero = builder.zero(shapeOf(value), /*secret=*/true);
+  use.set(builder.add(zero, value));
+  if (!boundOf(value))
+    return;
+  zero.getDefiningOp<LinearOp>().setBoundAttr(
+      boundAttribute(builder.getContext(), Table<double>::uniform(shapeOf(value).size(), 0)));
+  use.get().getDefiningOp<AddOp>().setBoundAttr(boundOf(value));
+}
+
 struct HideResultsPass : impl::HideResultsBase<HideResultsPass> {
   void runOnOperation() override {
-    func::FuncOp circuit = getOperation();
-    Operation *terminator = circuit.front().getTerminator();
-    for (OpOperand &result : terminator->getOpOperands()) {
-      const Value value = result.get();
-      if (isSecret(value))
-        continue;
-      Builder builder(terminator, value);
-      builder.setLoc(value.getLoc());
-      const Value zero = builder.zero(shapeOf(value), /*secret=*/true);
-      result.set(builder.add(zero, value));
-      const auto magnitude =
-          circuit.getResultAttrOfType<FloatAttr>(result.getOperandNumber(), "fhe.magnitude");
-      if (!magnitude)
-        continue;
-      const auto setBound = [&](Value secret, double bound) {
-        secret.getDefiningOp()->setAttr(
-            "fhe.bound",
-            boundAttribute(&getContext(), Table<double>::uniform(shapeOf(value).size(), bound)));
-      };
-      setBound(zero, 0);
-      setBound(result.get(), magnitude.getValueAsDouble());
-    }
-    tidy(circuit);
+    getOperation().walk([](Operation *op) {
+      if (isa<OutputOp, rs::RepeatOp, rs::YieldOp>(op))
+        llvm::for_each(op->getOpOperands(), hide);
+    });
+    tidy(getOperation());
   }
 };
 

@@ -3,8 +3,8 @@
 // they, and what `simulate` must compare with an assumption, need to fit int64.
 
 #include "passes/analysis/RangeAnalysis.h"
-#include "passes/fhe/Builder.h"
 #include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
 
 using namespace mlir;
 
@@ -15,7 +15,7 @@ namespace ringsmith::fhe {
 
 namespace {
 
-double boundOf(const Range &x) {
+double roundedUpMagnitude(const Range &x) {
   const auto nearest = static_cast<double>(x.magnitude());
   return nearest < x.magnitude() ? std::nextafter(nearest, INFINITY) : nearest;
 }
@@ -29,50 +29,70 @@ LogicalResult checkFits(Location location, const Range &x, StringRef what, Strin
   return error;
 }
 
-LogicalResult recordIntegers(func::FuncOp circuit, const RangeAnalysis &ranges) {
+LogicalResult recordIntegers(rs::CircuitOp circuit, const Ranges &ranges) {
   for (AssumeOp assume : circuit.getOps<AssumeOp>())
-    if (failed(checkFits(assume.getLoc(), hull(ranges[assume.getInput()]),
+    if (failed(checkFits(assume.getLoc(), hull(ranges.at(assume.getInput())),
                          "this assumption cannot be checked: its value",
                          "assume a range for an earlier, smaller value instead")))
       return failure();
-  for (auto [number, result] : llvm::enumerate(resultsOf(circuit))) {
-    const auto type = circuit.getResultAttrOfType<TypeAttr>(number, "fhe.type");
-    const bool residue = type && isa<ModType>(type.getValue());
-    const Range x = hull(ranges[result]);
-    if (failed(
-            checkFits(result.getLoc(), x, residue ? "before reduction, this output" : "this output",
-                      residue ? "beside outputs of another type, residues are computed as "
-                                "integers; give this one a circuit of its own"
-                              : "narrow the ranges of the inputs, or use rs.modular or rs.real")))
+  for (OutputOp output : circuit.getOps<OutputOp>()) {
+    const bool residue = isa_and_present<ModType>(output.getDeclared().value_or(Type()));
+    const Range x = hull(ranges.at(output.getValue()));
+    if (failed(checkFits(output.getValue().getLoc(), x,
+                         residue ? "before reduction, this output" : "this output",
+                         residue
+                             ? "beside outputs of another type, residues are computed as "
+                               "integers; give this one a circuit of its own"
+                             : "narrow the ranges of the inputs, or use rs.modular or rs.real")))
       return failure();
-    circuit.setResultAttr(number, "fhe.magnitude",
-                          IntegerAttr::get(IntegerType::get(circuit.getContext(), 64),
-                                           static_cast<int64_t>(x.magnitude())));
+    output.setMagnitudeAttr(
+        OpBuilder(output).getI64IntegerAttr(static_cast<int64_t>(x.magnitude())));
   }
   return success();
 }
 
-/// Takes what rounding may cost from what was left to noise, and then forgets it.
-LogicalResult chargeRounding(func::FuncOp circuit, const RangeAnalysis &ranges) {
-  for (auto [number, result] : llvm::enumerate(resultsOf(circuit))) {
-    const auto left = circuit.getResultAttrOfType<FloatAttr>(number, "fhe.noise_tolerance");
-    if (!left)
-      continue;
-    const double allowed = left.getValueAsDouble();
-    if (failed(checkRounding(result, ranges[result],
-                             Table<double>::uniform(shapeOf(result).size(), allowed))))
+/// Takes what rounding may cost from what was left to noise.
+LogicalResult chargeRounding(OutputOp output, const Table<Range> &ranges) {
+  if (!output.getNoiseTolerance())
+    return success();
+  const double allowed = output.getNoiseToleranceAttr().getValueAsDouble();
+  output.setNoiseTolerance(APFloat(allowed - hull(ranges).error));
+  return checkRounding(output.getValue(), ranges,
+                       Table<double>::uniform(ranges.shape.size(), allowed));
+}
+
+LogicalResult recordReals(rs::CircuitOp circuit, const Ranges &ranges) {
+  OpBuilder builder(circuit);
+  const auto boundFor = [&](Value value) {
+    return boundAttribute(circuit.getContext(), ranges.at(value).map(roundedUpMagnitude));
+  };
+  circuit.walk([&](ArrayOpInterface op) { op.setBoundAttr(boundFor(op->getResult(0))); });
+  circuit.walk([&](rs::RepeatOp loop) {
+    SmallVector<Attribute> bounds;
+    for (auto [state, result] : llvm::zip(loop.getStates(), loop.getResults()))
+      bounds.push_back(boundAttribute(
+          circuit.getContext(),
+          zipTables(ranges.at(state), ranges.at(result), [](const Range &a, const Range &b) {
+            return std::max(roundedUpMagnitude(a), roundedUpMagnitude(b));
+          })));
+    loop.setBoundsAttr(builder.getArrayAttr(bounds));
+  });
+  for (OutputOp output : circuit.getOps<OutputOp>()) {
+    const Table<Range> &own = ranges.at(output.getValue());
+    output.setMagnitudeAttr(
+        builder.getF64FloatAttr(*llvm::max_element(own.map(roundedUpMagnitude).data)));
+    if (failed(chargeRounding(output, own)))
       return failure();
-    circuit.setResultAttr(number, "fhe.noise_tolerance",
-                          FloatAttr::get(left.getType(), allowed - hull(ranges[result]).error));
   }
   return success();
 }
 
+/// Once it is charged, a weight's rounding is of no more use, and a weight of 0 can go.
 void forgetErrors(LinearOp op) {
   if (!op.getErrors())
     return;
   Builder builder(op);
-  std::vector<Piece> pieces = piecesOf(op, builder.arithmetic);
+  std::vector<Piece> pieces = op.getPieces();
   for (Piece &piece : pieces) {
     for (Term &term : piece.map.terms)
       term.error = 0;
@@ -80,46 +100,26 @@ void forgetErrors(LinearOp op) {
   }
   const Value exact = builder.linear(shapeOf(op), pieces);
   if (exact != pieces.front().value)
-    exact.getDefiningOp()->setAttr("fhe.bound", op->getAttr("fhe.bound"));
+    exact.getDefiningOp<LinearOp>().setBoundAttr(op.getBoundAttr());
   replace(op, exact);
-}
-
-void recordReals(func::FuncOp circuit, const RangeAnalysis &ranges) {
-  const auto attributeOf = [&](Value value) {
-    return boundAttribute(circuit.getContext(), ranges[value].map(boundOf));
-  };
-  for (const BlockArgument argument : circuit.getArguments())
-    circuit.setArgAttr(argument.getArgNumber(), "fhe.bound", attributeOf(argument));
-  for (Operation &op : circuit.front().without_terminator())
-    op.setAttr("fhe.bound", attributeOf(op.getResult(0)));
-  for (auto [number, result] : llvm::enumerate(resultsOf(circuit))) {
-    const Table<double> bounds = ranges[result].map(boundOf);
-    circuit.setResultAttr(
-        number, "fhe.magnitude",
-        FloatAttr::get(Float64Type::get(circuit.getContext()), *llvm::max_element(bounds.data)));
-  }
 }
 
 struct InferRangesPass : impl::InferRangesBase<InferRangesPass> {
   void runOnOperation() override {
-    const func::FuncOp circuit = getOperation();
-    const Arithmetic arithmetic = Arithmetic::of(circuit);
+    const rs::CircuitOp circuit = getOperation();
+    const Arithmetic arithmetic = arithmeticOf(circuit);
     if (arithmetic.modulus != 0)
       return;
-    RangeAnalysis ranges;
-    if (failed(ranges.run(circuit, exactImage)) ||
-        failed(arithmetic.exact ? recordIntegers(circuit, ranges)
-                                : chargeRounding(circuit, ranges)))
+    const FailureOr<Ranges> ranges = inferRanges(circuit);
+    if (failed(ranges) ||
+        failed(arithmetic.exact ? recordIntegers(circuit, *ranges) : recordReals(circuit, *ranges)))
       return signalPassFailure();
-    if (!arithmetic.exact)
-      recordReals(circuit, ranges);
-    llvm::for_each(opsOf<LinearOp>(circuit), forgetErrors);
-    for (AssumeOp assume : opsOf<AssumeOp>(circuit)) {
+    llvm::for_each(rs::opsOf<LinearOp>(circuit), forgetErrors);
+    for (AssumeOp assume : rs::opsOf<AssumeOp>(circuit)) {
       if (!assume.getProved())
         continue;
-      Operation *producer = assume.getInput().getDefiningOp();
-      if (producer && !arithmetic.exact)
-        producer->setAttr("fhe.bound", assume->getAttr("fhe.bound"));
+      if (auto producer = assume.getInput().getDefiningOp<ArrayOpInterface>())
+        producer.setBoundAttr(assume.getBoundAttr());
       replace(assume, assume.getInput());
     }
   }

@@ -10,11 +10,17 @@
 // 4. Sums and common factors sink into the product or polynomial that they apply to, and a
 //    product takes in the transposes and broadcasts that feed it.
 //
-// This repeats while the circuit shrinks.
+// This repeats while the circuit shrinks. For a = 2x, b = a + y and r = 3b - a, the root is r:
+//
+//   takes    what then waits to be taken      the leaves
+//   r        b with 3, a with -1
+//   b        a with -1 + 3, y with 3
+//   a        x with 4, y with 3
+//   y, x                                      r = 4x + 3y
 
 #include "passes/fhe/AffineSum.h"
 #include "passes/fhe/Passes.h"
-#include "passes/fhe/Rewrites.h"
+#include "passes/fhe/Simplify.h"
 
 #include <map>
 
@@ -28,6 +34,8 @@ namespace ringsmith::fhe {
 namespace {
 
 /// A composed map may have `factor` times the terms of the ops that it replaces, or `floor` terms.
+/// Terms become diagonals, and those rotations. A level slows all that comes before it, so saving
+/// one is worth several times as many. Maps under the floor cost little whatever their form.
 struct Growth {
   double factor;
   int64_t floor;
@@ -64,14 +72,12 @@ struct Facts {
 class Collector {
 public:
   /// Only the `first` round lets terms multiply, or their growth would compound.
-  Collector(func::FuncOp circuit, bool first)
-      : circuit(circuit), arithmetic(Arithmetic::of(circuit)), first(first) {}
+  Collector(Block &block, Arithmetic arithmetic, bool first)
+      : block(block), arithmetic(arithmetic), first(first) {}
 
   /// Returns whether some secret turned out to be public.
   bool run() {
-    for (const BlockArgument argument : circuit.getArguments())
-      positions[argument] = {-1, argument.getArgNumber()};
-    for (auto [number, op] : llvm::enumerate(circuit.front().without_terminator()))
+    for (auto [number, op] : llvm::enumerate(block))
       study(&op, {number, 0});
     for (Operation *root : findRoots()) {
       worklist.push_back(root);
@@ -95,14 +101,33 @@ private:
     unsigned uses = 0;
   };
 
+  /// The walk back from one root.
+  struct Walk {
+    Operation *root;
+    /// The latest value comes first, so all its uses have been taken before it is.
+    std::map<Position, Pending, std::greater<>> waiting = {};
+    std::vector<Piece> leaves = {};
+    /// The ops that the sum replaces, and the one among them that lends it its location.
+    SmallVector<Operation *> absorbed = {};
+    Operation *largest;
+    /// The terms that wait or are in the leaves, and those of the absorbed ops.
+    int64_t terms = 1, replacedTerms = 0;
+  };
+
+  /// A value from outside the block comes before all of its own.
+  Position positionOf(Value value) {
+    return positions.try_emplace(value, -1, positions.size()).first->second;
+  }
+
   void study(Operation *op, Position position, bool done = false) {
-    positions[op->getResult(0)] = position;
+    for (const OpResult result : op->getResults())
+      positions[result] = {position.first, position.second + result.getResultNumber()};
     if (!isLinear(op))
       return;
     Facts known;
     known.done = done;
     std::vector<int64_t> rows;
-    std::vector<Piece> pieces = piecesOf(op, arithmetic);
+    std::vector<Piece> pieces = piecesOf(op);
     known.sources = op->getOperands();
     if (isa<ContractOp>(op))
       known.sources = known.sources.slice(pieces[0].value == op->getOperand(0) ? 0 : 1, 1);
@@ -129,7 +154,7 @@ private:
   SmallVector<Operation *> findRoots() {
     SmallVector<Operation *> roots;
     DenseMap<Operation *, Operation *> rootOf;
-    for (Operation &op : llvm::reverse(circuit.front())) {
+    for (Operation &op : llvm::reverse(block)) {
       if (!facts.contains(&op) || op.use_empty())
         continue;
       Operation *root = rootOf.lookup(*op.user_begin());
@@ -174,81 +199,101 @@ private:
     return !arithmetic.exact && !isSecret(value) && !op.spends && (op.shifts || !op.onlyMoves);
   }
 
+  /// The most terms that `maps` may have once they are pushed through `op`.
+  int64_t limitFor(const Walk &walk, ArrayRef<LinearMap> maps, const Facts &op) const {
+    const Growth growth = op.spends ? forALevel : forNothing;
+    const auto allowed = static_cast<int64_t>((first ? growth.factor : 1) *
+                                              static_cast<double>(walk.replacedTerms + op.terms));
+    return std::max(countTerms(maps) + op.terms, std::max(allowed, growth.floor) - walk.terms);
+  }
+
+  static int64_t termsOn(Value value, ArrayRef<LinearMap> maps) {
+    return constantOf(value) ? 0 : countTerms(maps);
+  }
+
+  /// Takes the op that gives a waiting value into the sum, so that its operands wait instead; or
+  /// returns false if step 3 stops here.
+  bool absorb(Walk &walk, const Pending &taken) {
+    Operation *op = taken.value.getDefiningOp();
+    const auto found = facts.find(op);
+    if (found == facts.end())
+      return false;
+    const Facts &known = found->second;
+    const bool isRoot = op == walk.root;
+    const bool ownsAllUses = isRoot || !taken.value.hasNUsesOrMore(taken.uses + 1);
+    if ((!isRoot && isPlainPublicSum(taken.value, known)) ||
+        (!ownsAllUses && !isWorthCopying(known, taken.maps)))
+      return false;
+    auto pushed =
+        pushThrough(taken.maps, known, isRoot ? INT64_MAX : limitFor(walk, taken.maps, known));
+    if (!pushed)
+      return false;
+
+    for (auto [source, maps] : llvm::zip(known.sources, *pushed)) {
+      Pending &pending = walk.waiting[positionOf(source)];
+      pending.value = source;
+      pending.uses += ownsAllUses ? 1 : 0;
+      walk.terms += termsOn(source, maps);
+      llvm::move(maps, std::back_inserter(pending.maps));
+    }
+    walk.replacedTerms += known.terms;
+    // A plain a + b has two terms, and says less of the cost than the root does.
+    if (known.terms > std::max<int64_t>(facts.at(walk.largest).terms, 2))
+      walk.largest = op;
+    walk.absorbed.push_back(op);
+    return true;
+  }
+
+  /// Unless `deep`, only the root itself is absorbed. Returns false if a weight overflows.
   bool rewrite(Operation *root, bool deep) {
     const Value result = root->getResult(0);
-    const Position position = positions.at(result);
-    std::map<Position, Pending, std::greater<>> queue;
-    queue[position] = {result, {LinearMap::scaling(shapeOf(result), shapeOf(result))}, 0};
-    std::vector<Piece> leaves;
-    SmallVector<Operation *> absorbed;
-    Operation *largest = root;
-    // The terms now in the queue and the leaves, and those of the ops that they replace.
-    int64_t live = 1;
-    int64_t replaced = 0;
-
-    while (!queue.empty()) {
-      auto [value, maps, uses] = std::move(queue.extract(queue.begin()).mapped());
-      live -= constantOf(value) ? 0 : countTerms(maps);
-      merge(maps, arithmetic);
-      if (llvm::any_of(maps, overflows))
+    Walk walk{.root = root, .largest = root};
+    walk.waiting[positionOf(result)] = {result,
+                                        {LinearMap::scaling(shapeOf(result), shapeOf(result))}};
+    while (!walk.waiting.empty()) {
+      Pending taken = std::move(walk.waiting.extract(walk.waiting.begin()).mapped());
+      walk.terms -= termsOn(taken.value, taken.maps);
+      merge(taken.maps, arithmetic);
+      if (llvm::any_of(taken.maps, overflows))
         return false;
-
-      Operation *op = value.getDefiningOp();
-      const auto found = facts.find(op);
-      if (found != facts.end() &&
-          (op == root || (deep && !isPlainPublicSum(value, found->second)))) {
-        const Facts &known = found->second;
-        const bool own = op == root || !value.hasNUsesOrMore(uses + 1);
-        const Growth growth = known.spends ? forALevel : forNothing;
-        const auto allowed = static_cast<int64_t>((first ? growth.factor : 1) *
-                                                  static_cast<double>(replaced + known.terms));
-        const int64_t limit =
-            std::max(countTerms(maps) + known.terms, std::max(allowed, growth.floor) - live);
-        auto pushed = own || isWorthCopying(known, maps)
-                          ? pushThrough(maps, known, op == root ? INT64_MAX : limit)
-                          : std::nullopt;
-        if (pushed) {
-          for (auto [source, list] : llvm::zip(known.sources, *pushed)) {
-            Pending &pending = queue[positions.at(source)];
-            pending.value = source;
-            pending.uses += own ? 1 : 0;
-            live += constantOf(source) ? 0 : countTerms(list);
-            llvm::move(list, std::back_inserter(pending.maps));
-          }
-          replaced += known.terms;
-          largest = known.terms > std::max<int64_t>(facts[largest].terms, 2) ? op : largest;
-          absorbed.push_back(op);
-          continue;
-        }
-      }
-      live += constantOf(value) ? 0 : countTerms(maps);
-      for (LinearMap &map : maps)
-        leaves.push_back({value, std::move(map)});
+      if ((deep || taken.value == result) && absorb(walk, taken))
+        continue;
+      walk.terms += termsOn(taken.value, taken.maps);
+      for (LinearMap &map : taken.maps)
+        walk.leaves.push_back({taken.value, std::move(map)});
     }
+    replaceRoot(std::move(walk));
+    return true;
+  }
 
-    std::reverse(leaves.begin(), leaves.end());
-    for (const Piece &leaf : leaves)
+  /// Builds the sum of the leaves. Those that are linear become roots in their turn.
+  void replaceRoot(Walk walk) {
+    Operation *root = walk.root;
+    const Value result = root->getResult(0);
+    std::ranges::reverse(walk.leaves);
+    for (const Piece &leaf : walk.leaves)
       if (facts.contains(leaf.value.getDefiningOp()))
         worklist.push_back(leaf.value.getDefiningOp());
+
     Builder builder(root);
-    builder.setLoc(largest->getLoc());
+    builder.setLoc(walk.largest->getLoc());
     Operation *previous = root->getPrevNode();
-    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(leaves));
+    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(walk.leaves));
     revealed |= isSecret(sum) != isSecret(result);
     root->replaceAllUsesWith(ValueRange(sum));
-    int64_t step = 0;
-    for (Operation *op = previous ? previous->getNextNode() : &circuit.front().front(); op != root;
+
+    Position position = positionOf(result);
+    for (Operation *op = previous ? previous->getNextNode() : &block.front(); op != root;
          op = op->getNextNode())
-      study(op, {position.first, ++step}, /*done=*/true);
-    for (Operation *op : absorbed)
+      study(op, {position.first, ++position.second}, /*done=*/true);
+    for (Operation *op : walk.absorbed)
       if (op->use_empty()) {
         facts.erase(op);
         op->erase();
       }
-    return true;
   }
 
-  func::FuncOp circuit;
+  Block &block;
   Arithmetic arithmetic;
   bool first;
   DenseMap<Value, Position> positions;
@@ -259,18 +304,16 @@ private:
 
 struct LinearizePass : impl::LinearizeBase<LinearizePass> {
   void runOnOperation() override {
-    func::FuncOp circuit = getOperation();
-    llvm::for_each(opsOf<SumOp>(circuit), splitLargeSum);
-    llvm::for_each(opsOf<PolyvalOp>(circuit), lowerStraightLine);
+    rs::CircuitOp circuit = getOperation();
+    simplify(circuit);
     tidy(circuit);
     for (size_t fewest = SIZE_MAX;;) {
-      bool changed = Collector(circuit, /*first=*/fewest == SIZE_MAX).run();
+      bool changed = false;
+      for (Block *block : rs::opsOf<Block *>(circuit))
+        changed |= Collector(*block, arithmeticOf(circuit), /*first=*/fewest == SIZE_MAX).run();
       tidy(circuit);
-      const size_t size = circuit.front().getOperations().size();
-      for (const LinearOp linear : opsOf<LinearOp>(circuit))
-        changed |= sink(linear);
-      for (const ContractOp contract : opsOf<ContractOp>(circuit))
-        changed |= absorbMoves(contract);
+      const size_t size = rs::valuesOf(circuit).size();
+      changed |= simplify(circuit);
       if (!changed && size >= fewest)
         return;
       fewest = std::min(fewest, size);

@@ -5,7 +5,6 @@
 #include "dialects/fhe/Fhe.h"
 #include "runtime/clear/Program.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -23,12 +22,11 @@ using Sampler = std::function<std::vector<double>(llvm::StringRef name, llvm::Ar
 /// Without a sampler, the pass fits only built-in functions.
 std::unique_ptr<mlir::Pass> createFitFunctions(const Sampler &sampler);
 
-/// Adds the passes, on the module, that bring a traced circuit to normal form: see
-/// docs/compiler-interface.md.
-void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler);
+/// Adds the passes that bring a traced circuit to normal form: see docs/compiler-interface.md.
+void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, bool keepLoops);
 
-/// The clear program that computes `values` from the arguments of `circuit`. They are in normal
-/// form, and so is all that they depend on; other ops of the function are not looked at.
-clear::Program emitClearProgram(mlir::func::FuncOp circuit, mlir::ValueRange values);
+/// The clear program that computes `values` from the inputs of `circuit`. They are in normal form,
+/// and so is all that they depend on; other ops are not looked at.
+clear::Program emitClearProgram(rs::CircuitOp circuit, mlir::ValueRange values);
 
 } // namespace ringsmith::fhe

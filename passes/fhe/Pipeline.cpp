@@ -2,19 +2,18 @@
 
 namespace ringsmith::fhe {
 
-void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler) {
+void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, bool keepLoops) {
   passes.addPass(createChooseArithmetic());
-  mlir::OpPassManager &circuit = passes.nest<mlir::func::FuncOp>();
-  circuit.addPass(createFormProducts());
-  circuit.addPass(createLinearize());
-  circuit.addPass(createFitFunctions(sampler));
-  circuit.addPass(createBatch());
-  circuit.addPass(createLinearize());
-  circuit.addPass(createInferRanges());
+  passes.addPass(createUnrollLoops({.all = !keepLoops}));
+  passes.addPass(createFormProducts());
+  passes.addPass(createLinearize());
+  passes.addPass(createFitFunctions(sampler));
+  passes.addPass(createBatch());
+  passes.addPass(createLinearize());
+  passes.addPass(createInferRanges());
   // Nothing is simplified from here on, so the bounds of these steps stay as they are known.
-  circuit.addPass(createExpandPolynomials());
-  circuit.addPass(createExpandLookups());
-  circuit.addPass(createHideResults());
+  passes.addPass(createExpandSteps());
+  passes.addPass(createHideResults());
 }
 
 } // namespace ringsmith::fhe

@@ -2,16 +2,15 @@
 //
 // 1. Axes that must lie alike are tied: those that a linear op carries, and those with one label in
 //    a contraction. Where a tie would put a class twice in one array, as in x + x.T, the operand
-//    goes through an identity map that frees its axes.
+//    goes through an identity map that frees its axes. A loop's state is tied to its first and its
+//    next value in the same way.
 // 2. The active axes of a linear op may lie anywhere, but take the fewest rotations if each result
 //    axis lies like the operand axis that it follows most closely. These are tied where possible.
-// 3. The classes take slot bits, in the order of the packing.
+// 3. The classes take slot bits, in the given order.
 
 #include "dialects/fhe/Views.h"
 #include "passes/layout/AxisClasses.h"
-#include "passes/layout/Packing.h"
 #include "passes/layout/Passes.h"
-#include "passes/schemes/Setting.h"
 
 #include <set>
 
@@ -41,36 +40,43 @@ int64_t activeIndex(ArrayRef<int64_t> shape, ArrayRef<int64_t> active, int64_t a
 
 class Ties {
 public:
-  explicit Ties(func::FuncOp circuit) {
-    for (const BlockArgument argument : circuit.getArguments())
-      if (fhe::isSecret(argument))
-        addInput(argument);
-    for (Operation &op : circuit.front())
-      if (op.getNumResults() == 1 && fhe::isSecret(op.getResult(0)))
-        addOp(&op);
-    for (auto op : circuit.getOps<fhe::LinearOp>())
-      if (fhe::isSecret(op))
+  explicit Ties(rs::CircuitOp circuit) {
+    addBlock(*circuit.getBody());
+    for (fhe::LinearOp op : rs::opsOf<fhe::LinearOp>(circuit))
+      if (spaces.contains(op))
         tieActiveAxes(op);
   }
 
   AxisClasses classes;
   /// The space of each secret value. That of a contraction goes on to its summed labels.
   llvm::MapVector<Value, Space> spaces;
-  /// Some dynamic axis. They are all one class.
+  /// Some dynamic axis. They are all one class, unless they are pinned apart.
   std::optional<Axis> rows;
 
 private:
-  Space addValue(Value value, ArrayRef<int64_t> shape) {
+  void addBlock(Block &block) {
+    for (Operation &op : block) {
+      if (auto loop = dyn_cast<rs::RepeatOp>(op))
+        addLoop(loop);
+      else if (op.getNumResults() == 1 && fhe::isSecret(op.getResult(0)))
+        addOp(&op);
+    }
+  }
+
+  Space addValue(Value value, ArrayRef<int64_t> shape, rs::LayoutAttr pinned = {}) {
     const Space space = spaces[value] = classes.addSpace(shape);
+    if (pinned)
+      for (auto [axis, placement] : llvm::zip(space, pinned.getAxes()))
+        classes.pin(axis, BitField::covering(placement.mask()));
     for (auto [axis, extent] : llvm::zip(space, shape))
       if (ShapedType::isDynamic(extent))
         classes.tie(axis, *(rows = rows.value_or(axis)));
     return space;
   }
 
-  void addInput(Value input) {
+  void addInput(fhe::InputOp input) {
     const ArrayRef<int64_t> shape = fhe::shapeOf(input);
-    const Space space = addValue(input, shape);
+    const Space space = addValue(input, shape, input.getPinnedAttr());
     int64_t size = 1;
     for (const int64_t extent : shape)
       size *= ShapedType::isDynamic(extent) ? 1 << 16 : extent;
@@ -83,16 +89,35 @@ private:
 
   void addOp(Operation *op) {
     const Value result = op->getResult(0);
-    if (auto contract = dyn_cast<fhe::ContractOp>(op))
+    const auto markStacked = [&](size_t count) {
+      for (const Axis axis : ArrayRef(spaces[result]).take_front(count))
+        classes.traits(axis).stacked = true;
+    };
+    if (auto input = dyn_cast<fhe::InputOp>(op)) {
+      addInput(input);
+    } else if (auto contract = dyn_cast<fhe::ContractOp>(op)) {
       addContraction(contract);
-    else if (auto linear = dyn_cast<fhe::LinearOp>(op))
+      markStacked(contract.getStacked());
+    } else if (auto linear = dyn_cast<fhe::LinearOp>(op)) {
       addLinear(linear);
-    else
+      markStacked(linear.getStacked());
+    } else {
       spaces.insert({result, ownAxes(op->getOperand(0))});
+    }
+  }
 
-    if (auto stacked = op->getAttrOfType<DenseI64ArrayAttr>("fhe.stacked"))
-      for (const int64_t axis : stacked.asArrayRef())
-        classes.traits(spaces[result][axis]).stacked = true;
+  void addLoop(rs::RepeatOp loop) {
+    const auto tieToStates = [&](Operation *op) {
+      for (auto [operand, state] : llvm::zip(op->getOpOperands(), loop.getStates()))
+        tieOperand(operand, llvm::to_vector_of<std::optional<Axis>>(spaces[state]));
+    };
+    for (auto [state, result] : llvm::zip(loop.getStates(), loop.getResults())) {
+      const Space space = addValue(state, fhe::shapeOf(state));
+      spaces[result] = space;
+    }
+    tieToStates(loop);
+    addBlock(*loop.getBody());
+    tieToStates(loop.getBody()->getTerminator());
   }
 
   Space ownAxes(Value value) {
@@ -166,7 +191,8 @@ private:
     const std::vector<int64_t> ones(size, 1);
     return fhe::LinearOp::create(builder, operand.getOwner()->getLoc(), input.getType(), input,
                                  carried, indices, indices, builder.getDenseI64ArrayAttr(ones), {},
-                                 {});
+                                 {},
+                                 /*stacked=*/0, fhe::boundOf(input));
   }
 
   /// A result axis follows an operand axis the more closely, the fewer the differences between
@@ -206,13 +232,13 @@ private:
 /// - packed: those, and the rest above them, where sums need no mask.
 /// - transposed: only the first axes of inputs, but not one that is summed against a later axis.
 /// - direct: the last axes of inputs, and the rest above them.
-std::pair<int64_t, int64_t> priority(StringRef packing, const AxisClasses::Traits &traits) {
-  if (traits.stacked || (packing == "rows" && traits.mixed) ||
-      (packing == "transposed" && (traits.firstOf == 0 || (traits.inner && traits.mixed))))
+std::pair<int64_t, int64_t> priority(AxisOrder order, const AxisClasses::Traits &traits) {
+  if (traits.stacked || (order == AxisOrder::Rows && traits.mixed) ||
+      (order == AxisOrder::Transposed && (traits.firstOf == 0 || (traits.inner && traits.mixed))))
     return {-1, 0};
-  if (packing == "transposed")
+  if (order == AxisOrder::Transposed)
     return {traits.firstOf, traits.extent};
-  if (packing == "direct")
+  if (order == AxisOrder::Direct)
     return {traits.lastOf, traits.extent};
   return {traits.mixed ? 0 : 1, traits.extent};
 }
@@ -221,23 +247,29 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
   using Base::Base;
 
   void runOnOperation() override {
-    func::FuncOp circuit = circuitOf(getOperation());
+    rs::CircuitOp circuit = getOperation();
+    if (!circuit.getRing()) {
+      circuit.emitOpError("needs a ring");
+      return signalPassFailure();
+    }
     Ties ties(circuit);
-    ties.classes.allocate(Setting(getOperation()).plain.slotBits,
-                          [&](const auto &traits) { return priority(packing, traits); });
+    if (!ties.classes.allocate(circuit.getRingAttr().getSlotBits(),
+                               [&](const auto &traits) { return priority(order, traits); })) {
+      emitError(circuit.getLoc(),
+                "this circuit joins axes to which the manifest gives the same slots");
+      return signalPassFailure();
+    }
 
-    Builder builder(&getContext());
-    getOperation()->setAttr(rlwe::packingAttrName, builder.getStringAttr(packing));
-    if (ties.rows)
-      getOperation()->setAttr(
-          rlwe::chunkRowsAttrName,
-          builder.getI64IntegerAttr(int64_t{1} << ties.classes.layoutOf({*ties.rows})[0].bits));
-    for (const auto &[value, space] : ties.spaces) {
-      const Attribute layout = getLayoutAttr(&getContext(), ties.classes.layoutOf(space));
-      if (auto argument = dyn_cast<BlockArgument>(value))
-        circuit.setArgAttr(argument.getArgNumber(), layoutAttrName, layout);
-      else
-        value.getDefiningOp()->setAttr(layoutAttrName, layout);
+    const size_t rowBits = ties.rows ? ties.classes.layoutOf({*ties.rows})[0].bits.size() : 0;
+    circuit.setPackingAttr(rs::PackingAttr::get(&getContext(), order, int64_t{1} << rowBits));
+    // The steps of a polynomial have no space: they stack whole ciphertexts.
+    for (Value value : rs::valuesOf(circuit)) {
+      if (!fhe::isSecret(value))
+        continue;
+      auto type = cast<RankedTensorType>(value.getType());
+      Layout layout = ties.classes.layoutOf(ties.spaces.lookup(value));
+      layout.resize(type.getRank());
+      value.setType(type.cloneWithEncoding(rs::LayoutAttr::get(&getContext(), layout)));
     }
   }
 };

@@ -24,6 +24,13 @@ void AxisClasses::separate(const Space &space) {
   spaces.push_back(space);
 }
 
+void AxisClasses::pin(Axis axis, BitField field) {
+  Node &node = axes[axis];
+  node.pinned = true;
+  node.field = field;
+  node.mostBits = field.bits < llvm::Log2_64_Ceil(node.extent) ? field.bits : UINT32_MAX;
+}
+
 AxisClasses::Axis AxisClasses::find(Axis axis) {
   while (axes[axis].parent != axis)
     axis = axes[axis].parent = axes[axes[axis].parent].parent;
@@ -39,7 +46,15 @@ bool AxisClasses::tie(Axis a, Axis b) {
     std::swap(large, small);
   if (llvm::any_of(small->spaces, [&](uint32_t space) { return large->spaces.contains(space); }))
     return false;
+  const BitField wider = large->field.bits < small->field.bits ? small->field : large->field;
+  if (wider.bits > std::min(large->mostBits, small->mostBits) ||
+      (std::min(large->field.bits, small->field.bits) > 0 &&
+       large->field.shift != small->field.shift))
+    return false;
 
+  large->field = wider;
+  large->pinned |= small->pinned;
+  large->mostBits = std::min(large->mostBits, small->mostBits);
   small->parent = large->parent;
   large->spaces.insert_range(small->spaces);
   Traits &traits = large->traits;
@@ -52,17 +67,16 @@ bool AxisClasses::tie(Axis a, Axis b) {
   return true;
 }
 
-Placement AxisClasses::placementOf(Axis axis) {
-  const Placement whole = axes[find(axis)].placement;
-  const uint32_t bits = std::min(whole.bits, llvm::Log2_64_Ceil(axes[axis].extent));
-  return bits > 0 ? Placement{whole.shift, bits} : Placement{};
+BitField AxisClasses::fieldOf(Axis axis) {
+  const BitField whole = axes[find(axis)].field;
+  return {whole.shift, std::min(whole.bits, llvm::Log2_64_Ceil(axes[axis].extent))};
 }
 
 bool AxisClasses::fits(Axis root) {
   for (const uint32_t space : axes[root].spaces) {
     uint32_t taken = 0;
     for (const Axis axis : spaces[space]) {
-      const uint32_t mask = placementOf(axis).mask();
+      const uint32_t mask = fieldOf(axis).mask();
       if ((taken & mask) != 0)
         return false;
       taken |= mask;
@@ -71,28 +85,37 @@ bool AxisClasses::fits(Axis root) {
   return true;
 }
 
-void AxisClasses::allocate(
+bool AxisClasses::allocate(
     uint32_t slotBits, llvm::function_ref<std::pair<int64_t, int64_t>(const Traits &)> priority) {
   std::vector<Axis> roots;
-  for (Axis axis = 0; axis < axes.size(); ++axis)
+  for (Axis axis = 0; axis < axes.size(); ++axis) {
+    if (find(axis) == axis && axes[axis].pinned && !fits(axis))
+      return false;
     if (find(axis) == axis && priority(axes[axis].traits).first >= 0)
       roots.push_back(axis);
+  }
   llvm::stable_sort(
       roots, [&](Axis a, Axis b) { return priority(axes[a].traits) > priority(axes[b].traits); });
 
   for (const Axis root : roots) {
-    Placement &placement = axes[root].placement;
-    placement = {0, std::min(slotBits, llvm::Log2_64_Ceil(axes[root].traits.extent))};
-    while (placement.bits > 0 && !fits(root))
-      if (++placement.shift + placement.bits > slotBits)
-        placement = {0, placement.bits - 1};
+    Node &node = axes[root];
+    BitField &field = node.field;
+    field.bits =
+        std::min({slotBits - field.shift, llvm::Log2_64_Ceil(node.traits.extent), node.mostBits});
+    while (field.bits > 0 && !fits(root)) {
+      if (node.pinned)
+        --field.bits;
+      else if (++field.shift + field.bits > slotBits)
+        field = {0, field.bits - 1};
+    }
   }
+  return true;
 }
 
 Layout AxisClasses::layoutOf(const Space &space) {
   Layout layout;
   for (const Axis axis : space)
-    layout.push_back(placementOf(axis));
+    layout.push_back(fieldOf(axis).placement());
   return layout;
 }
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/encoding/Layout.h"
+#include "passes/layout/BitField.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseSet.h"
@@ -35,14 +35,18 @@ public:
   Space addSpace(llvm::ArrayRef<int64_t> shape);
   /// Keeps existing axes apart, as if they were a space.
   void separate(const Space &space);
-  /// Joins the classes of two axes, unless they meet in a space. Axes of extent 1 need no joining.
+  /// Makes a new axis lie just so, whatever joins its class.
+  void pin(Axis axis, BitField field);
+  /// Joins the classes of two axes, unless they meet in a space or are pinned apart. Axes of extent
+  /// 1 need no joining.
   bool tie(Axis a, Axis b);
 
   Traits &traits(Axis axis) { return axes[find(axis)].traits; }
 
   /// Gives each class in turn the most bits, and then the lowest, that are free in all its spaces.
-  /// A class with a higher `priority` comes first, and one with a negative gets nothing.
-  void allocate(uint32_t slotBits,
+  /// A class with a higher `priority` comes first, and one with a negative gets no more than
+  /// its pins. Returns false if those collide.
+  bool allocate(uint32_t slotBits,
                 llvm::function_ref<std::pair<int64_t, int64_t>(const Traits &)> priority);
   Layout layoutOf(const Space &space);
 
@@ -53,11 +57,15 @@ private:
     /// The rest is that of the class, at its root.
     Traits traits;
     llvm::SmallDenseSet<uint32_t, 2> spaces;
-    Placement placement;
+    BitField field;
+    /// An axis that fills its pin only sets the least bits of its class. One that does not, the
+    /// most too.
+    bool pinned = false;
+    uint32_t mostBits = UINT32_MAX;
   };
 
   Axis find(Axis axis);
-  Placement placementOf(Axis axis);
+  BitField fieldOf(Axis axis);
   bool fits(Axis root);
 
   std::vector<Node> axes;

@@ -3,11 +3,9 @@
 // Padding is zero in every value, so it never reaches a result: products keep it zero, public
 // addends are encoded with zeros there, and linear maps mask it.
 
-#include "dialects/fhe/Views.h"
+#include "dialects/rs/Conversion.h"
 #include "passes/layout/LinearLowering.h"
 #include "passes/layout/Passes.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -18,172 +16,203 @@ namespace ringsmith::layout {
 
 namespace {
 
+/// An array's shape and layout, with the element type that the user knows.
+RankedTensorType declaredTypeOf(Value array, std::optional<Type> declared) {
+  return cast<RankedTensorType>(array.getType()).clone(declared.value_or(fhe::elementOf(array)));
+}
+
+/// Whether a sum must stand in all the slots that it repeats over. Decryption reads only the first.
+bool mustRepeat(Operation *op) {
+  return !llvm::all_of(op->getUsers(), llvm::IsaPred<fhe::OutputOp>);
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::InputOp op, ValueRange /*operands*/) {
+  return rlwe::InputOp::create(builder, builder.ciphertexts(Packing(op.getType()).ciphertexts()),
+                               op.getName(), declaredTypeOf(op, op.getDeclared()), op.getLowAttr(),
+                               op.getHighAttr(), op.getColumnsAttr(), nullptr, nullptr)
+      .getResult();
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::LinearOp op, ValueRange operands) {
+  return lowerLinear(builder, op, operands, mustRepeat(op));
+}
+
 /// An operand lacks some labels, and so repeats over their slot bits: nothing has to move.
-Value lowerContraction(SlotBuilder &builder, fhe::ContractOp op, Value lhs, Value rhs,
-                       bool repeat) {
-  const Packing result(op);
-  const Layout labels = readLayout(op->getAttr(layoutAttrName));
-  Shape grid = result.grid();
+FailureOr<Value> lower(SlotBuilder &builder, fhe::ContractOp op, ValueRange operands) {
+  const Packing result(op.getType());
+  // The first operand is secret, and has each label that is summed.
+  Layout labels = result.layout;
+  for (auto [label, placement] :
+       llvm::zip(op.getLhsLabels(), rs::layoutOf(op.getLhs().getType()).getAxes())) {
+    labels.resize(std::max<size_t>(labels.size(), label + 1));
+    labels[label] = placement;
+  }
+  Shape grid = result.grid(), rowStrides = result.strides();
   grid.resize(labels.size());
-  std::vector<int64_t> rowStrides = result.strides();
   rowStrides.resize(labels.size());
 
-  const auto place = [&](Value array, ArrayRef<int64_t> axes, Value &lowered) {
+  const auto place = [&](unsigned side, ArrayRef<int64_t> axes) {
     Layout layout;
     for (const int64_t label : axes)
       layout.push_back(labels[label]);
-    const Packing packing(fhe::shapeOf(array), layout);
-    std::vector<int64_t> strides(labels.size());
+    const Packing packing(fhe::shapeOf(op->getOperand(side)), layout);
+    Shape strides(labels.size());
     for (auto [label, stride, count] : llvm::zip(axes, packing.strides(), packing.grid())) {
       strides[label] = stride;
       grid[label] = count;
     }
-    if (!lowered)
-      lowered = builder.encode(array, packing);
-    return strides;
+    const Value own = operands[side];
+    return std::pair(rlwe::isCiphertext(own) ? own : builder.encode(own, packing), strides);
   };
-  const std::vector<int64_t> lhsStrides = place(op.getLhs(), op.getLhsLabels(), lhs);
-  const std::vector<int64_t> rhsStrides = place(op.getRhs(), op.getRhsLabels(), rhs);
+  const auto [lhs, lhsStrides] = place(0, op.getLhsLabels());
+  const auto [rhs, rhsStrides] = place(1, op.getRhsLabels());
 
   Products products;
-  forEachIndex(grid, [&](ArrayRef<int64_t> index) {
-    products.add(offsetOf(index, rowStrides), offsetOf(index, lhsStrides),
-                 offsetOf(index, rhsStrides));
+  fhe::forEachIndex(grid, [&](ArrayRef<int64_t> index) {
+    products.add(fhe::dot(index, rowStrides), fhe::dot(index, lhsStrides),
+                 fhe::dot(index, rhsStrides));
   });
   const uint32_t kept = slotMask(result.layout);
   return builder.fold(builder.dot(result.ciphertexts(), lhs, rhs, products),
-                      slotMask(labels) & ~kept, kept, repeat);
+                      slotMask(labels) & ~kept, kept, mustRepeat(op));
 }
 
 /// One plaintext serves all along a broadcast axis, unless that axis has padding to keep zero.
-Value lowerAddition(SlotBuilder &builder, fhe::AddOp op, Value input) {
-  const Packing result(op);
+FailureOr<Value> lower(SlotBuilder &builder, fhe::AddOp op, ValueRange operands) {
+  const Packing result(op.getType());
   Packing plain = result;
   for (auto [extent, placement, own] :
        llvm::zip(plain.shape, plain.layout, fhe::shapeOf(op.getRhs())))
-    if (own == 1 && placement.slot(extent) == 0) {
+    if (own == 1 && !placement.pads(extent)) {
       extent = 1;
       placement = {};
     }
-  std::vector<int64_t> strides = plain.strides();
+  Shape strides = plain.strides();
   for (auto [stride, extent] : llvm::zip(strides, plain.shape))
     stride = extent > 1 ? stride : 0;
 
   std::vector<int32_t> indices;
-  forEachIndex(result.grid(), [&](ArrayRef<int64_t> index) {
-    indices.push_back(static_cast<int32_t>(offsetOf(index, strides)));
+  fhe::forEachIndex(result.grid(), [&](ArrayRef<int64_t> index) {
+    indices.push_back(static_cast<int32_t>(fhe::dot(index, strides)));
   });
-  const Type type = rlwe::CiphertextType::get(op.getContext(), result.ciphertexts(), 1, 0, false);
-  return rlwe::AddPlainOp::create(builder, type, input, builder.encode(op.getRhs(), plain),
-                                  indices);
+  return rlwe::AddPlainOp::create(builder, operands[0].getType(), operands[0],
+                                  builder.encode(op.getRhs(), plain), indices, nullptr)
+      .getResult();
 }
 
-Value lowerConjugation(SlotBuilder &builder, Value input) {
-  if (builder.scheme.setting.plain.exact())
-    return input;
+FailureOr<Value> lower(SlotBuilder &builder, fhe::ConjOp /*op*/, ValueRange operands) {
+  if (builder.shared.ring.isExact())
+    return operands[0];
   std::vector<Rotation> terms;
-  terms.reserve(rlwe::batchOf(input));
-  for (int64_t i = 0; i < rlwe::batchOf(input); ++i)
-    terms.push_back({i, i, builder.slots.conjugation()});
-  return builder.rotate(rlwe::batchOf(input), input, terms);
+  for (const int64_t i : llvm::seq(rlwe::batchOf(operands[0])))
+    terms.push_back({i, i, builder.shared.slots.conjugation()});
+  return builder.rotate(rlwe::batchOf(operands[0]), operands[0], terms);
 }
 
-class Lowering {
+FailureOr<Value> lower(SlotBuilder & /*builder*/, fhe::AssumeOp /*op*/, ValueRange operands) {
+  return operands[0];
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::PolyvalOp op, ValueRange operands) {
+  if (op.getSteps().empty())
+    return op.emitOpError("needs its steps");
+  const FloatAttr radius =
+      op.getBound() ? builder.getF64FloatAttr(static_cast<double>(op.getDomain().magnitude()))
+                    : nullptr;
+  return rlwe::PolynomialOp::create(builder, operands[0].getType(), operands[0],
+                                    builder.getI64IntegerAttr(op.getCoefficients().size() - 1),
+                                    radius, op.getSlopeAttr(), nullptr)
+      .getResult();
+}
+
+/// Replaces an op by what `lower` builds for it, and hands on its bound and its steps.
+template <typename Op>
+class Lower : public OpConversionPattern<Op> {
 public:
-  explicit Lowering(ModuleOp module) : circuit(circuitOf(module)), scheme(makeScheme(module)) {}
+  Lower(const TypeConverter &types, MLIRContext *context, const SlotContext &shared)
+      : OpConversionPattern<Op>(types, context), shared(shared) {}
 
-  LogicalResult run() {
-    Block &body = circuit.front();
-    const unsigned count = body.getNumArguments();
-    std::vector<Operation *> secretOps;
-    for (Operation &op : body)
-      if (op.getNumResults() == 1 && fhe::isSecret(op.getResult(0)))
-        secretOps.push_back(&op);
-
-    for (unsigned i = 0; i < count; ++i)
-      lowerArgument(body.getArgument(i));
-    for (Operation *op : secretOps)
-      if (failed(lower(op)))
+  LogicalResult matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    SlotBuilder builder(op.getLoc(), rewriter, shared);
+    const FailureOr<Value> lowered = lower(builder, op, adaptor.getOperands());
+    if (failed(lowered))
+      return failure();
+    const Value result = *lowered;
+    // A value that an op merely passes on keeps its own bounds, unless the user promises better.
+    auto last = result.getDefiningOp<rlwe::CiphertextOpInterface>();
+    if (op.getBound() && last &&
+        (isa<fhe::AssumeOp>(op) || !llvm::is_contained(adaptor.getOperands(), result)))
+      last.setBoundsAttr(boundsByCiphertext(op.getBoundAttr(), Packing(op.getType())));
+    for (Region &steps : op->getRegions()) {
+      rewriter.inlineRegionBefore(steps, last->getRegion(0), last->getRegion(0).end());
+      if (failed(rewriter.convertRegionTypes(&last->getRegion(0), *this->getTypeConverter())))
         return failure();
-    for (OpOperand &operand : body.getTerminator()->getOpOperands()) {
-      for (const NamedAttribute attribute : describe(operand.get()))
-        circuit.setResultAttr(operand.getOperandNumber(), attribute.getName(),
-                              attribute.getValue());
-      operand.set(lowered[operand.get()]);
     }
-
-    for (Operation *op : llvm::reverse(secretOps))
-      op->erase();
-    for (unsigned i = 0; i < count; ++i)
-      circuit.removeArgAttr(i, layoutAttrName);
-    adoptLoweredArguments(circuit, lowered);
-
-    auto rotations = circuit.getOps<rlwe::RotateOp>();
-    if (scheme->setting.ring.cyclotomic != 0 && !rotations.empty())
-      return emitError((*rotations.begin()).getLoc(), "the slots of this ring do not rotate");
+    rewriter.replaceOp(op, result);
     return success();
   }
 
 private:
-  std::array<NamedAttribute, 2> describe(Value value) {
-    MLIRContext *context = circuit.getContext();
-    return {
-        NamedAttribute(rlwe::shapeAttrName, DenseI64ArrayAttr::get(context, fhe::shapeOf(value))),
-        NamedAttribute(rlwe::layoutAttrName, getLayoutAttr(context, Packing(value).layout))};
-  }
-
-  void lowerArgument(BlockArgument argument) {
-    if (!fhe::isSecret(argument))
-      return;
-    const Packing packing(argument);
-    const unsigned number = argument.getArgNumber();
-    for (const NamedAttribute attribute : describe(argument))
-      circuit.setArgAttr(number, attribute.getName(), attribute.getValue());
-    if (const Attribute bounds = circuit.removeArgAttr(number, "fhe.bound"))
-      circuit.setArgAttr(number, rlwe::boundAttrName, boundsByCiphertext(bounds, packing));
-    lowered[argument] = circuit.front().addArgument(
-        rlwe::CiphertextType::get(circuit.getContext(), packing.ciphertexts(), 1, 0, false),
-        argument.getLoc());
-  }
-
-  LogicalResult lower(Operation *op) {
-    SlotBuilder builder(op, *scheme);
-    const Operation *before = op->getPrevNode();
-    const auto inputs =
-        llvm::map_to_vector(op->getOperands(), [&](Value value) { return lowered.lookup(value); });
-    const bool repeat = !llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>);
-    const FailureOr<Value> result =
-        llvm::TypeSwitch<Operation *, FailureOr<Value>>(op)
-            .Case(
-                [&](fhe::LinearOp linear) { return lowerLinear(builder, linear, inputs, repeat); })
-            .Case([&](fhe::ContractOp contract) {
-              return lowerContraction(builder, contract, inputs[0], inputs[1], repeat);
-            })
-            .Case([&](fhe::AddOp add) { return lowerAddition(builder, add, inputs[0]); })
-            .Case([&](fhe::ConjOp) { return lowerConjugation(builder, inputs[0]); })
-            .Case([&](fhe::AssumeOp) { return inputs[0]; })
-            .Default([](Operation *other) { return other->emitOpError("is not in normal form"); });
-    if (failed(result))
-      return failure();
-    lowered[op->getResult(0)] = *result;
-
-    // A value that an op merely passes on keeps its own bound, unless the user promises a better.
-    Operation *last = result->getDefiningOp();
-    const bool isNew = op->getPrevNode() != before && last == op->getPrevNode();
-    if (const Attribute bounds = op->getAttr("fhe.bound");
-        bounds && (isNew || (last && isa<fhe::AssumeOp>(op))))
-      last->setAttr(rlwe::boundAttrName, boundsByCiphertext(bounds, Packing(op->getResult(0))));
-    return success();
-  }
-
-  func::FuncOp circuit;
-  std::unique_ptr<Scheme> scheme;
-  DenseMap<Value, Value> lowered;
+  const SlotContext &shared;
 };
 
+struct LowerOutput : OpConversionPattern<fhe::OutputOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(fhe::OutputOp op, OpAdaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<rlwe::OutputOp>(
+        op, op.getName(), adaptor.getValue(), declaredTypeOf(op.getValue(), op.getDeclared()),
+        op.getBoundBits(), op.getNoiseToleranceAttr(), op.getLimitsAttr());
+    return success();
+  }
+};
+
+ArrayAttr lowerBounds(rs::RepeatOp loop) {
+  SmallVector<Attribute> bounds;
+  for (const Value result : loop.getResults())
+    if (const Attribute bound = fhe::boundOf(result))
+      bounds.push_back(boundsByCiphertext(bound, Packing(result.getType())));
+  return bounds.empty() ? nullptr : ArrayAttr::get(loop.getContext(), bounds);
+}
+
+LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
+  if (!circuit.getPacking())
+    return circuit.emitOpError("needs a packing");
+  TypeConverter types;
+  types.addConversion([](Type type) -> Type {
+    return rs::layoutOf(type)
+               ? rlwe::CiphertextType::get(type.getContext(), Packing(type).ciphertexts())
+               : type;
+  });
+  ConversionTarget target(*circuit.getContext());
+  target.addLegalDialect<rlwe::RlweDialect>();
+  target.addDynamicallyLegalDialect<fhe::FheDialect>(
+      [&](Operation *op) { return types.isLegal(op); });
+
+  const SlotContext shared(circuit, sketch);
+  RewritePatternSet patterns(circuit.getContext());
+  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
+               Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
+      types, circuit.getContext(), shared);
+  patterns.add<LowerOutput>(types, circuit.getContext());
+  rs::addLoopConversion(types, patterns, target, lowerBounds);
+  if (failed(applyFullConversion(circuit, target, std::move(patterns),
+                                 {.foldingMode = DialectConversionFoldingMode::Never})))
+    return failure();
+
+  const auto rotations = rs::opsOf<rlwe::KeySwitchOpInterface>(circuit);
+  if (shared.ring.getCyclotomic() != 0 && !rotations.empty())
+    return emitError(rotations.front()->getLoc(), "the slots of this ring do not rotate");
+  return success();
+}
+
 struct FheToRlwe : impl::FheToRlweBase<FheToRlwe> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(Lowering(getOperation()).run()))
+    if (failed(convert(getOperation(), sketch)))
       signalPassFailure();
   }
 };

@@ -10,10 +10,15 @@
 //
 // where d is the diagonal of the move g + b, moved back by g. A diagonal whose weights are all
 // equal is a scalar, and needs no plaintext.
+//
+// Take y = M x, with x in slot bits 0 to 2 and y in bits 0 and 1. Bit 2 is folded. The term M[1, 6]
+// goes from slot 6 = 0b110 to slot 0b101: it takes y's index 1 in the low bits, and keeps its own
+// bit 2. That is a move of 1, and the fold then adds slot 5 to slot 1.
 
 #include "passes/layout/LinearLowering.h"
 
 #include "dialects/fhe/Views.h"
+#include "passes/layout/Transform.h"
 
 #include <map>
 
@@ -29,7 +34,8 @@ constexpr size_t maxPatternValues = size_t{1} << 25;
 class Side {
 public:
   Side(Value value, const fhe::LinearView::Side &axes)
-      : packing(value), strides(packing.strides()), active(axes.active), carried(axes.carried) {
+      : packing(value.getType()), strides(packing.strides()), active(axes.active),
+        carried(axes.carried) {
     for (const int64_t axis : active)
       mask |= packing.layout[axis].mask();
   }
@@ -49,10 +55,9 @@ public:
 
   bool isPadding(int64_t ciphertext, uint32_t slot) const {
     return llvm::any_of(active, [&](int64_t axis) {
-      const Placement placement = packing.layout[axis];
-      const int64_t high = ciphertext / strides[axis] % placement.ciphertexts(packing.shape[axis]);
-      const int64_t low = (slot & placement.mask()) >> placement.shift;
-      return (high << placement.bits) + low >= packing.shape[axis];
+      const Placement &placement = packing.layout[axis];
+      const int64_t own = ciphertext / strides[axis] % placement.ciphertexts(packing.shape[axis]);
+      return placement.index(own, slot) >= packing.shape[axis];
     });
   }
 
@@ -66,7 +71,8 @@ public:
         grid.push_back(packing.layout[axis].ciphertexts(packing.shape[axis]));
         steps.push_back(strides[axis]);
       }
-    forEachIndex(grid, [&](ArrayRef<int64_t> index) { offsets.push_back(offsetOf(index, steps)); });
+    fhe::forEachIndex(grid,
+                      [&](ArrayRef<int64_t> index) { offsets.push_back(fhe::dot(index, steps)); });
     return offsets;
   }
 
@@ -98,51 +104,20 @@ struct Group {
   int doublings;
 };
 
-/// Numbers pairs of a ciphertext and a move, and repeats them for each copy of the map. If nothing
-/// moves, the ciphertexts keep their own numbers and no op is needed.
-class Steps {
-public:
-  explicit Steps(const Side &side) : copies(side.copies()), size(side.packing.ciphertexts()) {}
-
-  void add(int64_t ciphertext, uint32_t move) {
-    numbers.insert({{ciphertext, move}, numbers.size()});
-    moves |= move != 0;
-  }
-  int64_t batch() const {
-    return moves ? static_cast<int64_t>(numbers.size() * copies.size()) : size;
-  }
-  int64_t index(size_t copy, int64_t ciphertext, uint32_t move) const {
-    return moves ? static_cast<int64_t>(copy * numbers.size() + numbers.at({ciphertext, move}))
-                 : copies[copy] + ciphertext;
-  }
-
-  /// The rotations from ciphertexts to their steps, or back if `gathering`.
-  Value rotate(SlotBuilder &builder, Value input, bool gathering) const {
-    if (!moves)
-      return input;
-    std::vector<Rotation> terms;
-    for (auto [copy, offset] : llvm::enumerate(copies))
-      for (const auto &[ciphertext, move] : llvm::make_first_range(numbers)) {
-        terms.push_back(
-            {index(copy, ciphertext, move), offset + ciphertext, builder.slots.galois(move)});
-        if (gathering)
-          std::swap(terms.back().row, terms.back().column);
-      }
-    return builder.rotate(gathering ? size : batch(), input, terms);
-  }
-
-  const std::vector<int64_t> copies;
-
-private:
-  int64_t size;
-  std::map<std::pair<int64_t, uint32_t>, size_t> numbers;
-  bool moves = false;
+/// How a group's folded bits are summed away.
+struct Folding {
+  /// Those that rotations add up.
+  uint32_t summed;
+  /// Those along which all terms lie alike, and so simply move to the first slot.
+  uint32_t skipped = 0;
+  /// A weight that all terms share, and that the fold's mask takes over.
+  std::optional<Weight> factor = {};
 };
 
 class Lowering {
 public:
   Lowering(SlotBuilder &builder, fhe::LinearOp op, ValueRange inputs)
-      : builder(builder), slots(builder.slots), op(op), inputs(inputs), view(op),
+      : builder(builder), slots(builder.shared.slots), op(op), inputs(inputs), view(op),
         result(op, view.result), kept(slotMask(result.packing.layout)) {
     for (auto [input, axes] : llvm::zip(op.getInputs(), view.operands))
       operands.emplace_back(input, axes);
@@ -151,20 +126,19 @@ public:
   FailureOr<Value> run(bool repeat) {
     const int64_t batch = result.packing.ciphertexts();
     std::map<uint32_t, std::vector<Term>> groups = termsByFoldedBits();
-    std::vector<Summand> parts;
+    SmallVector<Value> parts;
     for (auto &[folded, terms] : groups) {
-      FailureOr<Value> part = lowerGroup(terms, folded, repeat || groups.size() > 1);
+      const FailureOr<Value> part = lowerGroup(terms, folded, repeat || groups.size() > 1);
       if (failed(part))
         return failure();
-      for (int64_t row = 0; row < batch; ++row)
-        parts.push_back({row, *part, row});
+      parts.push_back(*part);
     }
     return builder.sum(batch, parts);
   }
 
 private:
   std::map<uint32_t, std::vector<Term>> termsByFoldedBits() {
-    const std::vector<long double> real = readWeights(op.getWeights());
+    const std::vector<long double> real = rs::readWeights(op.getWeights());
     const ArrayRef<double> imaginary = op.getImaginary().value_or(ArrayRef<double>());
     std::map<uint32_t, std::vector<Term>> groups;
     for (auto [k, row, column] : llvm::enumerate(op.getRows(), op.getColumns())) {
@@ -178,25 +152,33 @@ private:
     return groups;
   }
 
-  FailureOr<Value> lowerGroup(std::vector<Term> &terms, uint32_t folded, bool repeat) {
-    // Folding interior bits takes a mask. Terms that all lie alike along them move to their first
-    // slot instead. Otherwise the mask can at least take over a weight that all terms share.
+  /// A sum over bits that lie under one of the result's leaves partial sums beside the whole ones,
+  /// and a mask must clear those, which spends a level. Two cases do better:
+  ///
+  /// - x[:, 3] has all its terms in column 3. They move to column 0, and nothing is summed.
+  /// - x.mean(axis=1) has the weight 1/n in every term. The mask takes it, and the diagonal is 1.
+  Folding chooseFolding(ArrayRef<Term> terms, uint32_t folded) const {
     const uint32_t interior = slots.interior(folded, kept);
-    const Term first = terms.front();
-    const auto liesAlike = [&](const Term &t) {
-      return ((t.source ^ first.source) & interior) == 0;
-    };
-    const uint32_t gathered = llvm::all_of(terms, liesAlike) ? interior : 0;
-    const bool sharesWeight = gathered != interior && llvm::all_of(terms, [&](const Term &term) {
-                                return term.weight == first.weight;
-                              });
+    const Term &first = terms.front();
+    if (llvm::all_of(terms, [&](const Term &term) {
+          return ((term.source ^ first.source) & interior) == 0;
+        }))
+      return {folded & ~interior, interior};
+    if (llvm::all_of(terms, [&](const Term &term) { return term.weight == first.weight; }))
+      return {folded, 0, first.weight};
+    return {folded};
+  }
 
+  /// Finds the move of each term, and sorts the terms into diagonals.
+  std::vector<Diagonal> findDiagonals(std::vector<Term> &terms, const Folding &folding) const {
     for (Term &term : terms) {
-      const uint32_t mask = operands[term.operand].mask;
-      term.target |= term.source & folded & ~gathered;
-      term.source |= term.target & ~mask;
-      term.move = slots.between(term.source, term.target, mask | (kept & ~result.mask));
-      term.weight = sharesWeight ? 1 : term.weight;
+      const uint32_t own = operands[term.operand].mask;
+      // A term keeps its place along the summed bits. Over the bits that the operand lacks, it has
+      // a copy just where the result needs one.
+      term.target |= term.source & folding.summed;
+      term.source |= term.target & ~own;
+      term.move = slots.between(term.source, term.target, own | (kept & ~result.mask));
+      term.weight = folding.factor ? 1 : term.weight;
     }
     llvm::stable_sort(terms,
                       [](const Term &a, const Term &b) { return a.diagonal() < b.diagonal(); });
@@ -204,15 +186,21 @@ private:
     for (Diagonal rest = terms; !rest.empty(); rest = rest.drop_front(diagonals.back().size()))
       diagonals.push_back(
           rest.take_while([&](const Term &term) { return term.diagonal() == rest[0].diagonal(); }));
+    return diagonals;
+  }
 
-    const int doublings = std::popcount(repeat ? folded : folded & ~gathered);
-    FailureOr<Value> sum =
+  /// The sum of the terms whose operands have the same `folded` bits.
+  FailureOr<Value> lowerGroup(std::vector<Term> &terms, uint32_t folded, bool repeat) {
+    const Folding folding = chooseFolding(terms, folded);
+    const std::vector<Diagonal> diagonals = findDiagonals(terms, folding);
+    const int doublings = std::popcount(repeat ? folded : folding.summed);
+    const FailureOr<Value> sum =
         sumDiagonals(diagonals, {result.mask | folded, chooseBabyBits(diagonals), doublings});
     if (failed(sum))
       return failure();
-    const Value value = builder.fold(*sum, folded & ~gathered, kept, repeat,
-                                     sharesWeight ? first.weight : Weight(1));
-    return repeat ? builder.spread(value, gathered) : value;
+    const Value value =
+        builder.fold(*sum, folding.summed, kept, repeat, folding.factor.value_or(1));
+    return repeat ? builder.spread(value, folding.skipped) : value;
   }
 
   /// The bits of a move that its baby step takes. Hoisting makes a baby step the cheaper kind.
@@ -220,7 +208,7 @@ private:
     uint32_t all = 0;
     for (const Diagonal diagonal : diagonals)
       all |= diagonal[0].move;
-    std::pair<size_t, uint32_t> best{SIZE_MAX, 0};
+    std::pair<double, uint32_t> best{INFINITY, 0};
     for (uint32_t bits = 0; all != 0 && bits / 2 < all; bits = 2 * bits + 1) {
       DenseSet<std::tuple<size_t, int64_t, uint32_t>> babies, giants;
       for (const Diagonal diagonal : diagonals) {
@@ -230,7 +218,8 @@ private:
         if ((term.move & ~bits) != 0)
           giants.insert({0, term.out, term.move & ~bits});
       }
-      best = std::min(best, {2 * babies.size() + 3 * giants.size(), bits});
+      best = std::min(best,
+                      {rs::typicalCosts().hoistedRotation * babies.size() + giants.size(), bits});
     }
     return best.second;
   }
@@ -253,7 +242,7 @@ private:
 
   /// The diagonal's weights over the span of `varying`, moved back by a giant step.
   Pattern patternOf(Diagonal diagonal, uint32_t varying, uint32_t giant) const {
-    const Placement span = spanOf(varying);
+    const BitField span = BitField::covering(varying);
     const uint32_t between = span.mask() & ~varying;
     Pattern pattern;
     for (const Term &term : diagonal)
@@ -267,7 +256,7 @@ private:
     return pattern;
   }
 
-  /// The `rlwe.overlap` of the product by `diagonals`: what the weights of one element of the
+  /// The overlap of the product by `diagonals`: what the weights of one element of the
   /// result add up to, as a share of what the noise analysis adds up for its ciphertext.
   double overlapOf(ArrayRef<Diagonal> diagonals, int doublings) const {
     DenseMap<int64_t, double> counted;
@@ -288,13 +277,11 @@ private:
   }
 
   FailureOr<Value> sumDiagonals(ArrayRef<Diagonal> diagonals, Group group) {
-    const auto [varying, babyBits, doublings] = group;
-    Steps giants(result);
     size_t values = 0;
-    for (const Diagonal diagonal : diagonals) {
-      giants.add(diagonal[0].out, diagonal[0].move & ~babyBits);
-      values += isScalar(diagonal, varying) ? 0 : size_t{1} << spanOf(varying).bits;
-    }
+    for (const Diagonal diagonal : diagonals)
+      values += isScalar(diagonal, group.varying)
+                    ? 0
+                    : size_t{1} << BitField::covering(group.varying).bits;
     if (values > maxPatternValues) {
       InFlightDiagnostic error =
           emitError(op.getLoc(), "this rearrangement needs too many plaintexts in this layout");
@@ -303,63 +290,50 @@ private:
       return error;
     }
 
-    std::vector<Summand> summands;
+    std::vector<TransformPart> parts;
     while (!diagonals.empty()) {
       const ArrayRef<Diagonal> own = diagonals.take_while(
           [&](Diagonal diagonal) { return diagonal[0].operand == diagonals[0][0].operand; });
-      multiplyOperand(own, group, giants, summands);
+      parts.push_back(partOf(own, group));
       diagonals = diagonals.drop_front(own.size());
     }
-    return giants.rotate(builder, builder.sum(giants.batch(), summands), /*gathering=*/true);
+    return buildTransform(builder, result.packing.ciphertexts(), std::move(parts));
   }
 
-  /// Multiplies the baby steps of one operand by its diagonals.
-  void multiplyOperand(ArrayRef<Diagonal> diagonals, Group group, const Steps &giants,
-                       std::vector<Summand> &summands) {
-    const auto [varying, babyBits, doublings] = group;
+  /// The diagonals of one operand, repeated for each copy of the map. Equal ones share a plaintext.
+  TransformPart partOf(ArrayRef<Diagonal> diagonals, Group group) {
     const size_t operand = diagonals[0][0].operand;
-    Steps babies(operands[operand]);
-    for (const Diagonal diagonal : diagonals)
-      babies.add(diagonal[0].in, diagonal[0].move & babyBits);
-    const Value moved = babies.rotate(builder, inputs[operand], /*gathering=*/false);
-
+    const std::vector<int64_t> ins = operands[operand].copies(), outs = result.copies();
+    TransformPart part{inputs[operand]};
     std::vector<Pattern> patterns;
+    std::map<Pattern, int32_t> known;
     std::vector<Diagonal> encoded;
-    std::map<Pattern, size_t> known;
-    std::map<int64_t, std::vector<std::pair<int64_t, size_t>>> sums;
     for (const Diagonal diagonal : diagonals) {
-      const Term &term = diagonal[0];
-      const uint32_t giant = term.move & ~babyBits;
-      std::optional<size_t> pattern;
-      if (!isScalar(diagonal, varying)) {
+      const Term &first = diagonal[0];
+      const uint32_t baby = first.move & group.babyBits, giant = first.move & ~group.babyBits;
+      rlwe::TransformTerm term{
+          .giant = {0, slots.galois(giant)}, .source = 0, .baby = {0, slots.galois(baby)}};
+      if (isScalar(diagonal, group.varying)) {
+        term.weight = first.weight.real();
+      } else {
         const auto [entry, isNew] =
-            known.try_emplace(patternOf(diagonal, varying, giant), known.size());
+            known.try_emplace(patternOf(diagonal, group.varying, giant), known.size());
         if (isNew)
           patterns.push_back(entry->first);
         encoded.push_back(diagonal);
-        pattern = entry->second;
+        term.diagonal = entry->second;
       }
-      for (size_t copy = 0; copy < giants.copies.size(); ++copy) {
-        const int64_t row = giants.index(copy, term.out, giant);
-        const int64_t index = babies.index(copy, term.in, term.move & babyBits);
-        if (pattern)
-          sums[row].emplace_back(index, *pattern);
-        else
-          summands.push_back({row, moved, index, term.weight.real()});
+      for (auto [in, out] : llvm::zip(ins, outs)) {
+        term.baby.ciphertext = static_cast<int32_t>(in + first.in);
+        term.giant.ciphertext = static_cast<int32_t>(out + first.out);
+        part.terms.push_back(term);
       }
     }
-    if (sums.empty())
-      return;
-
-    Products products;
-    for (auto [number, sum] : llvm::enumerate(sums))
-      for (const auto &[index, pattern] : sum.second)
-        products.add(static_cast<int64_t>(number), index, static_cast<int64_t>(pattern));
-    const Value product =
-        builder.dot(std::ssize(sums), moved, builder.encode(spanOf(varying), patterns), products,
-                    overlapOf(encoded, doublings));
-    for (auto [number, sum] : llvm::enumerate(sums))
-      summands.push_back({sum.first, product, static_cast<int64_t>(number)});
+    if (!patterns.empty()) {
+      part.plain = builder.encode(BitField::covering(group.varying), patterns);
+      part.overlap = overlapOf(encoded, group.doublings);
+    }
+    return part;
   }
 
   SlotBuilder &builder;

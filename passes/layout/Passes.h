@@ -5,7 +5,6 @@
 #include "dialects/fhe/Fhe.h"
 #include "dialects/rlwe/Rlwe.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ringsmith::layout {

@@ -2,16 +2,13 @@
 
 #include "dialects/fhe/Views.h"
 
+#include "llvm/ADT/StableHashing.h"
+
 using namespace mlir;
 
 namespace ringsmith::layout {
 
-Placement spanOf(uint32_t mask) {
-  if (mask == 0)
-    return {};
-  const uint32_t shift = std::countr_zero(mask);
-  return {shift, static_cast<uint32_t>(std::bit_width(mask)) - shift};
-}
+using fhe::forEachIndex;
 
 DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
   const fhe::BroadcastView view(bounds);
@@ -32,7 +29,7 @@ DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
     stride = extent > 1 ? stride : 0;
   std::vector<double> result;
   forEachIndex(packing.grid(), [&](ArrayRef<int64_t> index) {
-    result.push_back(largest[offsetOf(index, strides)]);
+    result.push_back(largest[fhe::dot(index, strides)]);
   });
   return DenseF64ArrayAttr::get(bounds.getContext(), result);
 }
@@ -41,7 +38,7 @@ DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
 static Attribute magnitudesOf(Value array) {
   auto constant = array.getDefiningOp<fhe::ConstantOp>();
   if (!constant)
-    return attributeOf(array, "fhe.bound");
+    return fhe::boundOf(array);
   auto values = cast<DenseElementsAttr>(constant.getValue());
   std::vector<double> magnitudes;
   const auto collect = [&](auto range) {
@@ -61,14 +58,10 @@ static Attribute magnitudesOf(Value array) {
                                 ArrayRef(magnitudes));
 }
 
-Type SlotBuilder::ciphertexts(int64_t batch, unsigned degree) {
-  return rlwe::CiphertextType::get(getContext(), batch, degree, 0, false);
-}
-
 Value SlotBuilder::combine(int64_t batch, ArrayRef<Summand> terms) {
   llvm::MapVector<Value, int64_t> offsets;
   int64_t columns = 0;
-  SparseMatrix matrix;
+  rs::SparseMatrix matrix;
   std::vector<bool> copied(batch);
   bool identity = std::cmp_equal(terms.size(), batch);
   for (const Summand &term : terms) {
@@ -83,13 +76,13 @@ Value SlotBuilder::combine(int64_t batch, ArrayRef<Summand> terms) {
     return terms.front().value;
   return rlwe::CombineOp::create(*this, ciphertexts(batch), llvm::to_vector(offsets.keys()),
                                  matrix.rows, matrix.columns,
-                                 getWeightsAttr(*this, matrix.weights));
+                                 rs::getWeightsAttr(*this, matrix.weights), nullptr);
 }
 
 Value SlotBuilder::sum(int64_t batch, ArrayRef<Summand> terms) {
   DenseSet<Value> costly;
   for (const Summand &term : terms)
-    if (scheme.spendsLevel(term.weight))
+    if (shared.ring.spendsLevel(term.weight))
       costly.insert(term.value);
   std::vector<Summand> weighted, rest;
   for (const Summand &term : terms)
@@ -103,43 +96,62 @@ Value SlotBuilder::sum(int64_t batch, ArrayRef<Summand> terms) {
   return combine(batch, rest);
 }
 
+Value SlotBuilder::sum(int64_t batch, ArrayRef<Value> values) {
+  std::vector<Summand> terms;
+  for (const Value value : values)
+    for (int64_t row = 0; row < batch; ++row)
+      terms.push_back({row, value, row});
+  return combine(batch, terms);
+}
+
 Value SlotBuilder::dot(int64_t batch, Value lhs, Value rhs, const Products &products,
                        double overlap) {
-  auto op = rlwe::DotOp::create(*this, ciphertexts(batch, rlwe::isCiphertext(rhs) ? 2 : 1), lhs,
-                                rhs, products.rows, products.lhs, products.rhs);
-  if (overlap < 1 && !scheme.setting.plain.exact())
-    op->setAttr(rlwe::overlapAttrName, getF64FloatAttr(overlap));
-  return op;
+  // The overlap is of magnitudes, which say nothing of exact noise.
+  const FloatAttr share =
+      overlap < 1 && !shared.ring.isExact() ? getF64FloatAttr(overlap) : nullptr;
+  return rlwe::DotOp::create(
+      *this, ciphertexts(batch), lhs, rhs, getDenseI32ArrayAttr(products.rows),
+      getDenseI32ArrayAttr(products.lhs), getDenseI32ArrayAttr(products.rhs), share, nullptr);
 }
 
+// A term that has no key of its own takes several steps, and waits for the others after its last.
 Value SlotBuilder::rotate(int64_t batch, Value input, ArrayRef<Rotation> terms) {
-  std::vector<int32_t> rows, columns, galois;
-  for (const Rotation &term : terms) {
-    rows.push_back(static_cast<int32_t>(term.row));
-    columns.push_back(static_cast<int32_t>(term.column));
-    galois.push_back(term.galois);
+  const auto routes = llvm::map_to_vector(
+      terms, [&](const Rotation &term) { return shared.routes.stepsTo(term.galois); });
+  const size_t longest =
+      std::ranges::max(routes, {}, [](const auto &route) { return route.size(); }).size();
+  for (size_t step = 0; step < longest; ++step) {
+    const bool isLast = step + 1 == longest;
+    std::vector<int32_t> rows, columns, galois;
+    for (auto [number, term, route] : llvm::enumerate(terms, routes)) {
+      rows.push_back(static_cast<int32_t>(isLast ? term.row : number));
+      columns.push_back(static_cast<int32_t>(step == 0 ? term.column : number));
+      galois.push_back(step < route.size() ? route[step] : 1);
+    }
+    input = rlwe::RotateOp::create(*this, ciphertexts(isLast ? batch : std::ssize(terms)), input,
+                                   rows, columns, galois, nullptr);
   }
-  return rlwe::RotateOp::create(*this, ciphertexts(batch), input, rows, columns, galois);
+  return input;
 }
 
-Value SlotBuilder::encode(Value array, const Packing &packing, Attribute bounds) {
-  auto op = rlwe::EncodeOp::create(*this, rlwe::PlaintextType::get(context, packing.ciphertexts()),
-                                   array, getDenseI64ArrayAttr(packing.shape),
-                                   getLayoutAttr(context, packing.layout));
-  if (bounds)
-    op->setAttr(rlwe::boundAttrName, bounds);
-  return op;
+Value SlotBuilder::encode(Value array, const Packing &packing, DenseF64ArrayAttr bounds) {
+  const auto packed = RankedTensorType::get(packing.shape, fhe::elementOf(array),
+                                            rs::LayoutAttr::get(context, packing.layout));
+  return rlwe::EncodeOp::create(*this, rlwe::PlaintextType::get(context, packing.ciphertexts()),
+                                array, packed, bounds);
 }
 
 Value SlotBuilder::encode(Value array, const Packing &packing) {
   return encode(array, packing,
-                scheme.setting.plain.exact() ? nullptr
-                                             : boundsByCiphertext(magnitudesOf(array), packing));
+                shared.ring.isExact() ? nullptr : boundsByCiphertext(magnitudesOf(array), packing));
 }
 
-Value SlotBuilder::encode(Placement span, ArrayRef<Pattern> patterns) {
+static std::complex<double> valueOf(const PatternEntry &entry) {
+  return std::complex<double>(Weight(entry.real, entry.imaginary));
+}
+
+Value SlotBuilder::constantOf(BitField span, ArrayRef<Pattern> patterns) {
   const Shape shape{std::ssize(patterns), int64_t{1} << span.bits};
-  const Packing packing(shape, {{}, span});
   const auto constant = [&](Type element, Type stored, auto convert) -> Value {
     std::vector<decltype(convert(PatternEntry{}))> values(shape[0] * shape[1]);
     for (auto [number, pattern] : llvm::enumerate(patterns))
@@ -149,36 +161,47 @@ Value SlotBuilder::encode(Placement span, ArrayRef<Pattern> patterns) {
                                values.size() * sizeof(values[0]));
     return fhe::ConstantOp::create(
         *this, RankedTensorType::get(shape, element),
-        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes), nullptr);
+        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes), nullptr,
+        nullptr);
   };
-  if (scheme.setting.plain.exact())
-    return encode(
-        constant(getType<fhe::IntType>(), getI64Type(),
-                 [](const PatternEntry &entry) { return static_cast<int64_t>(entry.real); }),
-        packing);
+  if (shared.ring.isExact())
+    return constant(getType<fhe::IntType>(), getI64Type(),
+                    [](const PatternEntry &entry) { return static_cast<int64_t>(entry.real); });
+  if (llvm::all_of(patterns, [](const Pattern &pattern) {
+        return llvm::all_of(pattern,
+                            [](const PatternEntry &entry) { return entry.imaginary == 0; });
+      }))
+    return constant(getType<fhe::RealType>(), getF64Type(),
+                    [](const PatternEntry &entry) { return static_cast<double>(entry.real); });
+  return constant(getType<fhe::ComplexType>(), ComplexType::get(getF64Type()), valueOf);
+}
 
-  const auto complexOf = [](const PatternEntry &entry) {
-    return std::complex<double>(Weight(entry.real, entry.imaginary));
-  };
-  std::vector<double> bounds(patterns.size());
-  bool real = true;
-  for (auto [pattern, bound] : llvm::zip(patterns, bounds))
+Value SlotBuilder::encode(BitField span, ArrayRef<Pattern> patterns) {
+  std::vector<double> largest;
+  llvm::stable_hash digest = span.mask();
+  for (const Pattern &pattern : patterns) {
+    double &bound = largest.emplace_back();
     for (const PatternEntry &entry : pattern) {
-      bound = std::max(bound, std::abs(complexOf(entry)));
-      real &= entry.imaginary == 0;
+      const std::complex<double> value = valueOf(entry);
+      bound = std::max(bound, std::abs(value));
+      digest = llvm::stable_hash_combine(digest, entry.slot + (largest.size() << span.bits),
+                                         llvm::bit_cast<uint64_t>(value.real()),
+                                         llvm::bit_cast<uint64_t>(value.imag()));
     }
-  const Value array =
-      real ? constant(getType<fhe::RealType>(), getF64Type(),
-                      [](const PatternEntry &entry) { return static_cast<double>(entry.real); })
-           : constant(getType<fhe::ComplexType>(), ComplexType::get(getF64Type()), complexOf);
-  return encode(array, packing, getDenseF64ArrayAttr(bounds));
+  }
+  const DenseF64ArrayAttr bounds = shared.ring.isExact() ? nullptr : getDenseF64ArrayAttr(largest);
+  if (shared.sketch)
+    return rlwe::DiagonalsOp::create(*this, rlwe::PlaintextType::get(context, std::ssize(patterns)),
+                                     digest, std::bit_ceil(span.mask() + 1), bounds);
+  const Packing packing({std::ssize(patterns), int64_t{1} << span.bits}, {{}, span.placement()});
+  return encode(constantOf(span, patterns), packing, bounds);
 }
 
 Value SlotBuilder::addMoved(Value value, uint32_t bits, bool backwards) {
   const int64_t batch = rlwe::batchOf(value);
   for (; bits != 0; bits &= bits - 1) {
     const uint32_t bit = bits & -bits;
-    const int32_t galois = slots.galois(backwards ? slots.negate(bit) : bit);
+    const int32_t galois = shared.slots.galois(backwards ? shared.slots.negate(bit) : bit);
     std::vector<Rotation> terms;
     for (int64_t i = 0; i < batch; ++i)
       terms.insert(terms.end(), {{i, i, 1}, {i, i, galois}});
@@ -191,14 +214,14 @@ Value SlotBuilder::spread(Value value, uint32_t bits) { return addMoved(value, b
 
 Value SlotBuilder::fold(Value value, uint32_t bits, uint32_t kept, bool repeat, Weight weight) {
   value = addMoved(value, bits, false);
-  const uint32_t interior = slots.interior(bits, kept);
+  const uint32_t interior = shared.slots.interior(bits, kept);
   if (interior == 0 && weight == Weight(1))
     return value;
 
-  const Placement span = spanOf(interior);
+  const BitField span = BitField::covering(interior);
   Pattern mask;
   for (uint32_t i = 0; i < 1U << span.bits; ++i)
-    if ((span.slot(i) & interior) == 0)
+    if ((i << span.shift & interior) == 0)
       mask.push_back({i, weight.real(), weight.imag()});
   Products products;
   for (int64_t i = 0; i < rlwe::batchOf(value); ++i)

@@ -3,16 +3,16 @@
 #pragma once
 
 #include "dialects/rlwe/Rlwe.h"
-#include "passes/layout/Packing.h"
+#include "passes/layout/BitField.h"
+#include "passes/layout/Routes.h"
 #include "passes/layout/Slots.h"
-#include "passes/schemes/Scheme.h"
-
-#include "mlir/IR/ImplicitLocOpBuilder.h"
 
 #include <complex>
 
 namespace ringsmith::layout {
 
+using rs::Packing;
+using rs::Products;
 using Weight = std::complex<long double>;
 
 /// One term of result[row] += weight * value[index].
@@ -41,20 +41,34 @@ using Pattern = std::vector<PatternEntry>;
 /// The largest of `bounds`, which broadcasts to the array, in each ciphertext of `packing`.
 mlir::DenseF64ArrayAttr boundsByCiphertext(mlir::Attribute bounds, const Packing &packing);
 
+/// What the lowerings of one circuit share.
+struct SlotContext {
+  SlotContext(rs::CircuitOp circuit, bool sketch)
+      : ring(circuit.getRingAttr()), slots(ring), routes(circuit), sketch(sketch) {}
+
+  rs::RingAttr ring;
+  Slots slots;
+  Routes routes;
+  /// Whether diagonals are left without their values.
+  bool sketch;
+};
+
 class SlotBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  SlotBuilder(mlir::Operation *before, const Scheme &scheme)
-      : ImplicitLocOpBuilder(before->getLoc(), before), scheme(scheme), slots(scheme.setting) {}
+  SlotBuilder(mlir::Location location, const mlir::OpBuilder &builder, const SlotContext &shared)
+      : ImplicitLocOpBuilder(location, builder), shared(shared) {}
 
   /// Operands whose weights spend a level are summed apart, so that the others do not pay for it.
   mlir::Value sum(int64_t batch, llvm::ArrayRef<Summand> terms);
+  /// Of whole batches.
+  mlir::Value sum(int64_t batch, llvm::ArrayRef<mlir::Value> values);
   mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const Products &products,
                   double overlap = 1);
   mlir::Value rotate(int64_t batch, mlir::Value input, llvm::ArrayRef<Rotation> terms);
 
   mlir::Value encode(mlir::Value array, const Packing &packing);
   /// Plaintexts that vary only over the slot bits of `span`, which their entries count from.
-  mlir::Value encode(Placement span, llvm::ArrayRef<Pattern> patterns);
+  mlir::Value encode(BitField span, llvm::ArrayRef<Pattern> patterns);
 
   /// Adds the slots that differ only in `bits`, in a value that goes on to use the bits `kept`, and
   /// multiplies by `weight`. The sum stands in all those slots if `repeat`, and otherwise perhaps
@@ -63,18 +77,16 @@ public:
   /// Copies the slots whose `bits` are zero to the others, which must hold zero.
   mlir::Value spread(mlir::Value value, uint32_t bits);
 
-  const Scheme &scheme;
-  const Slots slots;
+  mlir::Type ciphertexts(int64_t batch) { return rlwe::CiphertextType::get(context, batch); }
+
+  const SlotContext &shared;
 
 private:
   mlir::Value combine(int64_t batch, llvm::ArrayRef<Summand> terms);
-  mlir::Value encode(mlir::Value array, const Packing &packing, mlir::Attribute bounds);
+  mlir::Value encode(mlir::Value array, const Packing &packing, mlir::DenseF64ArrayAttr bounds);
+  mlir::Value constantOf(BitField span, llvm::ArrayRef<Pattern> patterns);
   /// value + (value moved), for a move of each of `bits` in turn.
   mlir::Value addMoved(mlir::Value value, uint32_t bits, bool backwards);
-  mlir::Type ciphertexts(int64_t batch, unsigned degree = 1);
 };
-
-/// The fewest adjacent bits that cover `mask`.
-Placement spanOf(uint32_t mask);
 
 } // namespace ringsmith::layout

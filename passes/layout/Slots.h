@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/format/Manifest.h"
+#include "dialects/rs/Rs.h"
 #include "runtime/math/Primes.h"
 
 #include <bit>
@@ -13,10 +13,9 @@ namespace ringsmith::layout {
 /// cycle. Exact ones form two rows, so their top bit swaps and the others rotate.
 class Slots {
 public:
-  explicit Slots(const Parameters &parameters)
-      : order(2 * parameters.ring.degree),
-        rowBit(parameters.plain.exact() ? (1U << parameters.plain.slotBits) / 2 : 0),
-        cycle(((1U << parameters.plain.slotBits) - 1) & ~rowBit) {}
+  explicit Slots(rs::RingAttr ring)
+      : order(2 * ring.getDegree()), rowBit(ring.isExact() ? (1U << ring.getSlotBits()) / 2 : 0),
+        cycle(((1U << ring.getSlotBits()) - 1) & ~rowBit) {}
 
   uint32_t add(uint32_t a, uint32_t b) const { return ((a ^ b) & rowBit) | ((a + b) & cycle); }
   uint32_t negate(uint32_t move) const { return (move & rowBit) | (-move & cycle); }

@@ -7,7 +7,6 @@
 
 #include "passes/analysis/MinCut.h"
 #include "passes/poly/Passes.h"
-#include "passes/schemes/Setting.h"
 
 using namespace mlir;
 
@@ -20,20 +19,20 @@ namespace {
 
 struct AssignDomains : impl::AssignDomainsBase<AssignDomains> {
   void runOnOperation() override {
-    func::FuncOp circuit = circuitOf(getOperation());
-    std::vector<Value> values;
-    llvm::copy_if(circuit.getArguments(), std::back_inserter(values), isRns);
+    rs::CircuitOp circuit = getOperation();
+    std::vector<Value> values = rs::valuesOf(circuit);
+    llvm::erase_if(values, std::not_fn(isRns));
 
-    // The source's side is that of the coefficients. Arguments, which have no op, are transformed.
+    // The source's side is that of the coefficients. The states of loops are transformed.
     MinCut cut;
     DenseMap<Operation *, MinCut::Node> nodes{{nullptr, MinCut::sink}};
-    for (Operation &op : circuit.front()) {
-      const Needs needs = domainNeededBy(&op);
-      nodes[&op] = needs == Needs::Either         ? cut.addNode()
-                   : needs == Needs::Coefficients ? MinCut::source
-                                                  : MinCut::sink;
-      llvm::copy_if(op.getResults(), std::back_inserter(values), isRns);
-    }
+    circuit.walk([&](Operation *op) {
+      auto own = dyn_cast<DomainOpInterface>(op);
+      const Needs needs = own ? own.getNeeds() : Needs::Transformed;
+      nodes[op] = needs == Needs::Either         ? cut.addNode()
+                  : needs == Needs::Coefficients ? MinCut::source
+                                                 : MinCut::sink;
+    });
     for (const Value value : values) {
       const MinCut::Node in = cut.addNode();
       const MinCut::Node out = cut.addNode();
@@ -48,7 +47,7 @@ struct AssignDomains : impl::AssignDomainsBase<AssignDomains> {
     const std::vector<bool> coefficients = cut.solve();
 
     const Domain transformed =
-        Setting(getOperation()).ring.transform == Transform::Dgt ? Domain::Dgt : Domain::Ntt;
+        circuit.getRingAttr().getTransform() == Transform::Dgt ? Domain::Dgt : Domain::Ntt;
     const auto domainOf = [&](Operation *op) {
       return coefficients[nodes.at(op)] ? Domain::Coeff : transformed;
     };
@@ -71,7 +70,6 @@ struct AssignDomains : impl::AssignDomainsBase<AssignDomains> {
       for (OpOperand *use : others)
         use->set(moved);
     }
-    updateSignature(circuit);
   }
 };
 

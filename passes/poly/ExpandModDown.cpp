@@ -3,12 +3,12 @@
 //   mod_down(x) = (x - [x]_D) / D,  with [x]_D the centred residue, converted to the primes that
 //   stay
 //
-// A division of a division is done as one, by all their primes. So the rescale after a key switch
-// costs next to nothing, and rounds once where the noise bound counts twice.
+// Before that, successive divisions are merged.
 
 #include "dialects/poly/PolyBuilder.h"
 #include "passes/poly/Passes.h"
-#include "passes/schemes/Setting.h"
+
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -19,35 +19,30 @@ namespace ringsmith::poly {
 
 namespace {
 
-void expand(ModDownOp op) {
-  PolyBuilder builder(op);
+LogicalResult expand(ModDownOp op, PatternRewriter &rewriter) {
+  PolyBuilder builder(op.getLoc(), rewriter);
   const RnsType type = op.getType();
-  const Primes lost = without(typeOf(op.getInput()).getPrimes(), type.getPrimes());
+  const Positions lost = without(typeOf(op.getInput()).getPrimes(), type.getPrimes());
   const Value kept = builder.to<LimbsOp>(op.getInput(), type.getPrimes());
   const Value remainder =
       builder.to<ConvertOp>(builder.to<LimbsOp>(op.getInput(), lost), type.getPrimes());
-  SparseMatrix difference;
+  rs::SparseMatrix difference;
   for (int64_t i = 0; i < type.getBatch(); ++i) {
     difference.add(i, i);
     difference.add(i, type.getBatch() + i, -1);
   }
-  op.replaceAllUsesWith(DivideOp::create(builder, type,
-                                         builder.combine(type, {kept, remainder}, difference),
-                                         llvm::to_vector_of<int32_t>(lost))
-                            .getResult());
-  op.erase();
+  rewriter.replaceOpWithNewOp<DivideOp>(op, type,
+                                        builder.combine(type, {kept, remainder}, difference),
+                                        llvm::to_vector_of<int32_t>(lost));
+  return success();
 }
 
 struct ExpandModDown : impl::ExpandModDownBase<ExpandModDown> {
   void runOnOperation() override {
-    func::FuncOp circuit = circuitOf(getOperation());
-    for (ModDownOp op : circuit.getOps<ModDownOp>())
-      if (auto inner = op.getInput().getDefiningOp<ModDownOp>(); inner && inner->hasOneUse()) {
-        op.setOperand(inner.getInput());
-        inner.erase();
-      }
-    for (const ModDownOp op : llvm::make_early_inc_range(circuit.getOps<ModDownOp>()))
-      expand(op);
+    for (const auto rewrite : {ModDownOp::canonicalize, expand}) {
+      RewritePatternSet patterns(&getContext());
+      walkAndApplyPatterns(getOperation(), std::move(patterns.add(rewrite)));
+    }
   }
 };
 

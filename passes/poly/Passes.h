@@ -4,7 +4,6 @@
 
 #include "dialects/poly/Poly.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ringsmith::poly {

@@ -1,14 +1,14 @@
 include "mlir/Pass/PassBase.td"
 
-def RlweToPoly : Pass<"rlwe-to-poly", "::mlir::ModuleOp"> {
+def RlweToPoly : Pass<"rlwe-to-poly", "::ringsmith::rs::CircuitOp"> {
   let summary = "Spells out the scheme's formulas and its key switches";
   let dependentDialects = ["::ringsmith::poly::PolyDialect"];
 }
 
-def ExpandModDown : Pass<"expand-mod-down", "::mlir::ModuleOp"> {
+def ExpandModDown : Pass<"expand-mod-down", "::ringsmith::rs::CircuitOp"> {
   let summary = "Merges successive divisions, and turns each into a base conversion";
 }
 
-def AssignDomains : Pass<"assign-domains", "::mlir::ModuleOp"> {
+def AssignDomains : Pass<"assign-domains", "::ringsmith::rs::CircuitOp"> {
   let summary = "Transforms the fewest rows";
 }

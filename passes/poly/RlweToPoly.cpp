@@ -1,17 +1,8 @@
 // Lowers ciphertexts to polynomials.
-//
-// Relinearization and rotation are both hybrid key switches, of a ciphertext's last part c:
-//
-//   result = mod_down(P * (the other parts) + sum over digits j of mod_up(c)_j * key_j)
-//
-// An automorphism comes after mod_up, so that rotations of one ciphertext share it. A sum of
-// rotations is taken before mod_down, so that they share that.
 
+#include "dialects/rs/Conversion.h"
+#include "passes/poly/KeySwitch.h"
 #include "passes/poly/Passes.h"
-#include "passes/rlwe/Cost.h"
-#include "passes/schemes/NoiseAnalysis.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -23,69 +14,26 @@ namespace ringsmith::poly {
 namespace {
 
 using rlwe::CiphertextType;
+using rlwe::TransformTerm;
 
-/// result[row] += ciphertext[column], with the automorphism `galois` and then the key `key`.
-struct Switch {
-  int64_t row, column;
-  int32_t galois;
-  uint32_t key;
-};
-
-class Lowering {
+/// The formulas of one op. Each `lower` takes the polynomials of the op's operands.
+class Formulas {
 public:
-  explicit Lowering(ModuleOp module)
-      : circuit(circuitOf(module)), scheme(makeScheme(module)), setting(scheme->setting),
-        galoisKeys(rlwe::keysOf(circuit)) {}
+  Formulas(Operation *op, OpBuilder &rewriter, const Scheme &scheme)
+      : builder(op->getLoc(), rewriter, scheme.setting.ring.cyclotomic != 0), scheme(scheme),
+        result(rlwe::typeOf(op->getResult(0))), primes(scheme.primesOf(result).positions()),
+        parts(scheme.parts(result.getDegree())),
+        type(builder.rns(result.getBatch() * parts, primes)) {}
 
-  void run() {
-    const std::vector<Value> values = ciphertextsOf(circuit);
-    PolyBuilder builder(&circuit.front().front());
-    if (!galoisKeys.empty())
-      keys = KeysOp::create(
-          builder,
-          builder.rns(std::ssize(galoisKeys) * std::ssize(setting.digitEnds) * scheme->parts(1),
-                      llvm::to_vector(llvm::seq<uint32_t>(setting.ring.primes.size()))),
-          llvm::to_vector_of<int32_t>(galoisKeys));
-
-    Block &body = circuit.front();
-    for (const Value value : values) {
-      Operation *op = value.getDefiningOp();
-      lowered[value] =
-          op ? lower(op) : body.addArgument(rnsOf(builder, rlwe::typeOf(value)), value.getLoc());
-    }
-    for (OpOperand &result : body.getTerminator()->getOpOperands())
-      result.set(lowered[result.get()]);
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-      if (isa<rlwe::RlweDialect>(op.getDialect()))
-        op.erase();
-    adoptLoweredArguments(circuit, lowered);
+  Value lower(rlwe::InputOp op, ValueRange /*operands*/) {
+    return InputOp::create(builder, type, op.getName());
   }
 
-private:
-  int64_t partsOf(Value value) const { return scheme->parts(rlwe::typeOf(value).getDegree()); }
-
-  RnsType rnsOf(PolyBuilder &builder, CiphertextType type) const {
-    return builder.rns(type.getBatch() * scheme->parts(type.getDegree()),
-                       setting.primesAt(type.getLevel()));
+  Value lower(rlwe::RescaleOp /*op*/, ValueRange operands) {
+    return builder.rescale(operands[0], primes);
   }
 
-  /// The polynomials of `value`, with only the primes of `type`.
-  Value operand(PolyBuilder &builder, Value value, CiphertextType type) {
-    return builder.to<LimbsOp>(lowered[value], setting.primesAt(type.getLevel()));
-  }
-
-  Value lower(Operation *op) {
-    PolyBuilder builder(op, setting.ring.cyclotomic != 0);
-    return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case<rlwe::CombineOp, rlwe::AddPlainOp, rlwe::DotOp, rlwe::RotateOp, rlwe::RelinearizeOp>(
-            [&](auto typed) { return lower(builder, typed); })
-        .Case([&](rlwe::RescaleOp rescale) {
-          return builder.to<ModDownOp>(lowered[rescale.getInput()],
-                                       setting.primesAt(rescale.getType().getLevel()));
-        });
-  }
-
-  Value lower(PolyBuilder &builder, rlwe::CombineOp op) {
+  Value lower(rlwe::CombineOp op, ValueRange operands) {
     struct Column {
       int64_t first, parts;
       Scale ratio;
@@ -93,150 +41,225 @@ private:
     std::vector<Column> columns;
     SmallVector<Value> inputs;
     int64_t polynomials = 0;
-    for (const Value input : op.getInputs()) {
-      inputs.push_back(operand(builder, input, op.getType()));
-      const Scale ratio = scheme->ratio(rlwe::typeOf(input), op.getType());
-      for (int64_t i = 0; i < rlwe::batchOf(input); ++i, polynomials += partsOf(input))
-        columns.push_back({polynomials, partsOf(input), ratio});
+    for (auto [input, lowered] : llvm::zip(op.getInputs(), operands)) {
+      const CiphertextType from = rlwe::typeOf(input);
+      inputs.push_back(atLevel(lowered, from));
+      const Column column{0, scheme.parts(from.getDegree()), scheme.ratio(from, result)};
+      for (int64_t i = 0; i < from.getBatch(); ++i, polynomials += column.parts)
+        columns.push_back({polynomials, column.parts, column.ratio});
     }
-    SparseMatrix matrix;
+    rs::SparseMatrix matrix;
     for (auto [row, column, weight] :
-         llvm::zip(op.getRows(), op.getColumns(), readWeights(op.getWeights()))) {
-      const long double integer = scheme->encodeScalar(weight, columns[column].ratio);
+         llvm::zip(op.getRows(), op.getColumns(), rs::readWeights(op.getWeights()))) {
+      const long double integer = scheme.encodeScalar(weight, columns[column].ratio);
       for (int64_t part = 0; part < columns[column].parts && integer != 0; ++part)
-        matrix.add(row * partsOf(op) + part, columns[column].first + part, integer);
+        matrix.add(row * parts + part, columns[column].first + part, integer);
     }
-    return builder.combine(rnsOf(builder, op.getType()), inputs, matrix);
+    return builder.combine(type, inputs, matrix);
   }
 
-  Value encode(PolyBuilder &builder, Value plain, CiphertextType user, Scale scale, bool addend) {
-    auto op = plain.getDefiningOp<rlwe::EncodeOp>();
-    return EncodeOp::create(
-        builder, builder.rns(rlwe::batchOf(plain), setting.primesAt(user.getLevel())),
-        op.getInput(), op.getShape(), op.getLayout(), APFloat(scale.real), scale.factor, addend);
-  }
-
-  Value lower(PolyBuilder &builder, rlwe::AddPlainOp op) {
-    const RnsType type = rnsOf(builder, op.getType());
-    const Value plain = encode(builder, op.getPlain(), op.getType(), scheme->scaleOf(op.getType()),
-                               /*addend=*/true);
-    SparseMatrix matrix;
+  Value lower(rlwe::AddPlainOp op, ValueRange operands) {
+    const Value plain = encode(op.getPlain(), primes, scheme.scaleOf(result), /*addend=*/true);
+    rs::SparseMatrix matrix;
     for (int64_t i = 0; i < type.getBatch(); ++i)
       matrix.add(i, i);
     for (auto [i, index] : llvm::enumerate(op.getIndices()))
-      matrix.add(static_cast<int64_t>(i) * partsOf(op), type.getBatch() + index);
-    return builder.combine(type, {lowered[op.getInput()], plain}, matrix);
+      matrix.add(static_cast<int64_t>(i) * parts, type.getBatch() + index);
+    return builder.combine(type, {operands[0], plain}, matrix);
   }
 
   /// Ciphertexts are polynomials in the secret, and multiply as such. A plaintext has one part.
-  Value lower(PolyBuilder &builder, rlwe::DotOp op) {
-    const int64_t left = partsOf(op.getLhs());
+  Value lower(rlwe::DotOp op, ValueRange operands) {
+    const int64_t left = scheme.parts(1);
     const int64_t right = rlwe::isProduct(op) ? left : 1;
-    Products products;
+    rs::Products products;
     for (auto [row, lhs, rhs] : llvm::zip(op.getRows(), op.getLhsIndices(), op.getRhsIndices()))
       for (int64_t i = 0; i < left; ++i)
         for (int64_t j = 0; j < right; ++j)
-          products.add(row * partsOf(op) + i + j, lhs * left + i, rhs * right + j);
+          products.add(row * parts + i + j, lhs * left + i, rhs * right + j);
 
-    const Value lhs = operand(builder, op.getLhs(), op.getType());
     if (rlwe::isProduct(op))
-      return scheme->multiply(builder, op, lhs, lowered[op.getRhs()], products);
-    const Scale scale = scheme->ratio(op.getLhs().getType(), op.getType());
-    return builder.dot(op.getType().getBatch() * left, lhs,
-                       encode(builder, op.getRhs(), op.getType(), scale, /*addend=*/false),
-                       products);
+      return scheme.multiply(builder, op, operands[0], operands[1], products);
+    const CiphertextType from = op.getLhs().getType();
+    const Value lhs = atLevel(operands[0], from);
+    return builder.dot(type.getBatch(), lhs,
+                       encode(op.getRhs(), primes, scheme.ratio(from, result)), products);
   }
 
-  Value lower(PolyBuilder &builder, rlwe::RelinearizeOp op) {
+  Value lower(rlwe::RelinearizeOp op, ValueRange operands) {
     std::vector<Switch> switches;
-    for (int64_t i = 0; i < op.getType().getBatch(); ++i)
+    for (const int64_t i : llvm::seq(result.getBatch()))
       switches.push_back({i, i, 1, relinearizationKey});
-    return switchKeys(builder, op, switches);
+    KeySwitcher switcher(builder, scheme, op);
+    return switcher.divideByP(switcher.extendedSums(operands[0], 2, result.getBatch(), switches));
   }
 
-  Value lower(PolyBuilder &builder, rlwe::RotateOp op) {
+  Value lower(rlwe::RotateOp op, ValueRange operands) {
     std::vector<Switch> switches;
     for (auto [row, column, galois] : llvm::zip(op.getRows(), op.getColumns(), op.getGalois()))
-      switches.push_back({row, column, galois, static_cast<uint32_t>(galois)});
-    return switchKeys(builder, op, switches);
+      switches.push_back(rotation(row, column, galois));
+    KeySwitcher switcher(builder, scheme, op);
+    return switcher.divideByP(switcher.extendedSums(operands[0], 1, result.getBatch(), switches));
   }
 
-  /// Polynomials picked from a batch, each with an automorphism.
-  struct Picks {
-    std::vector<int32_t> indices, galois;
+  /// Baby steps, then their products with the diagonals summed by giant step, then those steps.
+  /// Under double hoisting all but the last ModDown is left out, and the sums keep the special
+  /// primes.
+  Value lower(rlwe::LinearTransformOp op, ValueRange operands) {
+    const bool twice = op.hoistsTwice(scheme);
+    KeySwitcher switcher(builder, scheme, op);
+    const Positions &inner = twice ? switcher.extended : switcher.own;
+    const std::vector<TransformTerm> terms = op.getTerms();
+    rlwe::Steps giants;
+    for (const TransformTerm &term : terms)
+      giants.add(term.giant);
+    const int64_t sums = giants.size() * parts;
 
-    int64_t add(int64_t index, int32_t element) {
-      indices.push_back(static_cast<int32_t>(index));
-      galois.push_back(element);
-      return std::ssize(indices) - 1;
-    }
-    Value from(PolyBuilder &builder, Value input) const {
-      const RnsType type = builder.rns(std::ssize(indices), typeOf(input).getPrimes());
-      if (llvm::any_of(galois, [](int32_t element) { return element != 1; }))
-        return AutomorphOp::create(builder, type, input, indices, galois);
-      SparseMatrix matrix;
-      for (auto [row, index] : llvm::enumerate(indices))
-        matrix.add(static_cast<int64_t>(row), index);
-      return builder.combine(type, input, matrix);
-    }
-  };
-
-  /// A term whose key is 1 needs no switch, and is added whole.
-  Value switchKeys(PolyBuilder &builder, Operation *op, ArrayRef<Switch> switches) {
-    const CiphertextType type = rlwe::typeOf(op->getResult(0));
-    const Value input = lowered[op->getOperand(0)];
-    const int64_t inputParts = partsOf(op->getOperand(0));
-    const int64_t parts = scheme->parts(1);
-    const int64_t batch = type.getBatch() * parts;
-    const std::vector<int32_t> digitEnds = setting.digitsAt(type.getLevel());
-    const int64_t digits = std::ssize(digitEnds);
-
-    Picks lastParts, otherParts, movedDigits;
-    DenseMap<int64_t, int64_t> hoisted;
-    Products products;
-    SparseMatrix sum;
-    for (const Switch &term : switches) {
-      for (int64_t part = 0; part < inputParts - (term.key == 1 ? 0 : 1); ++part)
-        sum.add(term.row * parts + part,
-                batch + otherParts.add(term.column * inputParts + part, term.galois));
-      if (term.key == 1)
-        continue;
-      const auto [source, isNew] = hoisted.try_emplace(term.column, hoisted.size());
-      if (isNew)
-        lastParts.add((term.column + 1) * inputParts - 1, 1);
-      const int64_t key = llvm::lower_bound(galoisKeys, term.key) - galoisKeys.begin();
-      for (int64_t digit = 0; digit < digits; ++digit) {
-        const int64_t moved = movedDigits.add(source->second * digits + digit, term.galois);
-        for (int64_t part = 0; part < parts; ++part)
-          products.add(term.row * parts + part, moved,
-                       (key * std::ssize(setting.digitEnds) + digit) * parts + part);
+    SmallVector<Value> summands;
+    rs::SparseMatrix matrix;
+    int64_t columns = 0;
+    for (auto [source, input, plain] : llvm::enumerate(op.getInputs(), op.getPlains())) {
+      const Scale ratio = scheme.ratio(rlwe::typeOf(input), result);
+      rlwe::Steps babies;
+      rs::Products products;
+      for (const TransformTerm &term : terms) {
+        if (std::cmp_not_equal(term.source, source))
+          continue;
+        const int64_t row = giants.add(term.giant) * parts, column = babies.add(term.baby) * parts;
+        for (int64_t part = 0; part < parts; ++part) {
+          if (term.diagonal == TransformTerm::scalar)
+            matrix.add(row + part, columns + sums + column + part,
+                       scheme.encodeScalar(term.weight, ratio));
+          else
+            products.add(row + part, column + part, term.diagonal);
+        }
       }
+      const Value moved =
+          takeSteps(switcher, atLevel(operands[source], rlwe::typeOf(input)), babies, inner);
+      summands.append({builder.dot(sums, moved, encode(plain, inner, ratio), products), moved});
+      for (int64_t i = 0; i < sums; ++i)
+        matrix.add(i, columns + i);
+      columns += sums + typeOf(moved).getBatch();
     }
-    for (int64_t i = 0; i < batch; ++i)
-      sum.add(i, i);
 
-    const Primes own = setting.primesAt(type.getLevel());
-    Primes extended = own;
-    llvm::append_range(extended, setting.specialPositions());
-    const Value raised = builder.modUp(lastParts.from(builder, input), digitEnds, extended);
-    const Value moved = movedDigits.from(builder, raised);
-    SmallVector<Value> terms{
-        builder.dot(batch, moved, builder.to<LimbsOp>(keys, extended), products)};
-    if (!otherParts.indices.empty())
-      terms.push_back(builder.to<RaiseOp>(otherParts.from(builder, input), extended));
-    return builder.to<ModDownOp>(builder.combine(builder.rns(batch, extended), terms, sum), own);
+    std::vector<Switch> switches;
+    for (const rlwe::Step giant : giants.list)
+      switches.push_back(rotation(giant.ciphertext, std::ssize(switches), giant.galois));
+    return sumOf(switcher, builder.combine(builder.rns(sums, inner), summands, matrix),
+                 result.getBatch(), switches, switcher.own);
   }
 
-  func::FuncOp circuit;
-  std::unique_ptr<Scheme> scheme;
-  const Setting &setting;
-  std::vector<uint32_t> galoisKeys;
-  Value keys;
-  DenseMap<Value, Value> lowered;
+private:
+  static Switch rotation(int64_t row, int64_t column, int32_t galois) {
+    return {row, column, galois, static_cast<uint32_t>(galois)};
+  }
+
+  /// The sums of `switches`, in the form that has the primes `wanted`. If nothing moves and the
+  /// form stays, they need no special primes.
+  Value sumOf(KeySwitcher &switcher, Value input, int64_t batch, ArrayRef<Switch> switches,
+              const Positions &wanted) {
+    if (typeOf(input).getPrimes() != ArrayRef(wanted) ||
+        llvm::any_of(switches, [](const Switch &term) { return term.key != 1; }))
+      return builder.to<ModDownOp>(switcher.extendedSums(input, 1, batch, switches), wanted);
+    rs::SparseMatrix matrix;
+    for (const Switch &term : switches)
+      for (int64_t part = 0; part < parts; ++part)
+        matrix.add(term.row * parts + part, term.column * parts + part);
+    return builder.combine(builder.rns(batch * parts, wanted), input, matrix);
+  }
+
+  Value takeSteps(KeySwitcher &switcher, Value input, const rlwe::Steps &steps,
+                  const Positions &wanted) {
+    std::vector<Switch> switches;
+    for (const rlwe::Step step : steps.list)
+      switches.push_back(rotation(std::ssize(switches), step.ciphertext, step.galois));
+    return sumOf(switcher, input, steps.size(), switches, wanted);
+  }
+
+  /// The polynomials of an operand that is weighed, with the result's primes.
+  Value atLevel(Value operand, CiphertextType from) {
+    if (!scheme.descends(from, result))
+      return builder.to<LimbsOp>(operand, primes);
+    rs::SparseMatrix matrix;
+    for (const int64_t i : llvm::seq(typeOf(operand).getBatch()))
+      matrix.add(i, i, scheme.descentFactor(from, result));
+    return builder.rescale(builder.combine(typeOf(operand), operand, matrix), primes);
+  }
+
+  Value encode(Value plain, const Positions &own, Scale scale, bool addend = false) {
+    auto op = plain.getDefiningOp<rlwe::EncodeOp>();
+    return EncodeOp::create(builder, builder.rns(rlwe::batchOf(plain), own), op.getInput(),
+                            op.getArray(), APFloat(scale.real), scale.factor, addend);
+  }
+
+  PolyBuilder builder;
+  const Scheme &scheme;
+  CiphertextType result;
+  Positions primes;
+  int64_t parts;
+  RnsType type;
 };
 
+template <typename Op>
+class Lower : public OpConversionPattern<Op> {
+public:
+  Lower(const TypeConverter &types, MLIRContext *context, const Scheme &scheme)
+      : OpConversionPattern<Op>(types, context), scheme(scheme) {}
+
+  LogicalResult matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOp(op, Formulas(op, rewriter, scheme).lower(op, adaptor.getOperands()));
+    return success();
+  }
+
+private:
+  const Scheme &scheme;
+};
+
+struct LowerOutput : OpConversionPattern<rlwe::OutputOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(rlwe::OutputOp op, OpAdaptor adaptor,
+                                ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<OutputOp>(op, op.getName(), adaptor.getValue());
+    return success();
+  }
+};
+
+LogicalResult convert(rs::CircuitOp circuit) {
+  if (!circuit.getChain())
+    return circuit.emitOpError("needs a chain");
+  MLIRContext *context = circuit.getContext();
+  const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
+  TypeConverter types;
+  types.addConversion([](Type type) { return type; });
+  types.addConversion([&](CiphertextType type) {
+    return RnsType::get(context, type.getBatch() * scheme->parts(type.getDegree()),
+                        scheme->primesOf(type).positions(), Domain::Any);
+  });
+  ConversionTarget target(*context);
+  target.addLegalDialect<PolyDialect, fhe::FheDialect>();
+  // Each user encodes a plaintext at its own scale, and leaves this op dead.
+  target.addLegalOp<rlwe::EncodeOp>();
+
+  RewritePatternSet patterns(context);
+  patterns.add<Lower<rlwe::InputOp>, Lower<rlwe::CombineOp>, Lower<rlwe::AddPlainOp>,
+               Lower<rlwe::DotOp>, Lower<rlwe::RotateOp>, Lower<rlwe::RelinearizeOp>,
+               Lower<rlwe::RescaleOp>, Lower<rlwe::LinearTransformOp>>(types, context, *scheme);
+  patterns.add<LowerOutput>(types, context);
+  rs::addLoopConversion(types, patterns, target);
+  if (failed(applyFullConversion(circuit, target, std::move(patterns),
+                                 {.foldingMode = DialectConversionFoldingMode::Never})))
+    return failure();
+  circuit.walk([](rlwe::EncodeOp op) { op.erase(); });
+  return success();
+}
+
 struct RlweToPoly : impl::RlweToPolyBase<RlweToPoly> {
-  void runOnOperation() override { Lowering(getOperation()).run(); }
+  void runOnOperation() override {
+    if (failed(convert(getOperation())))
+      signalPassFailure();
+  }
 };
 
 } // namespace

@@ -21,12 +21,14 @@ namespace {
 
 /// What is wrong with an operand of `op`, or nothing.
 StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
-  if (isa<func::ReturnOp>(op))
-    return operand.getDegree() != 1 ? "of degree 2" : "";
-  const CiphertextType result = typeOf(op->getResult(0));
-  const auto primes = [&](CiphertextType type) {
-    return scheme.setting.levels[type.getLevel()].primes;
-  };
+  if (isa<OutputOp, rs::RepeatOp, rs::YieldOp, PolynomialOp>(op) && operand.getDegree() != 1)
+    return "of degree 2";
+  if (isa<OutputOp, rs::RepeatOp>(op))
+    return "";
+  // A polynomial's operand goes on as the argument of its steps, and what they yield as its result.
+  const CiphertextType result = typeOf(isa<PolynomialOp>(op)  ? op->getRegion(0).getArgument(0)
+                                       : isa<rs::YieldOp>(op) ? op->getParentOp()->getResult(0)
+                                                              : Value(op->getResult(0)));
 
   const bool keepsDegree = isa<CombineOp, AddPlainOp>(op);
   if (keepsDegree ? operand.getDegree() > result.getDegree() ||
@@ -39,12 +41,11 @@ StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
                ? ""
                : "that is not raised at the level above";
 
-  const bool weighs = isa<CombineOp, DotOp>(op) && !isProduct(op);
-  if (weighs && !scheme.isScaleInvariant())
+  if (weighs(op) && !scheme.isScaleInvariant())
     return "";
-  if (primes(operand) != primes(result))
+  if (scheme.primesOf(operand) != scheme.primesOf(result))
     return "with other primes than its result";
-  const auto factor = CiphertextType::get(op->getContext(), 1, 1, result.getLevel(), false);
+  const auto factor = result.at(result.getLevel(), false);
   if (isProduct(op) && (!result.getRaised() || result.getDegree() != 2))
     return "whose product is raised and of degree 2";
   return scheme.scaleOf(operand) == scheme.scaleOf(isProduct(op) ? factor : result)
@@ -52,26 +53,30 @@ StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
              : "at the wrong scale";
 }
 
-LogicalResult check(ModuleOp module) {
-  func::FuncOp circuit = circuitOf(module);
-  const Setting setting(module);
-  if (depthOf(circuit) >= setting.levels.size())
-    return circuit.emitError("the circuit has more levels than its parameters");
+LogicalResult checkOp(Operation *op, const Scheme &scheme) {
+  for (const Value operand : ciphertextOperands(op))
+    if (const StringRef fault = faultOf(typeOf(operand), op, scheme); !fault.empty())
+      return op->emitOpError("has an operand ") << fault;
+  return success();
+}
+
+LogicalResult check(rs::CircuitOp circuit) {
+  if (!circuit.getChain())
+    return circuit.emitOpError("needs a chain");
+  const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
+  const rs::Setting &setting = scheme->setting;
   if (setting.security != 0 &&
       bitsOf(setting.ring.primes) > maxModulusBits(setting.ring.degree, setting.security))
     return circuit.emitError() << "the modulus is too large for " << setting.security
                                << "-bit security";
-
-  const std::unique_ptr<Scheme> scheme = makeScheme(module);
-  for (Operation &op : circuit.front())
-    for (const Value operand : ciphertextOperands(&op))
-      if (const StringRef fault = faultOf(typeOf(operand), &op, *scheme); !fault.empty())
-        return op.emitOpError("has an operand ") << fault;
+  if (circuit.walk([&](Operation *op) { return WalkResult(checkOp(op, *scheme)); })
+          .wasInterrupted())
+    return failure();
 
   const NoiseAnalysis analysis(*scheme, circuit);
-  for (auto [result, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands()))
-    if (const long double share = scheme->judge(result, analysis.worst(value)).share; !(share <= 1))
-      return emitError(value.getLoc())
+  for (OutputOp output : circuit.getOps<OutputOp>())
+    if (const long double share = analysis.judge(output).share; !(share <= 1))
+      return emitError(output.getValue().getLoc())
              << (std::isfinite(share)
                      ? llvm::formatv("this result may have {0:f1} bits more noise than its "
                                      "parameters allow",

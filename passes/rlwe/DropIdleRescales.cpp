@@ -1,8 +1,8 @@
 // Levels are planned before primes, one for each product. Under an exact scheme the noise may not
 // have grown past a prime between two of them. Then the rescale between them does nothing.
 
+#include "dialects/rs/Setting.h"
 #include "passes/rlwe/Passes.h"
-#include "passes/schemes/NoiseAnalysis.h"
 
 using namespace mlir;
 
@@ -15,17 +15,19 @@ namespace {
 
 struct DropIdleRescales : impl::DropIdleRescalesBase<DropIdleRescales> {
   void runOnOperation() override {
-    const Setting setting(getOperation());
-    const func::FuncOp circuit = circuitOf(getOperation());
-    for (const Value value : ciphertextsOf(circuit)) {
-      auto op = value.getDefiningOp<RescaleOp>();
-      if (op && setting.levels[op.getType().getLevel()].primes ==
-                    setting.levels[op.getInput().getType().getLevel()].primes) {
+    if (!getOperation().getChain())
+      return;
+    const rs::Setting setting(getOperation());
+    const auto primesOf = [&](Value value) {
+      return setting.levels[typeOf(value).getLevel()].primes;
+    };
+    // A region's values keep their types.
+    for (RescaleOp op : rs::opsOf<RescaleOp>(getOperation()))
+      if (primesOf(op) == primesOf(op.getInput()) &&
+          llvm::none_of(op->getUsers(), llvm::IsaPred<rs::RepeatOp, rs::YieldOp>)) {
         op.replaceAllUsesWith(op.getInput());
         op.erase();
       }
-    }
-    updateSignature(circuit);
   }
 };
 

@@ -4,7 +4,6 @@
 
 #include "dialects/rlwe/Rlwe.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ringsmith::rlwe {
@@ -13,6 +12,8 @@ namespace ringsmith::rlwe {
 #define GEN_PASS_REGISTRATION
 #include "passes/rlwe/Passes.h.inc"
 
-inline constexpr llvm::StringLiteral neededBitsAttrName = "rlwe.needed_bits";
+/// The work of `select-parameters`. If no chain fits, it fails with an error, and sets `neededBits`
+/// to about the size of the least that would.
+mlir::LogicalResult selectParameters(rs::CircuitOp circuit, bool secure, double &neededBits);
 
 } // namespace ringsmith::rlwe

@@ -7,7 +7,7 @@
 
 #include "passes/analysis/MinCut.h"
 #include "passes/rlwe/Passes.h"
-#include "passes/schemes/NoiseAnalysis.h"
+#include "passes/schemes/Scheme.h"
 
 using namespace mlir;
 
@@ -18,17 +18,13 @@ namespace ringsmith::rlwe {
 
 namespace {
 
-CiphertextType withDegree(Value value, unsigned degree) {
-  const CiphertextType type = typeOf(value);
-  return CiphertextType::get(type.getContext(), type.getBatch(), degree, type.getLevel(),
-                             type.getRaised());
-}
-
 struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizations> {
   void runOnOperation() override {
     const bool mixesDegrees = makeScheme(getOperation())->mixesDegrees();
+    // In a loop that would be a key switch a round.
     const auto takesDegreeTwo = [&](Operation *op) {
-      return mixesDegrees && isa<CombineOp, AddPlainOp>(op);
+      return mixesDegrees && isa<CombineOp, AddPlainOp>(op) &&
+             !isa<rs::RepeatOp>(op->getParentOp());
     };
 
     // A value is an edge from the node `made` to the node `used`.
@@ -37,7 +33,7 @@ struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizat
     };
     MinCut cut;
     DenseMap<Value, Ends> ends;
-    const std::vector<Value> values = ciphertextsOf(circuitOf(getOperation()));
+    const std::vector<Value> values = ciphertextsOf(getOperation());
     for (const Value value : values) {
       const Ends own = ends[value] = {cut.addNode(), cut.addNode()};
       cut.addEdge(own.made, own.used, batchOf(value) * (typeOf(value).getLevel() + 1));
@@ -56,14 +52,14 @@ struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizat
       Operation *op = value.getDefiningOp();
       const auto hasDegreeTwo = [](Value operand) { return typeOf(operand).getDegree() == 2; };
       const bool two = op && (isProduct(op) || llvm::any_of(ciphertextOperands(op), hasDegreeTwo));
-      value.setType(withDegree(value, two ? 2 : 1));
+      value.setType(typeOf(value).withDegree(two ? 2 : 1));
       if (!two || beforeCut[ends[value].used])
         continue;
       OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
-      auto relinearized = RelinearizeOp::create(builder, op->getLoc(), withDegree(value, 1), value);
+      auto relinearized =
+          RelinearizeOp::create(builder, op->getLoc(), typeOf(value).withDegree(1), value, nullptr);
       value.replaceAllUsesExcept(relinearized, relinearized);
     }
-    updateSignature(circuitOf(getOperation()));
   }
 };
 

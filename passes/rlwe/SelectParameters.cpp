@@ -1,14 +1,14 @@
-// Selects primes, scales and key-switching digits, for the ring that the module names.
+// Selects primes, scales and keys, for the circuit's ring.
 //
-// 1. The scheme proposes a chain from its noise rules, once with the fewest primes and once with
-// the
-//    fewest bits. Level 0 takes what the results need, or all that is left of a pinned log Q.
-// 2. Each way to cut the chain into digits, with a P to match, is a candidate if it is within the
-//    security table. Fewer digits are faster, but need a larger P.
+// 1. The scheme proposes a chain from its noise rules, once in each style. Level 0 takes what the
+//    results need, or all that is left of a pinned log Q.
+// 2. Each way to cut the highest keys' primes into digits, with a P to match, is a candidate if it
+// is
+//    within the security table. Fewer digits are faster, but need a larger P.
 // 3. The cheapest candidate whose noise, with its true primes, is within bounds wins. If none is,
 //    the schemes' estimates get more slack and all starts again.
 
-#include "passes/rlwe/Cost.h"
+#include "passes/rlwe/Keys.h"
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/NoiseAnalysis.h"
 #include "runtime/math/Primes.h"
@@ -29,74 +29,98 @@ namespace {
 /// primes.
 constexpr double largestModulusBits = 3523;
 
+/// The setting with a chain's primes in one list: those in front, the `base`, and each level's.
+rs::Setting layOut(rs::Setting setting, const Chain &chain, ArrayRef<uint32_t> base) {
+  std::vector<uint32_t> &primes = setting.ring.primes;
+  const uint32_t front = std::ranges::max(chain.rungs, {}, &Rung::front).front;
+  llvm::append_range(primes, llvm::reverse(ArrayRef(chain.front).take_front(front)));
+  llvm::append_range(primes, base);
+  for (const Rung &rung : chain.rungs) {
+    llvm::append_range(primes, rung.primes);
+    setting.levels.push_back(
+        {{front - rung.front, static_cast<uint32_t>(primes.size())}, rung.scale});
+  }
+  return setting;
+}
+
 class Selector {
 public:
-  Selector(ModuleOp module, bool secure)
-      : module(module), circuit(circuitOf(module)), options(module), unset(module),
-        proposer(makeScheme(module)), judge(makeScheme(module)), depth(depthOf(circuit)),
-        switchesKeys(!keysOf(circuit).empty()), secure(secure),
-        limit(secure ? maxModulusBits(unset.ring.degree, options.security) : largestModulusBits) {}
+  Selector(rs::CircuitOp circuit, bool secure)
+      : circuit(circuit), options(circuit.getOptions()), unset(circuit),
+        proposer(makeScheme(circuit)), judge(makeScheme(circuit)), depth(topLevelOf(circuit)),
+        demands(demandsOf(circuit, *judge)), secure(secure),
+        limit(secure ? maxModulusBits(unset.ring.degree, options.getSecurity())
+                     : largestModulusBits) {}
 
   LogicalResult run() {
     for (const double slack : {0, 1, 2, 4, 8, 16, 32, 64}) {
-      std::vector<std::pair<double, Setting>> candidates;
+      std::vector<std::pair<double, rs::Setting>> candidates;
       neededBits = INFINITY;
-      for (const bool wide : {true, false})
-        addCandidates({depth, wide, slack, largestModulusBits}, candidates);
+      for (const bool windows : {false, true})
+        for (const bool fewPrimes : {true, false})
+          addCandidates({depth, {fewPrimes, windows}, slack, largestModulusBits}, candidates);
       if (candidates.empty())
         return refuse();
       if (slack == 0 && failed(proposer->checkPrecision()))
         return failure();
 
       llvm::stable_sort(candidates, llvm::less_first());
-      for (const Setting &candidate : llvm::make_second_range(candidates))
-        if (isQuietEnough(candidate)) {
-          candidate.attachTo(module);
+      for (const rs::Setting &candidate : llvm::make_second_range(candidates)) {
+        judge->setting = candidate;
+        if (isQuietEnough(circuit, *judge)) {
+          judge->setting.keys = *keysInUse(circuit, *judge);
+          judge->setting.attachTo(circuit);
           return success();
         }
+      }
     }
     InFlightDiagnostic error =
         emitError(circuit.getLoc(), "no parameters keep this circuit's noise within bounds");
-    error.attachNote() << (options.logP || options.digits
-                               ? "raise log_p= or digits=, or leave them to the compiler"
-                               : "loosen tolerance=, or narrow the inputs' ranges");
+    error.attachNote() << (pinsKeys() ? "raise log_p= or digits=, or leave them to the compiler"
+                                      : "loosen tolerance=, or narrow the inputs' ranges");
     return error;
   }
 
+  /// If no chain has fitted: what the leanest takes, with P. Otherwise 0.
+  double lackingBits = 0;
+
 private:
+  bool pinsKeys() const { return options.getLogP() || options.getDigits(); }
+
   void addCandidates(const ChainRequest &request,
-                     std::vector<std::pair<double, Setting>> &candidates) {
+                     std::vector<std::pair<double, rs::Setting>> &candidates) {
+    // A pinned log Q is that of the inputs, and a window's would be less than the chain's.
+    const std::optional<uint32_t> logQ = options.getLogQ();
     PrimePool pool(unset);
-    const Chain chain = proposer->proposeChain(request, pool);
-    const double leastQ = chain.bits + std::max(0.0, pool.leastBits() - chain.baseBits);
-    const double leastP = !switchesKeys ? 0 : options.logP.value_or(std::ceil(pool.leastBits()));
-    const double bitsOfQ = options.logQ ? *options.logQ : leastQ;
+    const std::optional<Chain> chain =
+        logQ && request.style.windows ? std::nullopt : proposer->proposeChain(request, pool);
+    if (!chain)
+      return;
+    const double baseBits = std::max(chain->baseBits, pool.leastBits());
+    const double leastQ = chain->bits - chain->baseBits + baseBits;
+    const double leastP =
+        demands.empty() ? 0 : options.getLogP().value_or(std::ceil(pool.leastBits()));
+    const double bitsOfQ = logQ ? *logQ : leastQ;
     if (std::max(leastQ, bitsOfQ) + leastP < neededBits || leastQ < neededQ) {
       neededBits = std::max(leastQ, bitsOfQ) + leastP;
       neededQ = leastQ;
-      double left = limit - leastP - std::max(chain.baseBits, pool.leastBits());
-      const auto fits = [&](ArrayRef<uint32_t> primes) { return (left -= bitsOf(primes)) >= 0; };
-      allowedDepth = ArrayRef(chain.primes).drop_front().take_while(fits).size();
+      double left = limit - leastP - baseBits - bitsOf(chain->front);
+      const auto fits = [&](const Rung &rung) { return (left -= bitsOf(rung.primes)) >= 0; };
+      allowedDepth = ArrayRef(chain->rungs).drop_front().take_while(fits).size();
     }
-    if (leastQ > bitsOfQ || bitsOfQ + leastP > limit)
+    if (!(leastQ <= bitsOfQ && bitsOfQ + leastP <= limit))
       return;
 
-    Setting setting = unset;
-    std::vector<uint32_t> &primes = setting.ring.primes;
-    primes = options.logQ ? pool.atMost(bitsOfQ - (chain.bits - chain.baseBits))
-                          : pool.atLeast(chain.baseBits);
-    if (primes.empty())
+    const std::vector<uint32_t> base = logQ ? pool.atMost(bitsOfQ - (chain->bits - chain->baseBits))
+                                            : pool.atLeast(chain->baseBits);
+    if (base.empty())
       return;
-    for (auto [own, scale] : llvm::zip(chain.primes, chain.scales)) {
-      llvm::append_range(primes, own);
-      setting.levels.push_back({static_cast<uint32_t>(primes.size()), scale});
-    }
-    for (Setting &candidate : withDigits(setting, pool)) {
+    for (rs::Setting &candidate : withKeys(layOut(unset, *chain, base), pool)) {
       const double bits = bitsOf(candidate.ring.primes);
       if (bits > limit)
         continue;
-      const bool inTable = bits <= maxModulusBits(unset.ring.degree, options.security);
-      candidate.security = inTable && judge->weakness().empty() ? options.security : 0;
+      const bool inTable = bits <= maxModulusBits(unset.ring.degree, options.getSecurity());
+      candidate.security = inTable && judge->weakness().empty() ? options.getSecurity() : 0;
       judge->complete(candidate);
       judge->setting = candidate;
       candidates.emplace_back(costOf(circuit, *judge), std::move(candidate));
@@ -104,67 +128,62 @@ private:
   }
 
   /// P may be smaller than a digit, if noise has room. That of a product often has a prime's worth.
-  std::vector<Setting> withDigits(const Setting &chain, const PrimePool &pool) const {
-    if (!switchesKeys)
-      return {chain};
-    const uint32_t length = chain.primes();
-    std::vector<Setting> settings;
-    for (uint32_t count = 1; count <= length; ++count) {
-      const uint32_t size = llvm::divideCeil(length, count);
-      if (options.digits ? count != std::min(*options.digits, length)
-                         : count != llvm::divideCeil(length, size))
-        continue;
-      Setting setting = chain;
-      double digitBits = 0;
-      for (uint32_t digit = 0, begin = 0; digit < count; ++digit) {
-        const uint32_t end = begin + llvm::divideCeil(length - begin, count - digit);
-        digitBits =
-            std::max(digitBits, bitsOf(ArrayRef(chain.ring.primes).slice(begin, end - begin)));
-        setting.digitEnds.push_back(begin = end);
-      }
+  std::set<double> sizesOfP(double digitBits, double room) const {
+    std::set<double> sizes;
+    const double whole = std::ceil(digitBits / maxPrimeBits) * maxPrimeBits;
+    if (options.getLogP())
+      sizes = {static_cast<double>(*options.getLogP())};
+    else
+      sizes = {std::min(whole, room), std::min(whole - maxPrimeBits, room)};
+    if (!options.getDigits())
+      std::erase_if(sizes, [&](double bits) { return bits < digitBits - 2 * maxPrimeBits; });
+    return sizes;
+  }
 
-      const double whole = std::ceil(digitBits / maxPrimeBits) * maxPrimeBits;
-      const double room = limit - bitsOf(chain.ring.primes);
-      std::set<double> sizes{std::min(whole, room), std::min(whole - maxPrimeBits, room)};
-      if (options.logP)
-        sizes = {static_cast<double>(*options.logP)};
-      for (const double bits : sizes) {
+  std::vector<rs::Setting> withKeys(const rs::Setting &chain, const PrimePool &pool) {
+    if (demands.empty())
+      return {chain};
+    const Window primes = primesUpTo(chain, pinsKeys() ? depth : demands.back().level);
+    std::vector<rs::Setting> settings;
+    for (uint32_t count = 1; count <= primes.size(); ++count) {
+      const uint32_t size = llvm::divideCeil(primes.size(), count);
+      if (count != std::min(options.getDigits().value_or(llvm::divideCeil(primes.size(), size)),
+                            primes.size()))
+        continue;
+      Gadget top = cutIntoDigits(primes, count);
+      for (const double bits :
+           sizesOfP(largestDigitBits(top, chain), limit - bitsOf(chain.ring.primes))) {
         const std::vector<uint32_t> special = PrimePool(pool).atMost(bits);
-        const bool hopeless = bits < digitBits - 2 * maxPrimeBits && !options.digits;
-        if (special.empty() || hopeless)
+        if (special.empty())
           continue;
+        rs::Setting &setting = judge->setting = chain;
+        setting.specialPrimes = special.size();
+        llvm::append_range(setting.ring.primes, special);
+        top.special = {setting.q().end, setting.all().end};
+        setting.keys = chooseKeys(demands, top, /*vary=*/!pinsKeys(), *judge);
         settings.push_back(setting);
-        settings.back().specialPrimes = special.size();
-        llvm::append_range(settings.back().ring.primes, special);
       }
     }
     return settings;
   }
 
-  bool isQuietEnough(const Setting &candidate) {
-    judge->setting = candidate;
-    const NoiseAnalysis analysis(*judge, circuit);
-    return llvm::all_of(circuit.front().getTerminator()->getOpOperands(), [&](OpOperand &result) {
-      return judge->judge(result.getOperandNumber(), analysis.worst(result.get())).share <= 1;
-    });
-  }
-
   LogicalResult refuse() {
-    const auto needed = static_cast<int64_t>(std::min(std::ceil(neededBits), 1e15));
-    module->setAttr(neededBitsAttrName, Builder(module).getI64IntegerAttr(needed));
+    lackingBits = std::min(std::ceil(neededBits), 1e15);
+    const auto needed = static_cast<int64_t>(lackingBits);
     // The last op to spend a level is the deepest.
     Location deepest = circuit.getLoc();
     for (const Value value : ciphertextsOf(circuit))
-      if (typeOf(value).getRaised() && isa<DotOp>(value.getDefiningOp()))
+      if (isa_and_present<DotOp, LinearTransformOp>(value.getDefiningOp()))
         deepest = value.getLoc();
 
     const std::string standard =
-        secure ? llvm::formatv("{0}-bit security", options.security).str() : "the largest modulus";
+        secure ? llvm::formatv("{0}-bit security", options.getSecurity()).str()
+               : "the largest modulus";
     InFlightDiagnostic error = emitError(deepest);
-    if (options.logQ && neededQ > *options.logQ)
+    if (options.getLogQ() && neededQ > *options.getLogQ())
       error << llvm::formatv("this circuit needs {0} bits of modulus; log_q={1} allows {1}",
-                             static_cast<int64_t>(std::ceil(neededQ)), *options.logQ);
-    else if (options.ringDegree || options.logQ || options.logP)
+                             static_cast<int64_t>(std::ceil(neededQ)), *options.getLogQ());
+    else if (options.getRingDegree() || options.getLogQ() || options.getLogP())
       error << llvm::formatv("this circuit needs {0} bits of modulus; {1} allows {2} at ring "
                              "degree {3}",
                              std::max<int64_t>(needed, limit + 1), standard,
@@ -174,7 +193,7 @@ private:
                              standard, std::min<size_t>(allowedDepth, depth - 1),
                              unset.plain.exact() ? "range" : "tolerance");
 
-    if (options.ringDegree || options.logQ || options.logP)
+    if (options.getRingDegree() || options.getLogQ() || options.getLogP())
       error.attachNote() << "leave parameters= to the compiler, or raise them"
                          << (secure ? "; insecure=True allows those below security=" : "");
     if (!unset.plain.exact())
@@ -184,14 +203,14 @@ private:
     return error;
   }
 
-  ModuleOp module;
-  func::FuncOp circuit;
-  Options options;
+  rs::CircuitOp circuit;
+  rs::OptionsAttr options;
   /// The setting as it came, with no primes.
-  Setting unset;
+  rs::Setting unset;
   std::unique_ptr<Scheme> proposer, judge;
   unsigned depth;
-  bool switchesKeys, secure;
+  std::vector<Demand> demands;
+  bool secure;
   double limit;
   /// What the leanest chain takes, with P and without it, and how many of its levels fit.
   double neededBits = 0, neededQ = 0;
@@ -202,10 +221,19 @@ struct SelectParameters : impl::SelectParametersBase<SelectParameters> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (failed(Selector(getOperation(), secure).run()))
+    double neededBits = 0;
+    if (failed(selectParameters(getOperation(), secure, neededBits)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+LogicalResult selectParameters(rs::CircuitOp circuit, bool secure, double &neededBits) {
+  Selector selector(circuit, secure);
+  const LogicalResult result = selector.run();
+  neededBits = selector.lackingBits;
+  return result;
+}
+
 } // namespace ringsmith::rlwe

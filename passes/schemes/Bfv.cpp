@@ -25,8 +25,8 @@ long double gaussianNorm(double p) { return std::exp(std::lgamma(1 + p / 2) / p)
 
 class Bfv : public Exact {
 public:
-  Bfv(Setting setting, func::FuncOp circuit) : Exact(std::move(setting), circuit) {
-    const double factors = depthOf(circuit) + 3;
+  Bfv(rs::Setting setting, rs::CircuitOp circuit) : Exact(std::move(setting), circuit) {
+    const double factors = rlwe::topLevelOf(circuit) + 3;
     const auto logBound = [&](double p) {
       return factors * std::log(gaussianNorm(p)) + std::log(p) / 2 + tailExponent() / p;
     };
@@ -36,13 +36,12 @@ public:
     measureMaskGains();
   }
 
-  bool spendsLevel(long double /*weight*/) const override { return false; }
   bool isScaleInvariant() const override { return true; }
   Scale scaleOf(Type type) const override { return setting.levels[type.getLevel()].scale; }
 
   Value multiply(poly::PolyBuilder &builder, rlwe::DotOp op, Value lhs, Value rhs,
-                 const Products &products) const override {
-    const poly::Primes own = setting.primesAt(op.getType().getLevel());
+                 const rs::Products &products) const override {
+    const Positions own = primesOf(op.getType()).positions();
     const uint32_t first = setting.ring.primes.size();
     const auto extra = llvm::to_vector(llvm::seq<uint32_t>(first, first + auxiliaryPrimes(op)));
     const auto both = llvm::to_vector(llvm::concat<const uint32_t>(own, extra));
@@ -63,23 +62,22 @@ public:
 
   /// With w = t * (c0 + c1 * s) / Q over the reals, the product's v is
   /// w1 * v2 + w2 * v1 - v1 * v2 / Q, plus t times the rounding of three parts.
-  Noise product(rlwe::DotOp op, Noise lhs, Noise rhs) const override {
-    if (!rlwe::isProduct(op))
-      return Exact::product(op, lhs, rhs);
-    return {maskGains.at(op.getLhs()) * rhs.error + maskGains.at(op.getRhs()) * lhs.error +
-            lhs.error / modulusAt(op.getType().getLevel()) * rhs.error +
-            plainModulus() * roundingNoise() * secretGain()};
+  Effect product(rlwe::DotOp op, Noise lhs, Noise rhs) const override {
+    const long double modulus = modulusAt(op.getType().getLevel());
+    return {maskGains.at(op.getRhs()) + rhs.error / modulus / 2,
+            maskGains.at(op.getLhs()) + lhs.error / modulus / 2,
+            {{plainModulus() * roundingNoise() * secretGain()}}};
   }
 
-  void complete(Setting &chosen) const override {
+  void complete(rs::Setting &chosen) const override {
     const uint64_t t = chosen.plain.modulus;
     for (Level &level : chosen.levels) {
       level.scale.factor = t - 1;
-      for (const uint32_t prime : ArrayRef(chosen.ring.primes).take_front(level.primes))
+      for (const uint32_t prime : chosen.ring.primesIn(level.primes))
         level.scale.factor = mulMod(level.scale.factor, prime, t);
     }
     double bits = 0;
-    for (const rlwe::DotOp op : circuit.getOps<rlwe::DotOp>())
+    for (const rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit))
       bits = rlwe::isProduct(op) ? std::max(bits, auxiliaryBits(op, chosen)) : bits;
     PrimePool pool(chosen);
     chosen.auxiliaryPrimes.clear();
@@ -98,18 +96,18 @@ private:
   }
 
   /// Noise that is twice the rounding's would hardly notice it.
-  std::vector<uint32_t> primesToDrop(double excess, bool /*wide*/, PrimePool &pool) const override {
+  std::vector<uint32_t> primesToDrop(double excess, bool /*fewPrimes*/,
+                                     PrimePool &pool) const override {
     return pool.largest(std::floor(std::max(0.0, excess - 1) / maxPrimeBits));
   }
 
   /// The scaled product must come back exactly. Each term is under t * N * Q / 2, and reducing
   /// modulo Phi_m may make it a few thousand times that.
-  static double auxiliaryBits(rlwe::DotOp op, const Setting &chosen) {
+  static double auxiliaryBits(rlwe::DotOp op, const rs::Setting &chosen) {
     std::vector<double> terms(op.getType().getBatch());
     for (const int32_t row : op.getRows())
       ++terms[row];
-    const ArrayRef<uint32_t> primes = chosen.ring.primes;
-    return bitsOf(primes.take_front(chosen.levels[op.getType().getLevel()].primes)) +
+    return chosen.bits(chosen.levels[op.getType().getLevel()].primes) +
            std::log2(*llvm::max_element(terms) * static_cast<double>(chosen.plain.modulus) *
                      chosen.ring.degree) +
            (chosen.ring.cyclotomic != 0 ? 17 : 0.1);
@@ -119,18 +117,20 @@ private:
   /// one noise term k times, and then it counts with its L^(kp) norm. Copies count as the same.
   void measureMaskGains() {
     llvm::EquivalenceClasses<Value> copies;
-    for (const Value value : ciphertextsOf(circuit)) {
+    for (const Value value : rlwe::ciphertextsOf(circuit)) {
       copies.insert(value);
-      Operation *op = value.getDefiningOp();
-      auto sum = dyn_cast_or_null<rlwe::CombineOp>(op);
-      if (op && !isa<rlwe::DotOp>(op) &&
-          (!sum || sum.getInputs().size() == 1 ||
-           std::ssize(sum.getRows()) <= rlwe::batchOf(value)))
-        for (const Value operand : rlwe::ciphertextOperands(op))
+      Operation *op = rs::ownerOf(value);
+      auto sum = dyn_cast<rlwe::CombineOp>(op);
+      const bool mixes =
+          isa<rlwe::DotOp, rlwe::LinearTransformOp>(op) ||
+          isa_and_present<rlwe::PolynomialOp>(value.getDefiningOp()) ||
+          (sum && sum.getInputs().size() > 1 && std::ssize(sum.getRows()) > rlwe::batchOf(value));
+      for (const Value operand : rs::readsOf(op))
+        if (!mixes && rlwe::isCiphertext(operand))
           copies.unionSets(value, operand);
     }
     DenseMap<Value, llvm::SmallDenseSet<unsigned>> levels;
-    for (rlwe::DotOp op : circuit.getOps<rlwe::DotOp>())
+    for (rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit))
       for (const Value factor : op->getOperands())
         if (rlwe::isProduct(op) && rlwe::isCiphertext(factor)) {
           levels[copies.getLeaderValue(factor)].insert(op.getType().getLevel());
@@ -148,7 +148,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Scheme> makeBfv(Setting setting, func::FuncOp circuit) {
+std::unique_ptr<Scheme> makeBfv(rs::Setting setting, rs::CircuitOp circuit) {
   return std::make_unique<Bfv>(std::move(setting), circuit);
 }
 

@@ -1,12 +1,10 @@
 // CKKS: the phase is the message times a real scale, and noise is error in the message.
 //
-// Level l has the scale D_l, and products there have D_l^2. Its primes r_l bring that to the scale
-// below, D_(l-1) = D_l^2 / r_l. Scales are planned from the bottom, where a misfit of the primes
-// halves at each level; from the top it would double. Only results need to fit their modulus: every
-// op respects congruence, so a value on the way may wrap.
+// Only results need to fit their modulus: every op respects congruence, so a value on the way may
+// wrap.
 
+#include "passes/schemes/CkksChain.h"
 #include "passes/schemes/NoiseAnalysis.h"
-#include "runtime/math/Primes.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -23,82 +21,86 @@ constexpr double maxScaleBits = 200;
 /// Flooding stays within this many deviations.
 constexpr long double floodingTail = 11;
 
+/// Each level has two accounts: for the noise that is added at its scale, and for the rounding of
+/// the weights that raise values there.
+rs::Account noiseAccount(unsigned level) { return 2 * level + 1; }
+rs::Account weightAccount(unsigned level) { return 2 * level + 2; }
+
 class Ckks : public Scheme {
 public:
-  Ckks(Setting setting, func::FuncOp circuit)
-      : Scheme(std::move(setting), circuit),
-        sharing(Options(circuit->getParentOfType<ModuleOp>()).shareResults),
-        floodingRatio(ratioFor(floodingBits())) {}
+  Ckks(rs::Setting setting, rs::CircuitOp circuit)
+      : Scheme(std::move(setting), circuit), sharing(circuit.getOptions().getShareResults()),
+        keyNoiseWeight(sharing ? floodingTail * floodingRatio(floodingBits()) : 1) {}
 
   /// An earlier manifest may have room for the noise of one slot only.
   double floodingBits() const override {
-    const bool follows = !Options(circuit->getParentOfType<ModuleOp>()).manifest.empty();
-    return 30 - (follows ? std::log2(noiseSlots()) : 0);
+    return 30 - (circuit.getEarlier() ? std::log2(noiseSlots()) : 0);
   }
-
-  bool spendsLevel(long double weight) const override { return weight != std::rint(weight); }
 
   Scale scaleOf(Type type) const override {
     const double scale = setting.levels[type.getLevel()].scale.real;
     return {.real = type.getRaised() ? scale * scale : scale};
   }
   Scale ratio(Type from, Type to) const override {
-    return {.real = scaleOf(to).real / scaleOf(from).real};
+    long double scale = scaleOf(from).real;
+    if (descends(from, to))
+      scale *=
+          descentFactor(from, to) * setting.product(primesOf(to)) / setting.product(primesOf(from));
+    return {.real = static_cast<double>(scaleOf(to).real / scale)};
   }
   long double encodeScalar(long double weight, Scale ratio) const override {
     return std::rint(weight * ratio.real);
   }
 
-  Noise fresh(Type type, long double magnitude) const override {
-    // The client rounds to nearest, and at worst all those errors add up.
-    const long double rounding = setting.ring.degree / 2.0L * unit(type);
-    return {rounding + magnitude * relative(encoderPrecision) + encryptionNoise() * noiseUnit(type),
-            magnitude};
+  // The client rounds to nearest, and at worst all those errors add up.
+  Sources fresh(Type type, long double magnitude) const override {
+    return {inPhase(setting.ring.degree / 2.0L + keyNoiseWeight * encryptionNoise(), type),
+            {magnitude * encoderPrecision}};
   }
-  Noise addend(Type type, long double magnitude) const override {
-    return plaintext(magnitude, unit(type), setting.ring.degree / 2);
+  Sources addend(Type type, long double magnitude) const override {
+    return {inPhase(plaintextRounding(setting.ring.degree / 2), type),
+            {magnitude * encoderPrecision}};
   }
-  Noise multiplier(Type from, Type to, long double magnitude, uint32_t period) const override {
-    return plaintext(magnitude, weightUnit(from, to), period);
-  }
-  Noise weigh(Noise noise, long double weight, Type from, Type to) const override {
+  Multiplier scalar(long double weight, Type from, Type to) const override {
     const long double size = std::abs(weight);
-    const bool exact = from.getLevel() == to.getLevel() && from.getRaised() == to.getRaised() &&
-                       !spendsLevel(weight);
-    const long double rounding =
-        exact ? 0 : weightUnit(from, to) / 2 + size * relative(doublePrecision);
-    return {size * noise.error + rounding * (noise.magnitude + noise.error),
-            size * noise.magnitude};
+    if (from.getLevel() == to.getLevel() && from.getRaised() == to.getRaised() &&
+        weight == std::rint(weight))
+      return {size};
+    return {size, {inWeight(0.5, from, to), {size * doublePrecision}}};
   }
-  long double keySwitchError(Type type) const override {
-    return (keyNoise(type.getLevel()) + roundingNoise()) * noiseUnit(type);
+  Multiplier plaintext(long double magnitude, uint32_t period, Type from, Type to) const override {
+    return {magnitude,
+            {inWeight(plaintextRounding(period), from, to), {magnitude * encoderPrecision}}};
   }
-  Noise rescale(Noise noise, Type /*from*/, Type to) const override {
-    noise.error += roundingNoise() * noiseUnit(to) + noise.magnitude * relative(doublePrecision);
-    return noise;
+  Effect rescale(Type /*from*/, Type to, long double magnitude) const override {
+    return {.added = {rounding(to), {magnitude * doublePrecision}}};
+  }
+  rlwe::Source rounding(Type type) const override {
+    return inPhase(keyNoiseWeight * roundingNoise(), type);
+  }
+  rlwe::Source keySwitch(Type type, unsigned level, const Gadget *gadget) const override {
+    return inPhase(keyNoiseWeight * (keyNoise(level, gadget) + roundingNoise()), type);
   }
 
-  NoiseVerdict judge(unsigned result, Noise noise) const override {
-    const long double error = noise.error + noise.magnitude * relative(encoderPrecision);
-    long double allowed = noiseTolerance(result);
-    // A power of two tells nothing of the constants. Flooding takes half the tolerance at most.
-    const double flooding = sharing ? std::exp2(std::ilogb(allowed / (2 * floodingTail))) : 0;
-    allowed = sharing ? flooding * floodingTail : allowed;
-    const bool fits = probe || std::log2(setting.product(0, setting.levels[0].primes)) >=
-                                   bitsToHold(result, setting.levels[0].scale.real);
-    return {fits ? error / allowed : INFINITY, std::ilogb(allowed) + 1, flooding};
+  NoiseVerdict judge(rlwe::OutputOp output, Noise noise) const override {
+    const long double allowed = allowance(output);
+    const Type type = output.getValue().getType();
+    const bool fits =
+        setting.bits(primesOf(type)) >= bitsToHold(output, std::log2(scaleOf(type).real));
+    return {fits ? (noise.error + noise.magnitude * encoderPrecision) / allowed : INFINITY,
+            std::ilogb(allowed) + 1, sharing ? static_cast<double>(allowed / floodingTail) : 0};
   }
   double errorBits(Noise noise, Type /*type*/) const override {
     return static_cast<double>(std::log2(noise.error));
   }
 
   LogicalResult checkPrecision() override {
-    const auto [share, result] = worstShare({});
+    auto [share, output] = leastPrecise;
     if (share < 0.9)
       return success();
-    const double tolerance = noiseTolerance(result);
+    const auto tolerance = static_cast<double>(allowance(output));
     InFlightDiagnostic error =
-        emitError(circuit.front().getTerminator()->getOperand(result).getLoc())
+        emitError(output.getValue().getLoc())
         << llvm::formatv("the tolerance leaves {0:e1} for this result, but encoding in double "
                          "precision alone may err by {1:e1}",
                          tolerance, static_cast<double>(share * tolerance));
@@ -106,30 +108,19 @@ public:
     return error;
   }
 
-  Chain proposeChain(const ChainRequest &request, PrimePool &pool) override {
+  std::optional<Chain> proposeChain(const ChainRequest &request, PrimePool &pool) override {
     if (needs.empty())
       measureNeeds(request.depth);
-    std::vector<double> bits;
-    bits.reserve(needs.size());
-    for (const Need &need : needs)
-      bits.push_back(need.scaleBits + request.slack);
-
-    // A weight's scale is D_l^2 / D_k, for an operand from level k. Where that is too small, raise
-    // D_l and start again. Each round at least halves what is missing.
+    auto bits = llvm::map_to_vector(
+        needs, [&](const Need &need) { return need.scaleBits + request.slack; });
     while (true) {
+      double baseBits = 0;
+      for (const rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+        baseBits = std::max(baseBits, bitsToHold(output, bits[0]) + 1);
       PrimePool trial = pool;
-      const Chain chain = climb(bits, request, trial);
-      bool settled = true;
-      for (size_t level = 1; level < needs.size() && chain.bits <= request.maxBits; ++level)
-        for (size_t from = level; from <= needs[level].highestOperand; ++from) {
-          const double least =
-              (needs[level].weightBits + request.slack + std::log2(chain.scales[from].real)) / 2;
-          if (std::log2(chain.scales[level].real) < least) {
-            bits[level] = std::max(bits[level], std::ceil(least + 0.25));
-            settled = false;
-          }
-        }
-      if (settled) {
+      std::optional<Chain> chain = climb(bits, baseBits, request, trial);
+      if (!chain || chain->bits > request.maxBits ||
+          !raiseForWeights(bits, *chain, request.slack)) {
         pool = trial;
         return chain;
       }
@@ -137,19 +128,11 @@ public:
   }
 
 private:
-  /// While needs are measured, one source of error is switched on at a time: the noise of a level,
-  /// the rounding of the weights that raise a value there, or (with no level) floating point.
-  struct Probe {
-    std::optional<unsigned> level;
-    bool weights = false;
-  };
-  /// So fine that products of errors vanish.
-  static constexpr long double probeUnit = 0x1p-4000L;
-
   struct Need {
+    /// The bits of a level's scale, and of the scale of the weights that raise values there.
     double scaleBits = 0, weightBits = 0;
     /// The highest level from which weights take operands to this one.
-    size_t highestOperand = 0;
+    unsigned highestOperand = 0;
   };
 
   unsigned failureBits() const override { return 40; }
@@ -160,119 +143,121 @@ private:
   }
   /// Flooding hides the noise in 2^10 ciphertexts to s statistical bits if its deviation is
   /// sqrt(12 * 2^10) * 2^(s/2) times the norm of one's noise.
-  long double ratioFor(double bits) const {
+  long double floodingRatio(double bits) const {
     return std::sqrt(12 * std::exp2(10 + bits) * noiseSlots());
   }
 
-  double noiseTolerance(unsigned result) const {
-    return circuit.getResultAttrOfType<FloatAttr>(result, "fhe.noise_tolerance").getValueAsDouble();
+  /// The error that a result may have. Flooding takes half the tolerance at most, and has a
+  /// deviation that is a power of two, which tells nothing of the constants.
+  long double allowance(rlwe::OutputOp output) const {
+    const long double tolerance = output.getToleranceAttr().getValueAsDouble();
+    return sharing ? floodingTail * std::exp2(std::ilogb(tolerance / (2 * floodingTail)))
+                   : tolerance;
   }
   /// A sign, and a bit to spare, so that garbage is out of bounds.
-  double bitsToHold(unsigned result, double scale) const {
-    return std::log2(scale) + boundBitsOf(circuit, result) + 2;
+  static double bitsToHold(rlwe::OutputOp output, double scaleBits) {
+    return scaleBits + output.getBoundBits() + 2;
   }
 
-  /// What 1 in the phase is worth in the message.
-  long double unit(Type type) const {
-    if (!probe)
-      return 1.0L / scaleOf(type).real;
-    return probe->level == type.getLevel() && !probe->weights && !type.getRaised() ? probeUnit : 0;
+  /// What an error in a phase, or in an encoded weight, is worth in the message.
+  rlwe::Source inPhase(long double error, Type type) const {
+    return {error / scaleOf(type).real, noiseAccount(type.getLevel())};
   }
-  /// Noise that depends on the key counts as the flooding that will hide it.
-  long double noiseUnit(Type type) const {
-    return unit(type) * (sharing ? floodingRatio * floodingTail : 1);
-  }
-  long double weightUnit(Type from, Type to) const {
-    if (!probe)
-      return 1.0L / ratio(from, to).real;
-    return probe->level == to.getLevel() && probe->weights ? probeUnit : 0;
-  }
-  long double relative(long double precision) const {
-    return probe && probe->level ? 0 : precision;
+  rlwe::Source inWeight(long double error, Type from, Type to) const {
+    return {error / ratio(from, to).real, weightAccount(to.getLevel())};
   }
 
   /// A plaintext of that period has twice as many coefficients. The encoder rounds each up or down
   /// at random, so whatever the values, the errors are independent, under 1, and of variance 1/4 at
   /// most.
-  Noise plaintext(long double magnitude, long double worth, uint32_t period) const {
+  long double plaintextRounding(uint32_t period) const {
     const long double count = 2.0L * period;
-    const long double rounding = std::min(count, gaussian() * std::sqrt(count / 4));
-    return {rounding * worth + magnitude * relative(encoderPrecision), magnitude};
+    return std::min(count, gaussian() * std::sqrt(count / 4));
   }
 
-  /// The largest share of a result's tolerance that one source of error takes, and that result.
-  std::pair<long double, unsigned> worstShare(Probe source) {
-    probe = source;
-    const NoiseAnalysis analysis(*this, circuit);
-    std::pair<long double, unsigned> worst;
-    for (auto [result, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands()))
-      worst = std::max(worst, {judge(result, analysis.worst(value)).share, result});
-    probe.reset();
-    return worst;
-  }
-
-  /// Shares the tolerance evenly among the levels. Needs are whole bits, with some to spare, so
-  /// that they tell little of the constants and suit slightly different ones too.
+  /// Finds the scale that each level needs.
+  ///
+  /// Every error but floating point's is inverse to a scale. So the circuit is analysed once, with
+  /// a scale of 2^500 at each level, and the error analysis says by what factor each account may
+  /// grow until all together fill the tolerance. If level 3's noise may grow by 2^462, that level
+  /// needs a scale of 2^38. Needs are rounded up to whole bits, with some to spare, so that they
+  /// tell little of the constants and suit slightly different ones too.
   void measureNeeds(unsigned depth) {
-    constexpr unsigned deepestMeasured = 160;
-    constexpr long double weightsShare = 1.0L / 8;
-    needs.resize(depth + 1);
-    for (const Value value : ciphertextsOf(circuit))
-      if (const Type type = rlwe::typeOf(value); type.getRaised())
-        for (const Value operand : rlwe::ciphertextOperands(value.getDefiningOp()))
-          needs[type.getLevel()].highestOperand = std::max<size_t>(
-              needs[type.getLevel()].highestOperand, rlwe::typeOf(operand).getLevel());
-
-    const long double left = std::max(0.1L, 1 - worstShare({}).first) / (depth + 1);
-    const auto bitsFor = [&](Probe source, long double share) {
-      const long double bits = std::log2(worstShare(source).first / probeUnit / (left * share));
-      return static_cast<double>(std::clamp<long double>(std::ceil(bits + 0.25), 1, maxScaleBits));
-    };
-    // No ring is deep enough for more levels, and their needs only serve the refusal.
+    constexpr double trialBits = 500;
+    // A weight's rounding is far below noise, so a small portion of the tolerance costs it little.
+    constexpr long double weightsPortion = 1.0L / 8;
+    setting.levels.assign(depth + 1, {Window(), {std::exp2(trialBits)}});
+    NoiseAnalysis analysis(*this, circuit);
+    Ledger portions;
     for (unsigned level = 0; level <= depth; ++level) {
-      const bool measured = level <= deepestMeasured;
-      needs[level].scaleBits =
-          measured ? bitsFor({level}, 1 - weightsShare) : needs[level - 1].scaleBits;
-      needs[level].weightBits = measured && level > 0 ? bitsFor({level, true}, weightsShare) : 0;
+      portions[noiseAccount(level)] = 1 - weightsPortion;
+      portions[weightAccount(level)] = weightsPortion;
     }
+    const Ledger factors = analysis.errors.share(circuit, tolerancesBy(analysis), portions);
+    const auto bitsFor = [&](rs::Account account) {
+      const auto bits = static_cast<double>(trialBits - std::log2(factors.at(account)));
+      return std::isnan(bits) ? maxScaleBits
+                              : std::clamp(std::ceil(bits + 0.25), 1.0, maxScaleBits);
+    };
+    for (unsigned level = 0; level <= depth; ++level)
+      needs.push_back({bitsFor(noiseAccount(level)), bitsFor(weightAccount(level))});
+
+    for (const Value value : rlwe::ciphertextsOf(circuit))
+      if (const Type type = rlwe::typeOf(value);
+          type.getRaised() && rlwe::weighs(value.getDefiningOp()))
+        for (const Value operand : rlwe::ciphertextOperands(value.getDefiningOp())) {
+          unsigned &highest = needs[type.getLevel()].highestOperand;
+          highest = std::max(highest, rlwe::typeOf(operand).getLevel());
+        }
   }
 
-  /// Picks primes from the bottom up, so that each level's scale has at least its `bits`.
-  Chain climb(ArrayRef<double> bits, const ChainRequest &request, PrimePool &pool) const {
-    Chain chain{.primes = {{}}, .scales = {{.real = std::exp2(bits[0])}}};
-    for (unsigned result = 0; result < circuit.getNumResults(); ++result)
-      chain.baseBits = std::max(chain.baseBits, bitsToHold(result, chain.scales[0].real) + 1);
-    chain.bits = chain.baseBits;
-
-    for (const double wanted : bits.drop_front()) {
-      if (chain.bits > request.maxBits) {
-        chain.bits += wanted;
-        continue;
-      }
-      const double below = chain.scales.back().real;
-      const double divisorBits = std::max(1.0, 2 * wanted - std::log2(below));
-      const std::vector<uint32_t> primes =
-          request.wide ? pool.largest(std::ceil(divisorBits / (maxPrimeBits - 0.5)))
-                       : pool.atLeast(divisorBits);
-      long double square = below;
-      for (const uint32_t prime : primes)
-        square *= prime;
-      chain.primes.push_back(primes);
-      chain.scales.push_back({.real = static_cast<double>(std::sqrt(square))});
-      chain.bits += bitsOf(primes);
+  /// Those of the results, and of the polynomials' inputs. At the trial's scales only floating
+  /// point errs, so this also finds the result that it leaves the least room.
+  std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) {
+    std::vector<Tolerance> tolerances;
+    for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
+      const Noise noise = trial.worst(output.getValue());
+      const long double allowed = allowance(output), decoding = noise.magnitude * encoderPrecision;
+      if (const long double share = (noise.error + decoding) / allowed;
+          !(share <= leastPrecise.first))
+        leastPrecise = {share, output};
+      tolerances.push_back(
+          {output.getValue(), rs::Amounts(rlwe::batchOf(output.getValue()),
+                                          std::max(allowed - decoding, allowed / 10))});
     }
-    return chain;
+    for (rlwe::PolynomialOp op : circuit.getOps<rlwe::PolynomialOp>())
+      tolerances.push_back({op.getInput(), rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
+    return tolerances;
+  }
+
+  /// A weight that takes an operand from level k to level l has the scale D_l^2 / D_k. Where
+  /// `chain` leaves that too small, this raises the `bits` of D_l, and returns true. Each time at
+  /// least halves what is missing.
+  bool raiseForWeights(MutableArrayRef<double> bits, const Chain &chain, double slack) const {
+    const auto scaleBits = [&](size_t level) { return std::log2(chain.rungs[level].scale.real); };
+    bool raised = false;
+    for (size_t level = 1; level < needs.size(); ++level)
+      for (size_t from = level; from <= needs[level].highestOperand; ++from) {
+        const double least = (needs[level].weightBits + slack + scaleBits(from)) / 2;
+        if (scaleBits(level) < least) {
+          bits[level] = std::max(bits[level], std::ceil(least + 0.5));
+          raised = true;
+        }
+      }
+    return raised;
   }
 
   bool sharing;
-  long double floodingRatio;
-  std::optional<Probe> probe;
+  /// Under flooding, noise that depends on the key counts as the flooding that will hide it.
+  long double keyNoiseWeight;
   std::vector<Need> needs;
+  /// The largest share of a result's tolerance that floating point takes, and that result.
+  std::pair<long double, rlwe::OutputOp> leastPrecise;
 };
 
 } // namespace
 
-std::unique_ptr<Scheme> makeCkks(Setting setting, func::FuncOp circuit) {
+std::unique_ptr<Scheme> makeCkks(rs::Setting setting, rs::CircuitOp circuit) {
   return std::make_unique<Ckks>(std::move(setting), circuit);
 }
 

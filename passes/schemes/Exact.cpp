@@ -8,12 +8,9 @@ using namespace mlir;
 
 namespace ringsmith {
 
-std::unique_ptr<Scheme> makeBgv(Setting setting, func::FuncOp circuit) {
+std::unique_ptr<Scheme> makeBgv(rs::Setting setting, rs::CircuitOp circuit) {
   return std::make_unique<Exact>(std::move(setting), circuit);
 }
-
-// A product would square the noise that a large weight adds, so it is divided away first.
-bool Exact::spendsLevel(long double weight) const { return std::abs(weight) > 0x1p12; }
 
 Scale Exact::scaleOf(Type type) const {
   const uint64_t factor = setting.levels[type.getLevel()].scale.factor;
@@ -33,22 +30,26 @@ long double Exact::encodeScalar(long double weight, Scale ratio) const {
 }
 
 long double Exact::modulusAt(unsigned level) const {
-  return proposedModuli.empty() ? setting.product(0, setting.levels[level].primes)
+  return proposedModuli.empty() ? setting.product(setting.levels[level].primes)
                                 : proposedModuli[level];
 }
 
-Noise Exact::fresh(Type type, long double magnitude) const {
-  return {plainModulus() * encryptionNoise() + addend(type, magnitude).error};
+Sources Exact::fresh(Type type, long double magnitude) const {
+  return {{plainModulus() * encryptionNoise() + totalOf(addend(type, magnitude))}};
 }
 
 // A plaintext is not random, so all its coefficients may add up.
-Noise Exact::addend(Type /*type*/, long double /*magnitude*/) const {
-  return {setting.ring.degree * plainModulus() / 2};
+Sources Exact::addend(Type /*type*/, long double /*magnitude*/) const {
+  return {{setting.ring.degree * plainModulus() / 2}};
+}
+
+Multiplier Exact::scalar(long double weight, Type from, Type to) const {
+  return {std::abs(encodeScalar(weight, ratio(from, to)))};
 }
 
 // Slots that repeat within their rows come from few powers of X.
-Noise Exact::multiplier(Type /*from*/, Type /*to*/, long double /*magnitude*/,
-                        uint32_t period) const {
+Multiplier Exact::plaintext(long double /*magnitude*/, uint32_t period, Type /*from*/,
+                            Type /*to*/) const {
   const PlainSpace &plain = setting.plain;
   uint32_t coefficients = std::min(period == 1 ? 1 : 2 * period, 1U << plain.slotBits);
   if (setting.ring.cyclotomic != 0 && period > 1)
@@ -56,17 +57,15 @@ Noise Exact::multiplier(Type /*from*/, Type /*to*/, long double /*magnitude*/,
   return {std::max(coefficients, plain.polynomialLength) * plainModulus() / 2};
 }
 
-Noise Exact::weigh(Noise noise, long double weight, Type from, Type to) const {
-  return {noise.error * std::abs(encodeScalar(weight, ratio(from, to)))};
-}
-
-long double Exact::keySwitchError(Type type) const {
-  return plainModulus() * (caution * keyNoise(type.getLevel()) + roundingNoise());
-}
-
-Noise Exact::rescale(Noise noise, Type from, Type to) const {
+Effect Exact::rescale(Type from, Type to, long double /*magnitude*/) const {
   const long double divisor = modulusAt(from.getLevel()) / modulusAt(to.getLevel());
-  return {noise.error / divisor + (divisor > 1 ? plainModulus() * roundingNoise() : 0)};
+  return {.gain = 1 / divisor, .added = divisor > 1 ? Sources{rounding(to)} : Sources()};
+}
+
+rlwe::Source Exact::rounding(Type /*type*/) const { return {plainModulus() * roundingNoise()}; }
+
+rlwe::Source Exact::keySwitch(Type /*type*/, unsigned level, const Gadget *gadget) const {
+  return {plainModulus() * (caution * keyNoise(level, gadget) + roundingNoise())};
 }
 
 // A coefficient is a sum over the roots, at which v has independent phases.
@@ -77,7 +76,7 @@ long double Exact::coefficientBound(Noise noise) const {
 }
 
 // Decryption needs |v| < Q/2. With room to spare, garbage shows as too much noise.
-NoiseVerdict Exact::judge(unsigned /*result*/, Noise noise) const {
+NoiseVerdict Exact::judge(rlwe::OutputOp /*output*/, Noise noise) const {
   const long double bound = std::max(1.0L, coefficientBound(noise));
   return {4 * bound / modulusAt(0), std::isfinite(bound) ? std::ilogb(bound) + 1 : 0};
 }
@@ -87,27 +86,35 @@ double Exact::errorBits(Noise noise, Type type) const {
 }
 
 // What a switch leaves over the rounding noise is squared by the next product, and so costs twice.
-std::vector<uint32_t> Exact::primesToDrop(double excess, bool wide, PrimePool &pool) const {
+std::vector<uint32_t> Exact::primesToDrop(double excess, bool fewPrimes, PrimePool &pool) const {
   if (excess < pool.leastBits() / 2)
     return {};
-  return wide ? pool.largest(std::ceil(excess / maxPrimeBits)) : pool.atLeast(excess + 1);
+  return fewPrimes ? pool.largest(std::ceil(excess / maxPrimeBits)) : pool.atLeast(excess + 1);
 }
 
 // Noise does not depend on the modulus, so one pass from the top finds what each level can drop.
-Chain Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
+std::optional<Chain> Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
+  if (request.style.windows)
+    return std::nullopt;
   const uint64_t t = setting.plain.modulus;
   setting.levels.assign(request.depth + 1, {});
   proposedModuli.assign(request.depth + 1, 0x1p8000L);
   caution = std::exp2(request.slack);
   std::vector<std::vector<Value>> values(request.depth + 1);
-  for (const Value value : ciphertextsOf(circuit))
-    values[rlwe::typeOf(value).getLevel()].push_back(value);
+  for (Value value : rlwe::ciphertextsOf(circuit))
+    if (!value.getParentRegion()->getParentOfType<rs::RepeatOp>())
+      values[rlwe::typeOf(value).getLevel()].push_back(value);
 
-  Chain chain{.primes{request.depth + 1}, .scales{request.depth + 1}};
+  Chain chain{.rungs = std::vector<Rung>(request.depth + 1)};
   NoiseAnalysis analysis(*this);
   for (unsigned level = request.depth;; --level) {
-    for (const Value value : values[level])
-      analysis.visit(value);
+    // A loop lies at one level, and is analysed whole.
+    for (const Value value : values[level]) {
+      if (const auto [loop, number] = rs::stateOf(value); !loop)
+        analysis.errors.visit(value);
+      else if (number == 0)
+        analysis.errors.visit(loop);
+    }
     if (level == 0)
       break;
 
@@ -117,26 +124,26 @@ Chain Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
         entering = std::max(entering, analysis.worst(op.getInput()).error * modulusAt(level) /
                                           modulusAt(op.getInput().getType().getLevel()));
     const auto excess = static_cast<double>(std::log2(entering / plainModulus() / roundingNoise()));
-    if (chain.bits + excess > request.maxBits) {
+    if (!(chain.bits + excess <= request.maxBits)) {
       chain.bits = (chain.bits + excess) * request.depth / (request.depth - level + 1);
-      chain.primes.erase(chain.primes.begin(), chain.primes.begin() + level);
+      chain.rungs.erase(chain.rungs.begin(), chain.rungs.begin() + level);
       return chain;
     }
-    chain.primes[level] = primesToDrop(excess, request.wide, pool);
-    chain.bits += bitsOf(chain.primes[level]);
+    Rung &rung = chain.rungs[level];
+    rung.primes = primesToDrop(excess, request.style.fewPrimes, pool);
+    chain.bits += bitsOf(rung.primes);
 
-    uint64_t factor = mulMod(chain.scales[level].factor, chain.scales[level].factor, t);
+    uint64_t factor = mulMod(rung.scale.factor, rung.scale.factor, t);
     proposedModuli[level - 1] = proposedModuli[level];
-    for (const uint32_t prime : chain.primes[level]) {
+    for (const uint32_t prime : rung.primes) {
       factor = mulMod(factor, inverseMod(prime, t), t);
       proposedModuli[level - 1] /= prime;
     }
-    setting.levels[level - 1].scale = chain.scales[level - 1] = {.factor = factor};
+    setting.levels[level - 1].scale = chain.rungs[level - 1].scale = {.factor = factor};
   }
 
-  for (auto [result, value] : llvm::enumerate(circuit.front().getTerminator()->getOperands()))
-    chain.baseBits = std::max(chain.baseBits,
-                              judge(result, analysis.worst(value)).noiseBits + 2 + request.slack);
+  for (const rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+    chain.baseBits = std::max(chain.baseBits, analysis.judge(output).noiseBits + 2 + request.slack);
   chain.bits += chain.baseBits;
   return chain;
 }

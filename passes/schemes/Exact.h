@@ -15,28 +15,27 @@ class Exact : public Scheme {
 public:
   using Scheme::Scheme;
 
-  bool spendsLevel(long double weight) const override;
-
   Scale scaleOf(Type type) const override;
   Scale ratio(Type from, Type to) const override;
   long double encodeScalar(long double weight, Scale ratio) const override;
 
-  Noise fresh(Type type, long double magnitude) const override;
-  Noise addend(Type type, long double magnitude) const override;
-  Noise multiplier(Type from, Type to, long double magnitude, uint32_t period) const override;
-  Noise weigh(Noise noise, long double weight, Type from, Type to) const override;
-  long double keySwitchError(Type type) const override;
-  Noise rescale(Noise noise, Type from, Type to) const override;
-  NoiseVerdict judge(unsigned result, Noise noise) const override;
+  Sources fresh(Type type, long double magnitude) const override;
+  Sources addend(Type type, long double magnitude) const override;
+  Multiplier scalar(long double weight, Type from, Type to) const override;
+  Multiplier plaintext(long double magnitude, uint32_t period, Type from, Type to) const override;
+  Effect rescale(Type from, Type to, long double magnitude) const override;
+  rlwe::Source rounding(Type type) const override;
+  rlwe::Source keySwitch(Type type, unsigned level, const Gadget *gadget) const override;
+  NoiseVerdict judge(rlwe::OutputOp output, Noise noise) const override;
   double errorBits(Noise noise, Type type) const override;
 
-  Chain proposeChain(const ChainRequest &request, PrimePool &pool) override;
+  std::optional<Chain> proposeChain(const ChainRequest &request, PrimePool &pool) override;
 
 protected:
   unsigned failureBits() const override { return 128; }
 
   /// The primes to drop from a modulus whose noise stands `excess` bits over that of rounding.
-  virtual std::vector<uint32_t> primesToDrop(double excess, bool wide, PrimePool &pool) const;
+  virtual std::vector<uint32_t> primesToDrop(double excess, bool fewPrimes, PrimePool &pool) const;
   /// A bound on the coefficients of v, in units of their deviation.
   virtual long double coefficientTail() const;
 

@@ -18,8 +18,8 @@ public:
   }
 
   /// A plaintext is added to c, so the phase gains it times f.
-  Noise addend(Type type, long double magnitude) const override {
-    return {Exact::addend(type, magnitude).error * secretGain()};
+  Sources addend(Type type, long double magnitude) const override {
+    return {{totalOf(Exact::addend(type, magnitude)) * secretGain()}};
   }
 
 private:
@@ -28,7 +28,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Scheme> makeLtv(Setting setting, mlir::func::FuncOp circuit) {
+std::unique_ptr<Scheme> makeLtv(rs::Setting setting, rs::CircuitOp circuit) {
   return std::make_unique<Ltv>(std::move(setting), circuit);
 }
 

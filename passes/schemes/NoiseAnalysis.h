@@ -1,37 +1,46 @@
-// Carries a scheme's noise rules through a circuit, with a bound for each ciphertext.
+// The error analysis of ciphertexts, under a scheme's rules.
 
 #pragma once
 
+#include "passes/analysis/ErrorAnalysis.h"
 #include "passes/schemes/Scheme.h"
 
 namespace ringsmith {
 
-/// Errors add up in full, as if they were correlated, so the bounds hold whatever is shared.
-class NoiseAnalysis {
+class NoiseModel : public ErrorModel {
 public:
-  explicit NoiseAnalysis(const Scheme &scheme) : scheme(scheme) {}
-  /// Analyses a whole circuit.
-  NoiseAnalysis(const Scheme &scheme, mlir::func::FuncOp circuit);
+  explicit NoiseModel(const Scheme &scheme) : scheme(scheme) {}
 
-  /// Analyses one ciphertext argument or op. Its operands must have been.
-  void visit(mlir::Value value);
-
-  /// The largest bounds in a batch.
-  Noise worst(mlir::Value value) const;
-
-private:
-  std::vector<Noise> propagate(mlir::Operation *op) const;
-  std::vector<Noise> combine(rlwe::CombineOp op) const;
-  std::vector<Noise> dot(rlwe::DotOp op) const;
+  std::optional<rs::ErrorTerms> describe(mlir::Value value,
+                                         const rs::Errors &errors) const override;
+  rs::ErrorTerms describeCopy(mlir::Value from, mlir::Value to,
+                              const rs::Errors &errors) const override;
 
   const Scheme &scheme;
-  llvm::DenseMap<mlir::Value, std::vector<Noise>> noise;
+  /// Of each ciphertext that has been described.
+  mutable rs::Errors magnitudes;
 };
 
-/// The ciphertext arguments and ops of a circuit, in order.
-std::vector<mlir::Value> ciphertextsOf(mlir::func::FuncOp circuit);
+class NoiseAnalysis {
+public:
+  explicit NoiseAnalysis(const Scheme &scheme) : model(scheme), errors(model) {}
+  /// Analyses a whole circuit.
+  NoiseAnalysis(const Scheme &scheme, rs::CircuitOp circuit)
+      : model(scheme), errors(model, circuit) {}
 
-/// The highest level in a circuit.
-unsigned depthOf(mlir::func::FuncOp circuit);
+  /// The largest bounds in a batch.
+  Noise worst(mlir::Value value) const {
+    return {errors.worst(value), *llvm::max_element(model.magnitudes.at(value))};
+  }
+  NoiseVerdict judge(rlwe::OutputOp output) const {
+    return model.scheme.judge(output, worst(output.getValue()));
+  }
+
+  const NoiseModel model;
+  ErrorAnalysis errors;
+};
+
+/// Whether each result's noise is within its bounds.
+bool isQuietEnough(rs::CircuitOp circuit, const Scheme &scheme);
 
 } // namespace ringsmith

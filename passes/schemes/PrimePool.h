@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/format/Manifest.h"
+#include "runtime/format/Parameters.h"
 
 #include <set>
 

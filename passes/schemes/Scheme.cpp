@@ -8,37 +8,23 @@ using namespace mlir;
 
 namespace ringsmith {
 
-std::unique_ptr<Scheme> makeScheme(ModuleOp module, Setting setting) {
-  const auto make = llvm::StringSwitch<decltype(&makeCkks)>(setting.scheme)
-                        .Case("bfv", makeBfv)
-                        .Case("bgv", makeBgv)
-                        .Case("ltv", makeLtv)
-                        .Default(makeCkks);
-  return make(std::move(setting), circuitOf(module));
-}
-
-int32_t boundBitsOf(func::FuncOp circuit, unsigned result) {
-  if (auto integer = circuit.getResultAttrOfType<IntegerAttr>(result, "fhe.magnitude"))
-    return static_cast<int32_t>(
-        llvm::Log2_64_Ceil(std::max<uint64_t>(1, integer.getValue().getZExtValue())));
-  if (auto real = circuit.getResultAttrOfType<FloatAttr>(result, "fhe.magnitude")) {
-    auto noise = circuit.getResultAttrOfType<FloatAttr>(result, "fhe.noise_tolerance");
-    return std::ilogb(real.getValueAsDouble() + noise.getValueAsDouble()) + 1;
-  }
-  auto modulus = circuit->getParentOp()->getAttrOfType<IntegerAttr>("fhe.modulus");
-  return static_cast<int32_t>(modulus ? llvm::Log2_64_Ceil(modulus.getInt()) : 0);
+std::unique_ptr<Scheme> makeScheme(rs::CircuitOp circuit, rs::Setting setting) {
+  constexpr std::array makers{makeCkks, makeBfv, makeBgv, makeLtv};
+  const auto make = makers.at(static_cast<size_t>(setting.scheme));
+  return make(std::move(setting), circuit);
 }
 
 // An exact phase is v / t, so the product of two has one division by t too many.
 Value Scheme::multiply(poly::PolyBuilder &builder, rlwe::DotOp op, Value lhs, Value rhs,
-                       const Products &products) const {
+                       const rs::Products &products) const {
   return builder.dot(op.getType().getBatch() * parts(2), lhs, rhs, products,
                      std::max<uint64_t>(1, setting.plain.modulus));
 }
 
-Noise Scheme::product(rlwe::DotOp /*op*/, Noise lhs, Noise rhs) const {
-  return {lhs.magnitude * rhs.error + rhs.magnitude * lhs.error + lhs.error * rhs.error,
-          lhs.magnitude * rhs.magnitude};
+// As a double it is exact in an op's weights.
+long double Scheme::descentFactor(Type from, Type to) const {
+  return std::rint(
+      static_cast<double>(setting.product(primesOf(from)) / setting.product(primesOf(to))));
 }
 
 // The union is over 2^36 bounds, a slot of a ciphertext each: more than an evaluation has time for.
@@ -71,14 +57,14 @@ long double Scheme::roundingNoise() const {
 }
 
 // The sum over digits of d_j * e_j / P, with d_j uniform modulo the digit's primes.
-long double Scheme::keyNoise(unsigned level) const {
-  constexpr long double estimate = 4;
-  long double squares = setting.digitEnds.empty() ? estimate : 0;
-  const long double special = setting.product(setting.primes(), setting.ring.primes.size());
-  size_t begin = 0;
-  for (const size_t end : setting.digitsAt(level)) {
-    const long double share = setting.product(std::exchange(begin, end), end) / special;
-    squares += share * share;
+long double Scheme::keyNoise(unsigned level, const Gadget *gadget) const {
+  // Four digits, each as large as P.
+  long double squares = gadget ? 0 : 4;
+  for (size_t j = 0; gadget && j < gadget->digitEnds.size(); ++j) {
+    const Window own = setting.levels[level].primes, digit = gadget->digit(j);
+    const Window common{std::max(own.first, digit.first), std::min(own.end, digit.end)};
+    if (common.first < common.end)
+      squares += std::pow(setting.product(common) / setting.product(gadget->special), 2);
   }
   return gaussianProduct(0) * setting.ring.degree * std::sqrt(errorVariance * squares / 12);
 }

@@ -1,44 +1,51 @@
-// All that the passes know of a scheme: its formulas, and the noise that they add.
+// All that the passes know of a scheme: its formulas, the noise that they add, and its chain.
 
 #pragma once
 
 #include "dialects/poly/PolyBuilder.h"
-#include "dialects/rlwe/Rlwe.h"
+#include "dialects/rlwe/Rules.h"
 #include "passes/schemes/PrimePool.h"
-#include "passes/schemes/Setting.h"
 
 namespace ringsmith {
 
-/// Bounds on one ciphertext, over all roots of the ring's polynomial. In an approximate scheme they
-/// are in the message's units. In an exact one `error` bounds v, which holds the message too (see
-/// `Scale`), and `magnitude` is 0.
-struct Noise {
-  long double error = 0;
-  long double magnitude = 0;
+using rlwe::Effect;
+using rlwe::Multiplier;
+using rlwe::Noise;
+using rlwe::Sources;
 
-  Noise &operator+=(const Noise &other) {
-    error += other.error;
-    magnitude += other.magnitude;
-    return *this;
-  }
+/// One level of a proposed chain.
+struct Rung {
+  /// The primes that it has at the back, over those of the level below.
+  std::vector<uint32_t> primes = {};
+  Scale scale = {};
+  /// How many of the chain's front primes it has.
+  uint32_t front = 0;
 };
 
 /// A modulus chain, all but the primes of level 0.
 struct Chain {
-  /// From level 0 up: the primes that a level has over the one below it, and its scale.
-  std::vector<std::vector<uint32_t>> primes;
-  std::vector<Scale> scales;
+  /// Small primes that come and go from level to level, in the order in which they come.
+  std::vector<uint32_t> front = {};
+  /// From level 0 up.
+  std::vector<Rung> rungs;
   /// What level 0 needs.
   double baseBits = 0;
-  /// The size of the whole chain. If it is over `ChainRequest::maxBits`, it is an estimate, and
-  /// `primes` has only the levels that were reached.
+  /// The size of all its primes. If it is over `ChainRequest::maxBits`, it is an estimate, and
+  /// `rungs` has only the levels that were reached.
   double bits = 0;
+};
+
+struct ChainStyle {
+  /// Large primes, and so few. Otherwise they are as small as noise allows.
+  bool fewPrimes;
+  /// Front primes, which make levels fit their needs better, at the price of dearer rescales.
+  /// Otherwise each level is a prefix of the next.
+  bool windows;
 };
 
 struct ChainRequest {
   unsigned depth;
-  /// Prefer few, large primes to the fewest bits.
-  bool wide;
+  ChainStyle style;
   /// Bits to add to the estimated needs, after these fell short.
   double slack;
   double maxBits;
@@ -52,22 +59,15 @@ struct NoiseVerdict {
   double flooding = 0;
 };
 
-class Scheme {
+class Scheme : public rlwe::Rules {
 public:
-  using Type = rlwe::CiphertextType;
-
-  Scheme(Setting setting, mlir::func::FuncOp circuit)
-      : setting(std::move(setting)), circuit(circuit) {}
-  virtual ~Scheme() = default;
+  Scheme(rs::Setting setting, rs::CircuitOp circuit)
+      : Rules(std::move(setting)), circuit(circuit) {}
 
   // The shape of a circuit.
 
-  /// The polynomials of a ciphertext. The last one has the highest power of the secret.
-  virtual int64_t parts(unsigned degree) const { return degree + 1; }
   /// Whether ciphertexts of different degrees can be added.
   virtual bool mixesDegrees() const { return true; }
-  /// Whether multiplying by this scalar gives a raised result.
-  virtual bool spendsLevel(long double weight) const = 0;
   /// Whether the scale follows from the modulus alone. Then rescaling is the only way to a lower
   /// level, and may cross several.
   virtual bool isScaleInvariant() const { return false; }
@@ -83,22 +83,14 @@ public:
   virtual long double encodeScalar(long double weight, Scale ratio) const = 0;
   /// The polynomials of `op`, which multiplies ciphertexts. `products` pairs their parts.
   virtual mlir::Value multiply(poly::PolyBuilder &builder, rlwe::DotOp op, mlir::Value lhs,
-                               mlir::Value rhs, const Products &products) const;
-  /// How many primes `multiply` needs beside the operands' own.
-  virtual size_t auxiliaryPrimes(rlwe::DotOp /*op*/) const { return 0; }
+                               mlir::Value rhs, const rs::Products &products) const;
+  /// The integer by which an operand is multiplied when it descends: near the ratio of the two
+  /// moduli, so that the rescale that follows leaves its scale about as it was.
+  long double descentFactor(Type from, Type to) const;
 
-  // Noise.
+  // Results.
 
-  virtual Noise fresh(Type type, long double magnitude) const = 0;
-  virtual Noise addend(Type type, long double magnitude) const = 0;
-  /// A plaintext that takes type `from` to type `to`, and repeats every `period` slots.
-  virtual Noise multiplier(Type from, Type to, long double magnitude, uint32_t period) const = 0;
-  virtual Noise weigh(Noise noise, long double weight, Type from, Type to) const = 0;
-  /// The noise of one term of `op`, given its factors'.
-  virtual Noise product(rlwe::DotOp op, Noise lhs, Noise rhs) const;
-  virtual long double keySwitchError(Type type) const = 0;
-  virtual Noise rescale(Noise noise, Type from, Type to) const = 0;
-  virtual NoiseVerdict judge(unsigned result, Noise noise) const = 0;
+  virtual NoiseVerdict judge(rlwe::OutputOp output, Noise noise) const = 0;
   /// The statistical strength of flooding, for a scheme whose results carry noise.
   virtual double floodingBits() const { return INFINITY; }
   /// log2 of the error, or of its share of the modulus, for people to read.
@@ -106,13 +98,12 @@ public:
 
   // Parameters.
 
-  virtual Chain proposeChain(const ChainRequest &request, PrimePool &pool) = 0;
+  /// Gives nothing if the style has nothing to offer.
+  virtual std::optional<Chain> proposeChain(const ChainRequest &request, PrimePool &pool) = 0;
   /// Fills in what follows from the primes of `chosen`.
-  virtual void complete(Setting & /*chosen*/) const {}
+  virtual void complete(rs::Setting & /*chosen*/) const {}
   /// Fails, with a diagnostic, if no modulus could make the results accurate enough.
   virtual mlir::LogicalResult checkPrecision() { return mlir::success(); }
-
-  Setting setting;
 
 protected:
   /// A bound on a standard complex Gaussian, which holds for all of them in an evaluation but with
@@ -128,26 +119,23 @@ protected:
   virtual long double secretGain() const;
 
   /// The noise, in the phase, of encrypting with the public key; of rounding each part; and of the
-  /// key's own errors in a key switch. Until digits are chosen the last is an estimate.
+  /// key's own errors in a key switch. With no gadget the last is an estimate.
   long double encryptionNoise() const;
   long double roundingNoise() const;
-  long double keyNoise(unsigned level) const;
+  long double keyNoise(unsigned level, const Gadget *gadget) const;
 
-  mutable mlir::func::FuncOp circuit;
+  mutable rs::CircuitOp circuit;
 };
 
-/// The scheme that `setting` names, for the circuit of `module`.
-std::unique_ptr<Scheme> makeScheme(mlir::ModuleOp module, Setting setting);
-inline std::unique_ptr<Scheme> makeScheme(mlir::ModuleOp module) {
-  return makeScheme(module, Setting(module));
+/// The scheme that `setting` names.
+std::unique_ptr<Scheme> makeScheme(rs::CircuitOp circuit, rs::Setting setting);
+inline std::unique_ptr<Scheme> makeScheme(rs::CircuitOp circuit) {
+  return makeScheme(circuit, rs::Setting(circuit));
 }
 
-/// The least b for which no element of a result exceeds 2^b in magnitude.
-int32_t boundBitsOf(mlir::func::FuncOp circuit, unsigned result);
-
-std::unique_ptr<Scheme> makeCkks(Setting setting, mlir::func::FuncOp circuit);
-std::unique_ptr<Scheme> makeBfv(Setting setting, mlir::func::FuncOp circuit);
-std::unique_ptr<Scheme> makeBgv(Setting setting, mlir::func::FuncOp circuit);
-std::unique_ptr<Scheme> makeLtv(Setting setting, mlir::func::FuncOp circuit);
+std::unique_ptr<Scheme> makeCkks(rs::Setting setting, rs::CircuitOp circuit);
+std::unique_ptr<Scheme> makeBfv(rs::Setting setting, rs::CircuitOp circuit);
+std::unique_ptr<Scheme> makeBgv(rs::Setting setting, rs::CircuitOp circuit);
+std::unique_ptr<Scheme> makeLtv(rs::Setting setting, rs::CircuitOp circuit);
 
 } // namespace ringsmith

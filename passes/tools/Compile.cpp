@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <sstream>
 
 using namespace mlir;
 namespace json = llvm::json;
@@ -43,8 +44,8 @@ static std::vector<double> sample(StringRef name, ArrayRef<double> points) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3) {
-    llvm::errs() << "usage: ringsmith-compile CIRCUIT.mlir FOLDER\n";
+  if (argc != 3 && argc != 4) {
+    llvm::errs() << "usage: ringsmith-compile CIRCUIT.mlir FOLDER [MANIFEST.json]\n";
     return 2;
   }
   DialectRegistry registry;
@@ -54,10 +55,16 @@ int main(int argc, char **argv) {
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(report);
 
-  const OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(argv[1], &context);
-  if (!module)
+  OwningOpRef<Operation *> parsed = parseSourceFile(argv[1], &context);
+  if (!parsed)
     return 1;
-  const auto files = ringsmith::compile(*module, sample);
+  ringsmith::OwnedCircuit circuit = cast<ringsmith::rs::CircuitOp>(parsed.release());
+  std::ostringstream manifest;
+  if (argc == 4 && !(manifest << std::ifstream(argv[3]).rdbuf())) {
+    emitError(UnknownLoc::get(&context)) << "cannot read " << argv[3];
+    return 1;
+  }
+  const auto files = ringsmith::compile(std::move(circuit), manifest.view(), sample);
   if (failed(files))
     return 1;
   for (const auto &[name, contents] : *files)

@@ -12,6 +12,7 @@
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   ringsmith::registerDialects(registry);
+  mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   ringsmith::fhe::registerPasses();
   ringsmith::layout::registerPasses();

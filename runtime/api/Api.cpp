@@ -1,4 +1,5 @@
 #include "runtime/api/Objects.h"
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/math/Error.h"
 
 #include <algorithm>

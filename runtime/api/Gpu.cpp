@@ -1,6 +1,7 @@
 // What `ringsmith doctor` says of the GPU.
 
 #include "runtime/api/Objects.h"
+#include "runtime/backend/MakeBackend.h"
 
 namespace ringsmith::api {
 

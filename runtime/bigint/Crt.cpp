@@ -1,6 +1,6 @@
 #include "runtime/bigint/Crt.h"
 
-#include "runtime/cpu/Threads.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Primes.h"
 
@@ -100,9 +100,8 @@ public:
 private:
   static void forEachRun(size_t count, const std::function<void(size_t, size_t)> &body) {
     constexpr size_t run = 64;
-    cpu::parallelFor(ceilDiv(count, run), [&](size_t number) {
-      body(number * run, std::min(run, count - number * run));
-    });
+    parallelFor(ceilDiv(count, run),
+                [&](size_t number) { body(number * run, std::min(run, count - number * run)); });
   }
 
   Crt crt;

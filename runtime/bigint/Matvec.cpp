@@ -1,7 +1,7 @@
 // The CPU has a full 64-bit multiplier, so it adds up schoolbook products and needs no CRT.
 
 #include "runtime/bigint/BigInt.h"
-#include "runtime/cpu/Threads.h"
+#include "runtime/kernels/Threads.h"
 
 #include <gmpxx.h>
 
@@ -13,7 +13,7 @@ void matvec([[maybe_unused]] Target target, Integers matrix, Integers vector, Nu
   if (target == Target::Cuda)
     return matvecCuda(matrix, vector, modulus, inFlight, results);
 #endif
-  cpu::parallelFor(matrix.count / vector.count, [&](size_t row) {
+  parallelFor(matrix.count / vector.count, [&](size_t row) {
     mpz_t left, right;
     mpz_class sum;
     const auto view = [](mpz_t number, Integers numbers, size_t index) {

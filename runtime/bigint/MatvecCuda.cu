@@ -7,8 +7,8 @@
 // queue sends it, multiplies it and brings back its results, while the next lane is being filled.
 
 #include "runtime/bigint/Device.cuh"
-#include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Threads.h"
 
 #include <algorithm>
 
@@ -135,8 +135,8 @@ void matvecCuda(Integers matrix, Integers vector, Number modulus, size_t inFligh
 
     const Integers section = matrix.slice(first * columns, lane.rows * columns);
     const size_t sectionWords = section.count * section.width, digits = 2 * matrix.width;
-    cpu::parallelCopy(reinterpret_cast<uint32_t *>(lane.pinned.get()),
-                      halves(section.words, sectionWords), cpu::threadCount());
+    parallelCopy(reinterpret_cast<uint32_t *>(lane.pinned.get()),
+                 halves(section.words, sectionWords), threadCount());
     lane.queue.copy(lane.device.get(), lane.pinned.get(), sectionWords);
     lane.queue.zero(lane.sums.get(), lane.rows * view.count);
     lane.queue.launch(

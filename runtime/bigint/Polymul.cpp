@@ -7,6 +7,7 @@
 //
 // The sums run in tiles of blocks by result blocks, as large as memory allows.
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/bigint/Crt.h"
 #include "runtime/kernels/Memory.h"
 

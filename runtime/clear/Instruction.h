@@ -15,16 +15,35 @@ inline constexpr int64_t anyRows = INT64_MIN;
 inline constexpr int64_t repeatedAxis = -2;
 
 /// One op of the fhe dialect's normal form.
+///
+/// A loop is its `State`s, one after another, then its body, then a `Repeat`. A `State` starts as
+/// its operand. The `Repeat` gives each its own operand in turn, all at once, and goes back to the
+/// body until that has run `count` times, which is 1 or more. Later instructions read the loop's
+/// results from the `State`s.
 struct Instruction {
-  enum class Kind : uint8_t { Input, Constant, Linear, Add, Contract, Conjugate, Assume, Function };
+  enum class Kind : uint8_t {
+    Input,
+    Constant,
+    Linear,
+    Add,
+    Contract,
+    Conjugate,
+    Assume,
+    Function,
+    Polynomial,
+    State,
+    Repeat
+  };
 
   Kind kind = Kind::Input;
   Shape shape;
   /// The earlier instructions whose results it reads.
   std::vector<int64_t> operands;
   /// Input: its number. Linear: carried axes, rows, columns. Contract: each operand's labels.
+  /// Polynomial: {1} in the Chebyshev basis, else {0}. Repeat: {count, its first State}.
   std::vector<std::vector<int64_t>> lists;
-  /// Constant: the value. Linear: the weights. Assume: the low and high ends.
+  /// Constant: the value. Linear: the weights. Assume: the low and high ends. Polynomial: the
+  /// coefficients, lowest first.
   std::vector<Array> arrays;
   /// Assume: the user's file and line. Function: its name.
   std::string text;

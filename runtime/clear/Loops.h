@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/encoding/Layout.h"
+#include "runtime/math/Shape.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,6 +3,7 @@
 // stay in the cache.
 
 #include "runtime/clear/Instruction.h"
+#include "runtime/clear/Lifetimes.h"
 #include "runtime/clear/Loops.h"
 #include "runtime/clear/Rings.h"
 #include "runtime/math/Error.h"
@@ -62,19 +63,25 @@ public:
 
   /// The values of the instructions, of which only the results are kept.
   std::vector<Numbers> run() {
-    std::vector<size_t> uses(values.size());
-    for (const Instruction &step : code.instructions)
-      for (const int64_t operand : step.operands)
-        ++uses[operand];
-    for (const int64_t result : code.results)
-      ++uses[result];
-
+    const std::vector<std::vector<size_t>> dying = dyingAfter(code);
+    // For each Repeat, the rounds that its loop has run since it was entered.
+    std::vector<int64_t> rounds(values.size());
     for (size_t i = 0; i < values.size(); ++i) {
       pollInterrupt();
-      values[i] = evaluate(code.instructions[i]);
-      for (const int64_t operand : code.instructions[i].operands)
-        if (--uses[operand] == 0)
-          values[operand] = Numbers();
+      const Instruction &step = code.instructions[i];
+      if (step.kind == Kind::Repeat) {
+        const Repeat loop(step);
+        advance(step, loop.firstState);
+        if (++rounds[i] < loop.count) {
+          i = loop.body - 1;
+          continue;
+        }
+        rounds[i] = 0;
+      } else {
+        values[i] = evaluate(step);
+      }
+      for (const size_t dead : dying[i])
+        values[dead] = Numbers();
     }
     return std::move(values);
   }
@@ -97,6 +104,15 @@ private:
     return values[step.operands[operand]];
   }
 
+  /// All at once, because one state may be the next value of another.
+  void advance(const Instruction &repeat, size_t firstState) {
+    std::vector<Numbers> next;
+    next.reserve(repeat.operands.size());
+    for (const int64_t operand : repeat.operands)
+      next.push_back(values[operand]);
+    std::ranges::move(next, values.begin() + firstState);
+  }
+
   Numbers evaluate(const Instruction &step) const {
     if (rows.count == 0 && isDynamic(step.shape))
       return {};
@@ -113,6 +129,10 @@ private:
       return contract(step);
     case Kind::Assume:
       check(step);
+      return valueOf(step, 0);
+    case Kind::Polynomial:
+      return polynomial(step);
+    case Kind::State:
       return valueOf(step, 0);
     default:
       return elementwise(step);
@@ -269,15 +289,47 @@ private:
       const std::span<const int64_t> right = block[1];
       for (const auto &[a, b] : terms) {
         pollAfter(left.size());
-        for (size_t i = 0; i < left.size(); ++i) {
-          if (width == 1)
-            target[i] = ring.mulAdd(target[i], a[left[i]], b[right[i]]);
-          else if constexpr (exact)
-            addNegacyclicProduct(ring, target + i * width, a + left[i], b + right[i], width);
-        }
+        for (size_t i = 0; i < left.size(); ++i)
+          addProduct(target + i * width, a + left[i], b + right[i]);
       }
       target += left.size() * width;
     });
+    return out;
+  }
+
+  /// sum += a * b, for one element.
+  void addProduct(Number *sum, const Number *a, const Number *b) const {
+    if (width == 1)
+      *sum = ring.mulAdd(*sum, *a, *b);
+    else if constexpr (exact)
+      addNegacyclicProduct(ring, sum, a, b, width);
+  }
+
+  // Horner:    b_k = c_k + x b_(k+1)
+  // Clenshaw:  b_k = c_k + 2 x b_(k+1) - b_(k+2), with x in place of 2 x when k is 0
+  // The value is b_0.
+  Numbers polynomial(const Instruction &step) const {
+    const bool chebyshev = step.lists[0][0] == 1;
+    const Numbers coefficients = ring.read(step.arrays[0]);
+    const Number minusOne = ring.read({{}, {}, {}, {-1}}).front();
+    Numbers out = valueOf(step, 0);
+    Numbers twice(width), b(width), b1(width), b2(width);
+    for (Number *x = out.data(); x != out.data() + out.size(); x += width) {
+      for (int64_t i = 0; i < width; ++i) {
+        twice[i] = ring.mulAdd(x[i], x[i], 1);
+        b1[i] = b2[i] = 0;
+      }
+      for (size_t k = coefficients.size(); k-- > 0;) {
+        pollAfter(width);
+        for (int64_t i = 0; i < width; ++i)
+          b[i] = chebyshev ? ring.mulAdd(0, b2[i], minusOne) : Number{};
+        b[0] = ring.mulAdd(b[0], coefficients[k], 1);
+        addProduct(b.data(), chebyshev && k != 0 ? twice.data() : x, b1.data());
+        b2.swap(b1);
+        b1.swap(b);
+      }
+      std::ranges::copy(b1, x);
+    }
     return out;
   }
 

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/encoding/Layout.h"
+#include "runtime/math/Array.h"
 
 #include <complex>
 #include <cstdint>
@@ -11,15 +11,7 @@
 
 namespace ringsmith::clear {
 
-/// A row-major array. Approximate programs fill `real`, and `imaginary` too unless it is all zero.
-/// They take whole numbers from `integers` if those are there too. Exact programs fill `integers`:
-/// with int64 values, or residues in [0, t). A polynomial's coefficients lie on one more axis than
-/// `shape` names.
-struct Array {
-  Shape shape;
-  std::vector<double> real, imaginary;
-  std::vector<int64_t> integers;
-};
+using ringsmith::Array;
 
 /// A serialized program, as the compiler writes it.
 using Program = std::vector<uint8_t>;

@@ -1,8 +1,8 @@
 #include "runtime/client/Algebra.h"
 
 #include "runtime/client/Sampling.h"
-#include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Conversion.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Primes.h"
 
 #include <algorithm>
@@ -20,17 +20,28 @@ template <typename Make>
 auto jobsFor(const Batch &batch, Make make) {
   std::vector<std::invoke_result_t<Make, uint32_t, uint32_t>> jobs;
   for (uint32_t index = 0; index < batch.count; ++index)
-    for (uint32_t prime = 0; prime < batch.primes; ++prime)
+    for (const uint32_t prime : batch.primes)
       jobs.push_back(make(index, prime));
   return jobs;
 }
 
 /// Calls `transfer(row, words)` for each run of adjacent rows.
 void forEachRun(const Batch &batch, auto words, auto transfer) {
-  const uint32_t runs = batch.stride == batch.primes ? 1 : batch.count;
+  const uint32_t runs = batch.stride == batch.limbs() ? 1 : batch.count;
   const size_t size = words.size() / runs;
   for (uint32_t run = 0; run < runs; ++run)
-    transfer(batch.at(run, 0), words.subspan(run * size, size));
+    transfer(batch.start(run), words.subspan(run * size, size));
+}
+
+/// Copies `count` rows to rows of another length, cutting them or filling them with zeros.
+void copyRows(std::span<const uint32_t> from, std::span<uint32_t> to, size_t count) {
+  const size_t fromWords = from.size() / count;
+  const size_t toWords = to.size() / count;
+  for (size_t row = 0; row < count; ++row) {
+    const std::span<uint32_t> target = to.subspan(row * toWords, toWords);
+    std::fill(std::copy_n(&from[row * fromWords], std::min(fromWords, toWords), target.begin()),
+              target.end(), 0);
+  }
 }
 
 } // namespace
@@ -52,19 +63,20 @@ void Algebra::download(const Batch &in, std::span<uint32_t> words) {
 
 void Algebra::copy(Backend &target, Row first, const Batch &in) {
   flush();
-  target.copy(first, backend, in.first, in.count * in.primes);
+  target.copy(first, backend, in.first, in.count * in.limbs());
 }
 
-void Algebra::stage(const Batch &out, uint32_t primes,
+void Algebra::stage(const Batch &out, uint32_t limbs,
                     const std::function<void(uint32_t, std::span<uint32_t>)> &fill) {
-  const size_t size = size_t{primes} * ring.length();
+  const size_t size = size_t{limbs} * ring.length();
   const size_t group =
-      std::min<size_t>(out.count, std::max<size_t>(stagingWords / size, cpu::threadCount()));
+      std::min<size_t>(out.count, std::max<size_t>(stagingWords / size, threadCount()));
   staging.resize(std::max(staging.size(), group * size));
   for (uint32_t start = 0; start < out.count; start += group) {
-    Batch rows(out.at(start, 0), std::min<uint32_t>(group, out.count - start), primes);
+    Batch rows(out.start(start), std::min<uint32_t>(group, out.count - start),
+               {out.primes.begin(), out.primes.begin() + limbs});
     rows.stride = out.stride;
-    cpu::parallelFor(rows.count, [&](size_t index) {
+    parallelFor(rows.count, [&](size_t index) {
       fill(start + index, std::span(staging).subspan(index * size, size));
     });
     upload(rows, std::span(staging).first(words(rows)));
@@ -75,15 +87,15 @@ void Algebra::lift(const Batch &out, const Lifting &lifting,
                    const std::function<WidePolynomial(uint32_t)> &make) {
   // A bit for the sign, and one to stay clear of where the conversion may round either way.
   uint32_t known = 0;
-  for (double bits = 0; known < out.primes && bits < lifting.bits + 2;)
-    bits += std::log2(ring.primes[known++]);
+  for (double bits = 0; known < out.limbs() && bits < lifting.bits + 2;)
+    bits += std::log2(ring.primes[out.primes[known++]]);
   const size_t length = ring.length();
   stage(out, known, [&](uint32_t index, std::span<uint32_t> rows) {
     const WidePolynomial polynomial = make(index);
-    for (uint32_t prime = 0; prime < known; ++prime)
-      polynomial.reduce(ring.primes[prime], rows.subspan(prime * length, length));
+    for (uint32_t limb = 0; limb < known; ++limb)
+      polynomial.reduce(ring.primes[out.primes[limb]], rows.subspan(limb * length, length));
   });
-  if (known < out.primes)
+  if (known < out.limbs())
     convert(out, known);
   if (lifting.transformed || lifting.divisor != 0)
     transform(Kernel::Forward, out, lifting.divisor);
@@ -91,23 +103,21 @@ void Algebra::lift(const Batch &out, const Lifting &lifting,
     inverse(out);
 }
 
-void Algebra::convert(const Batch &batch, uint32_t knownPrimes) {
-  const uint32_t others = batch.primes - knownPrimes;
-  const std::span<const uint32_t> primes = ring.primes;
-  const Conversion conversion(primes.first(knownPrimes), primes.subspan(knownPrimes, others));
-  const auto storeRange = [&](uint32_t first) {
-    std::vector<uint32_t> range(batch.primes);
-    std::iota(range.begin(), range.end(), first);
-    return pending.store(range);
-  };
-  const Offset positions = storeRange(0);
+void Algebra::convert(const Batch &batch, uint32_t known) {
+  std::vector<uint32_t> primes;
+  for (const uint32_t prime : batch.primes)
+    primes.push_back(ring.primes[prime]);
+  const Conversion conversion(std::span(primes).first(known), std::span(primes).subspan(known));
+  const Offset positions = pending.store(batch.primes);
   const Offset factors = pending.store(conversion.factors);
   const Offset matrix = pending.store(conversion.matrix);
+  std::vector<Row> own(batch.limbs());
   std::vector<ConvertJob> jobs;
   for (uint32_t index = 0; index < batch.count; ++index) {
-    const Offset rows = storeRange(batch.at(index, 0));
-    jobs.push_back({knownPrimes, others, rows, rows + knownPrimes, positions,
-                    positions + knownPrimes, factors, matrix});
+    std::iota(own.begin(), own.end(), batch.start(index));
+    const Offset rows = pending.store(own);
+    jobs.push_back({known, batch.limbs() - known, rows, rows + known, positions, positions + known,
+                    factors, matrix});
   }
   pending.append(Kernel::Convert, jobs);
 }
@@ -115,9 +125,10 @@ void Algebra::convert(const Batch &batch, uint32_t knownPrimes) {
 // Uniform words are uniform in either domain, but under Phi_m only coefficients can be reduced.
 void Algebra::expand(const Batch &out, const Seed &seed, uint32_t firstIndex) {
   const size_t length = ring.length();
-  stage(out, out.primes, [&](uint32_t index, std::span<uint32_t> rows) {
-    cpu::parallelFor(out.primes, [&](size_t prime) {
-      const std::span<uint32_t> row = rows.subspan(prime * length, length);
+  stage(out, out.limbs(), [&](uint32_t index, std::span<uint32_t> rows) {
+    parallelFor(out.limbs(), [&](size_t limb) {
+      const std::span<uint32_t> row = rows.subspan(limb * length, length);
+      const uint32_t prime = out.primes[limb];
       expandSeed(seed, firstIndex + index, prime, ring.primes[prime], row.first(ring.degree));
       std::ranges::fill(row.subspan(ring.degree), 0);
     });
@@ -129,22 +140,37 @@ void Algebra::expand(const Batch &out, const Seed &seed, uint32_t firstIndex) {
 void Algebra::load(const Batch &out, const Header &header, const Block &block,
                    uint32_t firstIndex) {
   const Batch stored = header.seeded ? out.part(0, 2) : out;
-  const size_t size = size_t{block.shape.primes} * ring.length();
-  const auto source = block.words().subspan(size * firstIndex * block.shape.parts);
-  if (stored.primes == block.shape.primes)
-    upload(stored, source.first(words(stored)));
+  const Positions &held = block.shape.primes;
+  const size_t skipped = std::ranges::find(held, out.primes.front()) - held.begin();
+  const size_t rowWords = header.rowWords();
+  const auto rowsOf = [&](size_t polynomial, size_t count) {
+    const size_t first = (size_t{firstIndex} * block.shape.parts + polynomial) * held.size();
+    return block.words().subspan((first + skipped) * rowWords, count * rowWords);
+  };
+
+  if (out.primes == held && !header.holdsCoefficients())
+    upload(stored, rowsOf(0, size_t{stored.count} * held.size()));
   else
-    for (uint32_t index = 0; index < stored.count; ++index) {
-      const Batch one(stored.at(index, 0), 1, stored.primes);
-      upload(one, source.subspan(index * size, words(one)));
-    }
+    stage(stored, out.limbs(), [&](uint32_t index, std::span<uint32_t> rows) {
+      copyRows(rowsOf(index, out.limbs()), rows, out.limbs());
+    });
+  if (header.holdsCoefficients())
+    transform(Kernel::Forward, stored);
   if (header.seeded)
     expand(out.part(1, 2), block.seed, firstIndex);
 }
 
-void Algebra::store(const Batch &in, Block &block, uint32_t firstIndex) {
-  const size_t size = size_t{block.shape.parts} * in.primes * ring.length();
-  download(in, block.words().subspan(size * firstIndex, words(in)));
+void Algebra::store(const Batch &in, const Header &header, Block &block, uint32_t firstIndex) {
+  const size_t size = size_t{in.limbs()} * header.rowWords();
+  const std::span<uint32_t> target =
+      block.words().subspan(size * firstIndex * block.shape.parts, size * in.count);
+  if (!header.holdsCoefficients())
+    return download(in, target);
+  inverse(in);
+  reduce(in);
+  std::vector<uint32_t> rows(words(in));
+  download(in, rows);
+  copyRows(rows, target, size_t{in.count} * in.limbs());
 }
 
 void Algebra::sum(const Batch &out, const std::vector<Product> &terms) {
@@ -166,20 +192,25 @@ void Algebra::sum(const Batch &out, const std::vector<Product> &terms) {
 }
 
 void Algebra::transform(Kernel kernel, const Batch &batch, uint64_t divisor) {
-  std::vector<uint32_t> scales;
-  for (const uint32_t prime : std::span(ring.primes).first(batch.primes))
-    scales.push_back(divisor != 0 ? inverseMod(divisor % prime, prime) : 1);
+  std::vector<uint32_t> scales(ring.primes.size(), 1);
+  for (const uint32_t prime : batch.primes)
+    if (divisor != 0)
+      scales[prime] = inverseMod(divisor % ring.primes[prime], ring.primes[prime]);
   pending.append(kernel, jobsFor(batch, [&](uint32_t index, uint32_t prime) {
                    const Row row = batch.at(index, prime);
                    return TransformJob{row, row, prime, scales[prime]};
                  }));
 }
 
+void Algebra::reduce(const Batch &batch) {
+  pending.append(Kernel::Reduce, jobsFor(batch, [&](uint32_t index, uint32_t prime) {
+                   return ReduceJob{batch.at(index, prime), batch.at(index, prime), prime};
+                 }));
+}
+
 void Algebra::forward(const Batch &batch) {
   if (ring.cyclotomic != 0)
-    pending.append(Kernel::Reduce, jobsFor(batch, [&](uint32_t index, uint32_t prime) {
-                     return ReduceJob{batch.at(index, prime), batch.at(index, prime), prime};
-                   }));
+    reduce(batch);
   transform(Kernel::Forward, batch);
 }
 

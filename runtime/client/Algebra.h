@@ -8,14 +8,18 @@
 
 namespace ringsmith {
 
-/// `count` polynomials, each modulo the ring's first `primes` primes, `stride` rows apart.
+/// `count` polynomials, each with a row for each of `primes`, `stride` rows apart.
 struct Batch {
-  Batch(Row first, uint32_t count, uint32_t primes)
-      : first(first), count(count), primes(primes), stride(primes) {}
+  Batch(Row first, uint32_t count, Positions primes)
+      : first(first), count(count), primes(std::move(primes)), stride(limbs()) {}
 
+  /// The rows of one polynomial.
+  uint32_t limbs() const { return primes.size(); }
   /// A batch of one stands for any number of copies.
+  Row start(uint32_t index) const { return first + (count == 1 ? 0 : index * stride); }
+  /// `prime` is a position in the ring, and one of `primes`.
   Row at(uint32_t index, uint32_t prime) const {
-    return first + (count == 1 ? 0 : index * stride) + prime;
+    return start(index) + (std::ranges::find(primes, prime) - primes.begin());
   }
 
   /// Of ciphertexts that have `parts` polynomials each.
@@ -27,15 +31,15 @@ struct Batch {
 
   Row first;
   uint32_t count;
-  uint32_t primes;
+  Positions primes;
   uint32_t stride;
 };
 
-/// scale * a(X^galois) * b.
+/// scale * a(X^galois) * b. The factors may have more primes than the sum that this is a term of.
 struct Product {
   Batch a;
   std::optional<Batch> b = std::nullopt;
-  /// A residue for each prime, or none for 1.
+  /// A residue for each prime of the ring, or none for 1.
   std::vector<uint32_t> scale = {};
   uint32_t galois = 1;
 };
@@ -62,11 +66,12 @@ public:
   /// The uniform polynomials of `seed`, from number `firstIndex` on.
   void expand(const Batch &out, const Seed &seed, uint32_t firstIndex);
 
-  /// Loads ciphertexts of a block, from number `firstIndex` on, with all of their parts and as many
-  /// of their primes as `out` has.
+  /// Loads ciphertexts of a block, from number `firstIndex` on, with all of their parts.
+  /// The primes of `out` are adjacent ones of the block's.
   void load(const Batch &out, const Header &header, const Block &block, uint32_t firstIndex = 0);
-  /// Stores all parts that the block keeps, which are all that `in` has.
-  void store(const Batch &in, Block &block, uint32_t firstIndex = 0);
+  /// Stores all parts that the block keeps, which are all that `in` has. If the header
+  /// `holdsCoefficients`, that overwrites `in`.
+  void store(const Batch &in, const Header &header, Block &block, uint32_t firstIndex = 0);
 
   void upload(const Batch &out, std::span<const uint32_t> words);
   void download(const Batch &in, std::span<uint32_t> words);
@@ -81,16 +86,18 @@ public:
   void flush();
 
   size_t words(const Batch &batch) const {
-    return size_t{batch.count} * batch.primes * ring.length();
+    return size_t{batch.count} * batch.limbs() * ring.length();
   }
 
 private:
   Backend &backend;
 
   void transform(Kernel kernel, const Batch &batch, uint64_t divisor = 0);
-  void convert(const Batch &batch, uint32_t knownPrimes);
-  /// Uploads the first `primes` rows of each polynomial, after `fill(index, rows)` has made them.
-  void stage(const Batch &out, uint32_t primes,
+  /// Extends the first `known` rows of each polynomial to the others.
+  void convert(const Batch &batch, uint32_t known);
+  void reduce(const Batch &batch);
+  /// Uploads the first `limbs` rows of each polynomial, after `fill(index, rows)` has made them.
+  void stage(const Batch &out, uint32_t limbs,
              const std::function<void(uint32_t, std::span<uint32_t>)> &fill);
 
   Ring ring;

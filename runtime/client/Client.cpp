@@ -1,70 +1,13 @@
 #include "runtime/client/Client.h"
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/client/Sampling.h"
+#include "runtime/client/Version1.h"
 #include "runtime/math/Error.h"
-#include "runtime/math/Primes.h"
-#include "runtime/math/Security.h"
 
 #include <algorithm>
 
 namespace ringsmith {
-namespace {
-
-Header headerFor(DocumentKind kind, const KeySetId &keySet, const Parameters &parameters) {
-  Header header;
-  header.kind = kind;
-  header.keySet = keySet;
-  header.parameters = parameters;
-  return header;
-}
-
-/// P modulo the primes of one digit, and 0 modulo the others.
-std::vector<uint32_t> gadget(const Parameters &parameters, uint32_t digit) {
-  const std::vector<uint32_t> &primes = parameters.ring.primes;
-  std::vector<uint32_t> residues(primes.size());
-  const uint32_t start = digit == 0 ? 0 : parameters.digitEnds[digit - 1];
-  for (uint32_t i = start; i < parameters.digitEnds[digit]; ++i) {
-    residues[i] = 1;
-    for (const uint32_t special : std::span(primes).last(parameters.specialPrimes))
-      residues[i] = mulMod(residues[i], special, primes[i]);
-  }
-  return residues;
-}
-
-/// Each ciphertext of a public or switching key is an encryption under the secret key: of zero,
-/// or of the gadget times the key's target.
-Document makeKey(Header header, Workspace &workspace, SecretKey &secretKey) {
-  const Parameters &parameters = header.parameters;
-  header.seeded = parameters.parts() == 2;
-  auto chunk = std::make_shared<Chunk>(header, 0);
-  for (size_t index = 0; index < chunk->blocks.size(); ++index) {
-    Block &block = chunk->blocks[index];
-    block.seed = freshSeed();
-    const Batch target = workspace.allocate(1, block.shape.primes);
-    const Batch errors = workspace.allocate(1, block.shape.primes);
-    const Batch phase = workspace.allocate(1, block.shape.primes);
-    const Batch out = workspace.allocate(1, block.shape.primes);
-    const bool switching = header.kind == DocumentKind::EvaluationKey;
-    const Batch &secret = secretKey.polynomial();
-    if (switching && header.keys[index] == relinearizationKey)
-      workspace->sum(target, {{secret, secret}});
-    else if (switching)
-      workspace->sum(target, {{.a = secret, .galois = header.keys[index]}});
-
-    for (uint32_t digit = 0; digit < block.shape.ciphertexts; ++digit) {
-      workspace->lift(errors, {errorBits},
-                      [&](uint32_t) { return withErrors({}, parameters.ring.degree); });
-      if (switching)
-        workspace->sum(phase, {{errors}, {.a = target, .scale = gadget(parameters, digit)}});
-      secretKey.seal(out, switching ? phase : errors, block.seed, digit);
-      workspace->store(out, block, digit);
-    }
-    workspace.release(target);
-  }
-  return {std::move(header), {std::move(chunk)}};
-}
-
-} // namespace
 
 void requireKind(const Header &header, DocumentKind kind) {
   if (header.kind != kind)
@@ -89,46 +32,13 @@ Target Client::target() const {
   return large && cudaAvailable() ? Target::Cuda : Target::Cpu;
 }
 
-Document Client::drawSecretKey(const KeySetId &keySet) const {
-  const Ring &ring = manifest.parameters.ring;
-  SecretVector<int64_t> coefficients = sampleTernary(ring.degree);
-  while (peakSquared(ring, coefficients) > secretPeakSquared(ring.degree))
-    coefficients = sampleTernary(ring.degree);
-  Header header = headerFor(DocumentKind::SecretKey, keySet, manifest.parameters);
-  auto chunk = std::make_shared<Chunk>(header, 0);
-  std::ranges::transform(coefficients, chunk->blocks.front().words().begin(),
-                         [](int64_t coefficient) { return coefficient + 1; });
-  return {std::move(header), {std::move(chunk)}};
-}
-
-KeySet Client::keygen() const {
-  const Parameters &parameters = manifest.parameters;
-  KeySetId keySet;
-  std::copy_n(freshSeed().begin(), keySet.size(), keySet.begin());
-  const uint32_t primes = parameters.ring.primes.size();
-  // An LTV key has no inverse modulo a prime p about once in p / N.
-  for (int attempt = 0; attempt < 1000; ++attempt) {
-    Workspace workspace(target(), parameters.ring, {primes, SecretKey::footprint(parameters) + 5});
-    Document secret = drawSecretKey(keySet);
-    SecretKey secretKey(workspace, secret, primes);
-    if (!secretKey.prepareSealing())
-      continue;
-    Header evaluation = headerFor(DocumentKind::EvaluationKey, keySet, parameters);
-    evaluation.keys = manifest.keys;
-    return {secret,
-            makeKey(headerFor(DocumentKind::PublicKey, keySet, parameters), workspace, secretKey),
-            makeKey(evaluation, workspace, secretKey)};
-  }
-  throw Error(Error::Kind::Format, "the manifest's primes are too small for an invertible key");
-}
-
 Document Client::encrypt(const Document &key, std::vector<std::optional<Array>> arrays) const {
   const Parameters &parameters = manifest.parameters;
   const bool secret = key.header.kind == DocumentKind::SecretKey;
   requireKind(key.header, secret ? DocumentKind::SecretKey : DocumentKind::PublicKey);
   key.header.requireParameters(parameters);
 
-  Document document{headerFor(DocumentKind::Inputs, key.header.keySet, parameters), {}};
+  Document document{headerFor(DocumentKind::Inputs, key.header.keySet, manifest), {}};
   Header &header = document.header;
   header.seeded = secret && parameters.parts() == 2;
   std::vector<Array> values;
@@ -153,7 +63,7 @@ Document Client::encrypt(const Document &key, std::vector<std::optional<Array>> 
       block->seed = freshSeed();
       encryptor.encrypt(header.inputs[index], values[index], firstRow, block->seed,
                         [&](Algebra &algebra, const Batch &tile, uint32_t first) {
-                          algebra.store(tile, *block, first);
+                          algebra.store(tile, header, *block, first);
                         });
       ++block;
     }
@@ -173,6 +83,8 @@ Decryptor::Result Client::decrypt(const Document &key, const Document &results) 
   if (!std::ranges::equal(results.header.outputs, manifest.outputs, std::equal_to<Port>()))
     throw Error(Error::Kind::KeyMismatch,
                 "these are the results of another program; decrypt them with its manifest");
+  if (manifest.version1)
+    version1::requireSameFlooding(manifest, results.header);
   // A retrained program may have other limits than the manifest that it followed.
   std::vector<Output> outputs = manifest.outputs;
   for (size_t index = 0; index < outputs.size(); ++index)

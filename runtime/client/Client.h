@@ -4,12 +4,9 @@
 
 #include "runtime/client/Decryptor.h"
 #include "runtime/client/Encryptor.h"
+#include "runtime/client/KeyGeneration.h"
 
 namespace ringsmith {
-
-struct KeySet {
-  Document secret, publicKey, evaluation;
-};
 
 /// It keeps no secret and never changes, so any number of threads may share it.
 class Client {
@@ -20,7 +17,7 @@ public:
   /// If none was asked for: the GPU, where this process has one and the ring is large enough.
   Target target() const;
 
-  KeySet keygen() const;
+  KeySet keygen() const { return generateKeys(manifest, target()); }
 
   /// `arrays` has a declared array for each input of the manifest, or none to leave it out. The
   /// caller has checked their shapes and ranges.
@@ -32,8 +29,6 @@ public:
   const Encoder encoder;
 
 private:
-  Document drawSecretKey(const KeySetId &keySet) const;
-
   std::optional<Target> wantedTarget;
 };
 

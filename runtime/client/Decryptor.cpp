@@ -1,8 +1,8 @@
 #include "runtime/client/Decryptor.h"
 
 #include "runtime/client/Sampling.h"
-#include "runtime/cpu/Threads.h"
 #include "runtime/encoding/Packing.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 
 #include <algorithm>
@@ -12,12 +12,12 @@ namespace ringsmith {
 namespace {
 
 Workspace::Demand demandOf(const Parameters &parameters, const std::vector<Output> &outputs) {
-  Workspace::Demand demand{1, SecretKey::footprint(parameters), parameters.parts() + 1, 1};
-  for (const Output &output : outputs) {
-    demand.primes = std::max(demand.primes, output.primes);
-    demand.items = std::max(demand.items, output.ciphertexts());
-  }
-  return demand;
+  std::vector<const Port *> ports;
+  ports.reserve(outputs.size());
+  for (const Output &output : outputs)
+    ports.push_back(&output);
+  return Workspace::Demand::forPorts(ports, SecretKey::footprint(parameters),
+                                     parameters.parts() + 1);
 }
 
 /// The largest magnitude of many values. Only the verdict on them all is branched on.
@@ -92,10 +92,11 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
   array.integers.resize(plain.exact() ? total * std::max(plain.polynomialLength, 1U) : 0);
   const int64_t offset = total - elementCount(shape);
 
+  const Positions primes = output.level.primes.positions();
   SecretVector<uint32_t> words;
   workspace.forEachTile(ciphertextCount(shape, output.layout), [&](uint32_t first, uint32_t count) {
-    const Batch ciphertexts = workspace.allocate(count * parameters.parts(), output.primes);
-    const Batch phases = workspace.allocate(count, output.primes);
+    const Batch ciphertexts = workspace.allocate(count * parameters.parts(), primes);
+    const Batch phases = workspace.allocate(count, primes);
     workspace->load(ciphertexts, header, block, first);
     secretKey.open(phases, ciphertexts);
     workspace->inverse(phases);
@@ -104,7 +105,7 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
 
     const size_t size = words.size() / count;
     SecretVector<double> noiseBits(count, result.noiseBits[index]);
-    cpu::parallelFor(count, [&](size_t i) {
+    parallelFor(count, [&](size_t i) {
       const std::span<uint32_t> phase = std::span(words).subspan(i * size, size);
       const auto positions = packing.positions(static_cast<int64_t>(first + i));
       const double bits = plain.exact()
@@ -120,9 +121,9 @@ double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> ph
                                     std::span<const int64_t> positions, Array &array,
                                     int64_t offset) const {
   const Ring &ring = parameters.ring;
-  const CentredCoefficients coefficients(phase, std::span(ring.primes).first(output.primes),
-                                         ring.degree, 0);
-  const ComplexSlots::Values slots = encoder.decodeApproximate(coefficients.reals, output.scale);
+  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0);
+  const ComplexSlots::Values slots =
+      encoder.decodeApproximate(coefficients.reals, output.level.scale);
   Peak real;
   Peak imaginary;
   Peak excess;
@@ -152,13 +153,13 @@ double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
                               int64_t offset) const {
   const Ring &ring = parameters.ring;
   const PlainSpace &plain = parameters.plain;
-  for (uint32_t prime = 0; prime < output.primes; ++prime) {
-    const Multiplier timesT(plain.modulus, ring.primes[prime]);
-    for (uint32_t &word : phase.subspan(size_t{prime} * ring.length(), ring.degree))
+  const std::span<const uint32_t> primes = ring.primesIn(output.level.primes);
+  for (size_t limb = 0; limb < primes.size(); ++limb) {
+    const Multiplier timesT(plain.modulus, primes[limb]);
+    for (uint32_t &word : phase.subspan(limb * ring.length(), ring.degree))
       word = timesT(uint64_t{word});
   }
-  const CentredCoefficients v(phase, std::span(ring.primes).first(output.primes), ring.degree,
-                              plain.modulus);
+  const CentredCoefficients v(phase, primes, ring.degree, plain.modulus);
   // Relative to the prediction, which brings any size within the range of a double.
   const long double unit = std::ldexp(1.0L, -std::clamp(output.noiseBits, 0, 16000));
   Peak noise;
@@ -166,7 +167,7 @@ double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
     noise.add(static_cast<double>(coefficient * unit));
   require(noise.value() <= 1, output, "has more noise than predicted");
 
-  const ModularSlots::Values slots = encoder.decodeExact(v.residues, output.scale);
+  const ModularSlots::Values slots = encoder.decodeExact(v.residues, output.level.scale);
   const size_t width = std::max(plain.polynomialLength, 1U);
   Peak values;
   forEachElement(output, positions, [&](size_t slot, int64_t position) {

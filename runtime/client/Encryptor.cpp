@@ -12,13 +12,11 @@ static_assert(errorCoinPairs + 1 < 1U << errorBits);
 
 /// A ciphertext under a public key takes its phase, a mask, an error and two parts.
 Workspace::Demand demandOf(const Parameters &parameters, std::span<const Input> inputs) {
-  Workspace::Demand demand{1, std::max(SecretKey::footprint(parameters), 2U), 5, 1};
+  std::vector<const Port *> ports;
   for (const Input &input : inputs)
-    if (!input.isPublic) {
-      demand.primes = std::max(demand.primes, input.primes);
-      demand.items = std::max(demand.items, input.ciphertexts());
-    }
-  return demand;
+    if (!input.isPublic)
+      ports.push_back(&input);
+  return Workspace::Demand::forPorts(ports, std::max(SecretKey::footprint(parameters), 2U), 5);
 }
 
 } // namespace
@@ -32,9 +30,9 @@ Encryptor::Encryptor(Target target, const Encoder &encoder, const Document &key,
                      std::span<const Input> inputs)
     : encoder(encoder), parameters(key.header.parameters),
       workspace(target, parameters.ring, demandOf(parameters, inputs)) {
-  const uint32_t primes = demandOf(parameters, inputs).primes;
+  const Window primes = demandOf(parameters, inputs).primes;
   if (key.header.kind == DocumentKind::PublicKey) {
-    publicKey = workspace.allocate(parameters.parts(), primes);
+    publicKey = workspace.allocate(parameters.parts(), primes.positions());
     workspace->load(publicKey, key.header, key.block(0));
   } else if (!secretKey.emplace(workspace, key, primes).prepareSealing()) {
     throw Error(Error::Kind::Format, "the secret key is invalid: it has no inverse");
@@ -67,18 +65,18 @@ void Encryptor::encrypt(const Input &input, const Array &array, int64_t firstRow
   const Packing packing{input.shape, input.layout, array.shape, firstRow};
   const uint64_t modulus = parameters.plain.modulus;
   const double largest = largestOf(input);
-  const unsigned messageBits = encoder.coefficientBits(input.scale, largest);
+  const unsigned messageBits = encoder.coefficientBits(input.level.scale, largest);
   const unsigned bits =
       modulus != 0 ? messageBits + errorBits : std::max(messageBits, errorBits) + 1;
   workspace.forEachTile(input.ciphertexts(), [&](uint32_t first, uint32_t count) {
-    const Batch phases = workspace.allocate(count, input.primes);
+    const Batch phases = workspace.allocate(count, input.level.primes.positions());
     workspace->lift(phases, {bits, modulus}, [&](uint32_t index) {
-      return withErrors(encoder.encode(array, packing.positions(first + index), input.scale,
+      return withErrors(encoder.encode(array, packing.positions(first + index), input.level.scale,
                                        largest, Encoder::Secrecy::Secret),
                         parameters.ring.degree, std::max<uint64_t>(modulus, 1));
     });
     if (secretKey) {
-      const Batch out = workspace.allocate(count, input.primes);
+      const Batch out = workspace.allocate(count, phases.primes);
       secretKey->seal(out, phases, seed, first);
       sink(*workspace, out, first);
     } else {

@@ -35,7 +35,7 @@ private:
   const Parameters &parameters;
   Workspace workspace;
   std::optional<SecretKey> secretKey;
-  Batch publicKey{0, 0, 0};
+  Batch publicKey{0, 0, {}};
 };
 
 } // namespace ringsmith

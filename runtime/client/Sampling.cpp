@@ -41,6 +41,20 @@ SecretVector<int64_t> sampleTernary(size_t count) {
       count, [](uint64_t word) { return static_cast<int64_t>((__uint128_t{word} * 3) >> 64) - 1; });
 }
 
+// Each place is taken with the odds of the entries left to the places left. Unlike drawing places,
+// that touches memory in the same order whatever the secret is.
+SecretVector<int64_t> sampleSparse(size_t count, size_t weight) {
+  const SecretVector<uint64_t> draws = sampleWords(count);
+  SecretVector<int64_t> samples =
+      mapWords(count, [](uint64_t word) { return static_cast<int64_t>(word & 2) - 1; });
+  for (size_t i = 0; i < count; ++i) {
+    const auto taken = static_cast<int64_t>((__uint128_t{draws[i]} * (count - i) >> 64) < weight);
+    samples[i] *= taken;
+    weight -= taken;
+  }
+  return samples;
+}
+
 // Heads among n coins, less heads among n more, is heads among 2n, less n.
 SecretVector<int64_t> sampleErrors(size_t count) {
   return mapWords(count, [](uint64_t word) {

@@ -15,6 +15,9 @@ SecretVector<uint64_t> sampleWords(size_t count);
 /// Uniform over {-1, 0, 1}, within 2^-64.
 SecretVector<int64_t> sampleTernary(size_t count);
 
+/// Uniform among those with exactly `weight` entries of 1 or -1, and the others 0.
+SecretVector<int64_t> sampleSparse(size_t count, size_t weight);
+
 /// Centred binomial, as runtime/math/Security.h says.
 SecretVector<int64_t> sampleErrors(size_t count);
 

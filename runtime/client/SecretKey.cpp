@@ -63,6 +63,13 @@ std::vector<uint32_t> doublingChain(const Ring &ring) {
   return chain;
 }
 
+SecretVector<int64_t> coefficientsOf(const Document &key) {
+  SecretVector<int64_t> coefficients;
+  for (const uint32_t word : key.block(0).words())
+    coefficients.push_back(int64_t{word} - 1);
+  return coefficients;
+}
+
 } // namespace
 
 double peakSquared(const Ring &ring, std::span<const int64_t> coefficients) {
@@ -82,16 +89,18 @@ double peakSquared(const Ring &ring, std::span<const int64_t> coefficients) {
   return peak;
 }
 
-SecretKey::SecretKey(Workspace &workspace, const Document &key, uint32_t primes)
-    : workspace(workspace), ring(key.header.parameters.ring),
-      ltv(key.header.parameters.parts() == 1), secret(workspace.allocate(1, primes)),
-      inverse(workspace.allocate(ltv ? 1 : 0, primes)) {
-  const uint64_t weight = ltv ? key.header.parameters.plain.modulus : 1;
+SecretKey::SecretKey(Workspace &workspace, const Document &key, Window primes)
+    : SecretKey(workspace, key.header.parameters, coefficientsOf(key), primes) {}
+
+SecretKey::SecretKey(Workspace &workspace, const Parameters &parameters,
+                     std::span<const int64_t> coefficients, Window primes)
+    : workspace(workspace), ring(parameters.ring), ltv(parameters.parts() == 1),
+      secret(workspace.allocate(1, primes.positions())),
+      inverse(workspace.allocate(ltv ? 1 : 0, secret.primes)) {
+  const uint64_t weight = ltv ? parameters.plain.modulus : 1;
   workspace->lift(secret, {static_cast<unsigned>(std::bit_width(weight)) + 1}, [&](uint32_t) {
-    WidePolynomial result{{{.values = {}, .base = weight}, {.values = {ltv ? 1 : 0}}}};
-    for (const uint32_t word : key.block(0).words())
-      result.limbs.front().values.push_back(int64_t{word} - 1);
-    return result;
+    return WidePolynomial{{{.values = {coefficients.begin(), coefficients.end()}, .base = weight},
+                           {.values = {ltv ? 1 : 0}}}};
   });
 }
 
@@ -127,7 +136,7 @@ void SecretKey::multiply(const Batch &product, const Batch &factor, const Batch 
 bool SecretKey::prepareSealing() {
   if (!ltv)
     return true;
-  const uint32_t primes = secret.primes;
+  const Positions &primes = secret.primes;
   const Batch norm = workspace.allocate(1, primes);
   const Batch others = workspace.allocate(1, primes);
   const Batch image = workspace.allocate(1, primes);
@@ -142,10 +151,10 @@ bool SecretKey::prepareSealing() {
   workspace->inverse(norm);
   SecretVector<uint32_t> rows(workspace->words(norm));
   workspace->download(norm, rows);
-  std::vector<uint32_t> reciprocals;
-  for (uint32_t prime = 0; prime < primes; ++prime) {
-    const uint32_t modulus = ring.primes[prime];
-    reciprocals.push_back(powMod(rows[size_t{prime} * ring.length()], modulus - 2, modulus));
+  std::vector<uint32_t> reciprocals(ring.primes.size(), 1);
+  for (size_t limb = 0; limb < primes.size(); ++limb) {
+    const uint32_t modulus = ring.primes[primes[limb]];
+    reciprocals[primes[limb]] = powMod(rows[limb * ring.length()], modulus - 2, modulus);
   }
   workspace->sum(inverse, {{.a = others, .scale = reciprocals}});
   workspace.release(norm);

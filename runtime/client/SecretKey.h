@@ -16,7 +16,10 @@ public:
   /// The polynomials of a workspace that a key needs, at most.
   static uint32_t footprint(const Parameters &parameters);
 
-  SecretKey(Workspace &workspace, const Document &key, uint32_t primes);
+  SecretKey(Workspace &workspace, const Document &key, Window primes);
+  /// From the coefficients of s.
+  SecretKey(Workspace &workspace, const Parameters &parameters,
+            std::span<const int64_t> coefficients, Window primes);
 
   /// s, or f under LTV.
   const Batch &polynomial() const { return secret; }

@@ -5,12 +5,10 @@
 
 #pragma once
 
-#include "runtime/clear/Program.h"
 #include "runtime/format/Manifest.h"
+#include "runtime/math/Array.h"
 
 namespace ringsmith {
-
-using Array = clear::Array;
 
 int64_t elementCount(const Shape &shape);
 

@@ -1,7 +1,8 @@
 #include "runtime/client/Workspace.h"
 
-#include "runtime/cpu/Threads.h"
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Interrupt.h"
 
@@ -13,10 +14,10 @@ namespace {
 
 /// Enough items to occupy every thread, or to hide the launches on a GPU.
 uint32_t tileSize(Target target, const Ring &ring, const Workspace::Demand &demand) {
-  const uint64_t itemBytes =
-      uint64_t{std::max(demand.perItem, 1U)} * demand.primes * ring.length() * sizeof(uint32_t);
+  const uint64_t itemBytes = uint64_t{std::max(demand.perItem, 1U)} * demand.primes.size() *
+                             ring.length() * sizeof(uint32_t);
   const uint64_t limit = std::min(uint64_t{1} << 29, memoryAllowance(target) / 4);
-  const uint64_t forThreads = cpu::threadCount() * std::max(itemBytes, uint64_t{1} << 22);
+  const uint64_t forThreads = threadCount() * std::max(itemBytes, uint64_t{1} << 22);
   const uint64_t items = (target == Target::Cuda ? limit : std::min(limit, forThreads)) / itemBytes;
   return std::clamp<int64_t>(std::min(static_cast<int64_t>(items), demand.items), 1, 1 << 12);
 }
@@ -28,10 +29,20 @@ Ring withFirstPrimes(Ring ring, uint32_t primes) {
 
 } // namespace
 
+Workspace::Demand Workspace::Demand::forPorts(const std::vector<const Port *> &ports,
+                                              uint32_t fixed, uint32_t perItem) {
+  Demand demand{ports.empty() ? Window{0, 1} : ports.front()->level.primes, fixed, perItem};
+  for (const Port *port : ports) {
+    demand.primes = demand.primes.hull(port->level.primes);
+    demand.items = std::max(demand.items, port->ciphertexts());
+  }
+  return demand;
+}
+
 Workspace::Workspace(Target target, const Ring &ring, const Demand &demand)
     : tile(tileSize(target, ring, demand)),
-      rows((demand.fixed + tile * demand.perItem) * demand.primes),
-      backend(makeBackend(target, withFirstPrimes(ring, demand.primes), rows)),
+      rows((demand.fixed + tile * demand.perItem) * demand.primes.size()),
+      backend(makeBackend(target, withFirstPrimes(ring, demand.primes.end), rows)),
       algebra(*backend, ring) {}
 
 Workspace::~Workspace() {
@@ -41,9 +52,9 @@ Workspace::~Workspace() {
   }
 }
 
-Batch Workspace::allocate(uint32_t count, uint32_t primes) {
-  const Batch batch(used, count, primes);
-  used += count * primes;
+Batch Workspace::allocate(uint32_t count, Positions primes) {
+  Batch batch(used, count, std::move(primes));
+  used += count * batch.limbs();
   assert(used <= rows && "the demand was too low");
   return batch;
 }

@@ -9,12 +9,16 @@ namespace ringsmith {
 /// It holds secrets, and is wiped when it ends.
 class Workspace {
 public:
-  /// In polynomials of `primes` primes.
+  /// In polynomials that have all of `primes`.
   struct Demand {
-    uint32_t primes;
+    Window primes;
     uint32_t fixed;
     uint32_t perItem = 0;
     int64_t items = 1;
+
+    /// For working through the ciphertexts of each of `ports`.
+    static Demand forPorts(const std::vector<const Port *> &ports, uint32_t fixed,
+                           uint32_t perItem);
   };
 
   Workspace(Target target, const Ring &ring, const Demand &demand);
@@ -22,7 +26,7 @@ public:
   Workspace &operator=(const Workspace &) = delete;
   ~Workspace();
 
-  Batch allocate(uint32_t count, uint32_t primes);
+  Batch allocate(uint32_t count, Positions primes);
   /// Frees `batch`, and all that was allocated after it.
   void release(const Batch &batch) { used = batch.first; }
 

@@ -1,10 +1,11 @@
 #include "runtime/cpu/CpuBackend.h"
 
 #include "runtime/cpu/Kernels.h"
-#include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Procedures.h"
 #include "runtime/kernels/Profile.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Interrupt.h"
 
@@ -80,8 +81,10 @@ public:
                 [&](const Step &step) { return secondsOf([&] { run(*prepared, step); }); });
       };
     return [this, prepared] {
-      for (const Step &step : prepared->steps)
-        run(*prepared, step);
+      followCalls(prepared->steps, [&](Run steps) {
+        for (const Step &step : steps)
+          run(*prepared, step);
+      });
     };
   }
 

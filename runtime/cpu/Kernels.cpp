@@ -69,9 +69,12 @@ TaskRunner runnerFor(Kernel kernel, const Context &context, InstructionSet instr
   case Kernel::Convert:
     return choose<multiplyMatrix<Lanes>, multiplyMatrix<uint32_t>>(hasLanes, instructions);
   case Kernel::Reduce:
+    return choose<reduceRow<Lanes>, reduceRow<uint32_t>>(hasLanes, instructions);
+  case Kernel::Call:
+  case Kernel::Return:
     break;
   }
-  return choose<reduceRow<Lanes>, reduceRow<uint32_t>>(hasLanes, instructions);
+  return nullptr;
 }
 
 } // namespace ringsmith::cpu

@@ -1,13 +1,17 @@
 #include "runtime/cuda/CudaBackend.h"
 
 #include "runtime/cuda/Graph.h"
+#include "runtime/cuda/Pacer.h"
 #include "runtime/cuda/Transfers.h"
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Procedures.h"
 #include "runtime/kernels/Profile.h"
+#include "runtime/math/Interrupt.h"
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 namespace ringsmith::cuda {
 namespace {
@@ -75,19 +79,38 @@ public:
         });
       };
 
-    const auto graph = std::make_shared<Graph>(record(*schedule, schedule->steps, tables.get()));
-    return [this, graph, tables] {
-      const DeviceScope scope;
-      graph->start(stream.get());
-      synchronize();
-    };
+    const auto graphs = std::make_shared<Graphs>();
+    for (const Run run : straightRuns(schedule->steps))
+      graphs->emplace(run.data(), record(*schedule, run, tables.get()));
+    return [this, schedule, graphs, tables] { execute(schedule->steps, *graphs); };
   }
 
 private:
+  /// One for each straight run, by its first step.
+  using Graphs = std::map<const Step *, Graph>;
+
+  void execute(std::span<const Step> steps, const Graphs &graphs) const {
+    Pacer pacer(stream.get());
+    try {
+      followCalls(steps, [&](Run run) {
+        const DeviceScope scope;
+        pacer.makeRoom();
+        graphs.at(run.data()).start(stream.get());
+      });
+    } catch (const Interrupted &) {
+      synchronize();
+      throw;
+    }
+    synchronize();
+  }
+
   uint64_t bytesOf(Row rows) const { return rows * sizeof(uint32_t) << bits; }
   uint32_t *row(Row position) const { return arena.get() + (size_t{position} << bits); }
 
-  void synchronize() const { check(cudaStreamSynchronize(stream.get())); }
+  void synchronize() const {
+    const DeviceScope scope;
+    check(cudaStreamSynchronize(stream.get()));
+  }
 
   void zero(Row first, Row count) const {
     const DeviceScope scope;
@@ -109,6 +132,9 @@ private:
       return {dotLaunch(ring.transform, bits, step.count)};
     case Kernel::Reduce:
       return {reduceLaunch(ring, sharedBytes)};
+    case Kernel::Call:
+    case Kernel::Return:
+      return {};
     case Kernel::Combine:
     case Kernel::Convert:
       break;
@@ -119,8 +145,7 @@ private:
     return {matrixLaunch(bits, step.count, columns)};
   }
 
-  Graph record(const Schedule &schedule, std::span<const Step> steps,
-               const uint32_t *tables) const {
+  Graph record(const Schedule &schedule, Run steps, const uint32_t *tables) const {
     const DeviceScope scope;
     Graph graph(features);
     Arguments arguments{arena.get(), twiddles.get(),     tables, twiddleWords, bits, 0,

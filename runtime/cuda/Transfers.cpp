@@ -1,6 +1,6 @@
 #include "runtime/cuda/Transfers.h"
 
-#include "runtime/cpu/Threads.h"
+#include "runtime/kernels/Threads.h"
 
 #include <algorithm>
 #include <cstring>
@@ -24,11 +24,11 @@ public:
   explicit constexpr Staging(size_t pieceWords) : pieceWords(pieceWords) {}
 
   void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream) {
-    const unsigned threads = cpu::threadCount();
+    const unsigned threads = threadCount();
     const std::unique_lock lock = lease(from.size());
     for (size_t start = 0; start < from.size(); start += pieceWords) {
       const size_t words = std::min(pieceWords, from.size() - start);
-      cpu::parallelCopy(bufferFor(start), from.subspan(start, words), threads);
+      parallelCopy(bufferFor(start), from.subspan(start, words), threads);
       if (start != 0)
         finishCopies(stream);
       startCopy(to + start, bufferFor(start), words, stream);
@@ -37,7 +37,7 @@ public:
   }
 
   void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream) {
-    const unsigned threads = cpu::threadCount();
+    const unsigned threads = threadCount();
     const std::unique_lock lock = lease(to.size());
     const auto wordsAt = [&](size_t start) { return std::min(pieceWords, to.size() - start); };
     startCopy(bufferFor(0), from, wordsAt(0), stream);
@@ -46,7 +46,7 @@ public:
       const size_t next = start + pieceWords;
       if (next < to.size())
         startCopy(bufferFor(next), from + next, wordsAt(next), stream);
-      cpu::parallelCopy(&to[start], {bufferFor(start), wordsAt(start)}, threads);
+      parallelCopy(&to[start], {bufferFor(start), wordsAt(start)}, threads);
       if (next < to.size())
         finishCopies(stream);
     }

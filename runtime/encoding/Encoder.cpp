@@ -66,7 +66,7 @@ unsigned Encoder::coefficientBits(const Scale &scale, double largest) const {
   return std::ilogb(bound + 1) + 2;
 }
 
-WidePolynomial Encoder::encode(const clear::Array &array, std::span<const int64_t> positions,
+WidePolynomial Encoder::encode(const Array &array, std::span<const int64_t> positions,
                                const Scale &scale, double largest, Secrecy secrecy) const {
   if (!plain.exact()) {
     auto slots = gather<ComplexSlots::Values>(positions, secrecy, [&](int64_t at) {

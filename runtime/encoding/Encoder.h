@@ -2,12 +2,12 @@
 
 #pragma once
 
-#include "runtime/clear/Program.h"
 #include "runtime/encoding/BitSlots.h"
 #include "runtime/encoding/PlainSpace.h"
 #include "runtime/encoding/SlotTransform.h"
 #include "runtime/encoding/WidePolynomial.h"
 #include "runtime/kernels/Ring.h"
+#include "runtime/math/Array.h"
 
 #include <memory>
 
@@ -26,8 +26,8 @@ public:
   /// The polynomial whose slots hold the elements at `positions`, as `Packing` gives them:
   /// round(scale * m) if approximate, else factor * m modulo t, centred. No element exceeds
   /// `largest` in magnitude, which matters only if approximate.
-  WidePolynomial encode(const clear::Array &array, std::span<const int64_t> positions,
-                        const Scale &scale, double largest, Secrecy secrecy) const;
+  WidePolynomial encode(const Array &array, std::span<const int64_t> positions, const Scale &scale,
+                        double largest, Secrecy secrecy) const;
 
   /// Such a polynomial's coefficients are under 2^bits in magnitude.
   unsigned coefficientBits(const Scale &scale, double largest) const;

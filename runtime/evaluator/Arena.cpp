@@ -1,5 +1,6 @@
 #include "runtime/evaluator/Arena.h"
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/encoding/Packing.h"
 
 #include <algorithm>
@@ -12,6 +13,16 @@ Ring evaluationRing(const Plan &plan) {
   Ring ring = plan.manifest.parameters.ring;
   ring.primes.insert(ring.primes.end(), plan.auxiliaryPrimes.begin(), plan.auxiliaryPrimes.end());
   return ring;
+}
+
+/// Results that are stored as coefficients are first copied to rows after the plan's own.
+Row spareRows(const Plan &plan) {
+  const Manifest &manifest = plan.manifest;
+  int64_t rows = 0;
+  if (headerFor(DocumentKind::Results, {}, manifest).holdsCoefficients())
+    for (const Output &output : manifest.outputs)
+      rows = std::max(rows, output.ciphertexts() * output.level.primes.size());
+  return rows * manifest.parameters.parts();
 }
 
 double largestIn(const Array &array) {
@@ -28,7 +39,8 @@ double largestIn(const Array &array) {
 
 Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
     : plan(plan), encoder(encoder),
-      backend(makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows, 1))),
+      backend(
+          makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows + spareRows(plan), 1))),
       algebra(*backend, evaluationRing(plan)), schedule(backend->prepare(plan.schedule)) {
   encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
   // All else is loaded again after an interruption, but the constants must be whole from here on.
@@ -61,13 +73,13 @@ void Arena::loadKey(const Document &key) {
   if (loadedKey.lock() == key.chunks.front())
     return;
   loadedKey.reset();
-  const Parameters &parameters = plan.manifest.parameters;
-  Batch out(plan.keys, parameters.digitEnds.size() * parameters.parts(),
-            parameters.ring.primes.size());
-  for (const uint32_t galois : plan.manifest.keys) {
-    const size_t index = std::ranges::find(key.header.keys, galois) - key.header.keys.begin();
-    algebra.load(out, key.header, key.block(index));
-    out.first += out.count * out.primes;
+  const uint32_t parts = plan.manifest.parameters.parts();
+  const std::vector<SwitchingKey> &held = key.header.keys;
+  for (size_t index = 0; index < plan.keys.size(); ++index) {
+    const Block &block =
+        key.block(std::ranges::find(held, plan.manifest.keys[index]) - held.begin());
+    const Batch out(plan.keys[index], block.shape.ciphertexts * parts, block.shape.primes);
+    algebra.load(out, key.header, block);
   }
   algebra.flush();
   loadedKey = key.chunks.front();
@@ -75,7 +87,7 @@ void Arena::loadKey(const Document &key) {
 
 Batch Arena::ciphertexts(const Port &port, Row first) const {
   return {first, static_cast<uint32_t>(port.ciphertexts() * plan.manifest.parameters.parts()),
-          port.primes};
+          port.level.primes.positions()};
 }
 
 void Arena::loadInput(size_t input, const Header &header, const Block &block) {
@@ -84,7 +96,7 @@ void Arena::loadInput(size_t input, const Header &header, const Block &block) {
 
 void Arena::copyInput(size_t input, Algebra &source, const Batch &tile, uint32_t first) {
   algebra.flush();
-  const Row offset = first * plan.manifest.parameters.parts() * tile.primes;
+  const Row offset = first * plan.manifest.parameters.parts() * tile.limbs();
   source.copy(*backend, plan.inputs[input] + offset, tile);
 }
 
@@ -96,9 +108,18 @@ void Arena::execute() {
 SharedChunk Arena::results(const Header &header, int64_t rows) {
   auto chunk = std::make_shared<Chunk>(header, rows);
   auto block = chunk->blocks.begin();
-  for (size_t index = 0; index < header.outputs.size(); ++index)
-    if (header.outputs[index].anyRows == (rows != 0))
-      algebra.store(ciphertexts(header.outputs[index], plan.outputs[index]), *block++);
+  for (size_t index = 0; index < header.outputs.size(); ++index) {
+    const Output &output = header.outputs[index];
+    if (output.anyRows != (rows != 0))
+      continue;
+    Batch result = ciphertexts(output, plan.outputs[index]);
+    if (header.holdsCoefficients()) {
+      const Batch spare = ciphertexts(output, plan.rows);
+      algebra.sum(spare, {{result}});
+      result = spare;
+    }
+    algebra.store(result, header, *block++);
+  }
   return chunk;
 }
 

@@ -17,6 +17,8 @@ size_t indexOf(const std::string &name, const Manifest &manifest) {
 bool covers(const Input &expected, const Input &given) {
   if (expected.isPublic || !std::equal_to<Port>()(expected, given))
     return false;
+  if (!expected.columns.empty() && !given.columns.empty() && expected.columns != given.columns)
+    return false;
   if (expected.high.empty() || given.high.empty())
     return true;
   Shape shape;
@@ -62,14 +64,16 @@ private:
 };
 
 Header Evaluator::resultsHeader(const Header &key) const {
-  return {DocumentKind::Results, key.keySet, key.parameters, false, {}, {}, manifest().outputs};
+  Header header = headerFor(DocumentKind::Results, key.keySet, manifest());
+  header.outputs = manifest().outputs;
+  return header;
 }
 
 Header Evaluator::check(const Header &key, std::span<const Source> ciphertexts) const {
   requireKind(key, DocumentKind::EvaluationKey);
   key.requireParameters(manifest().parameters);
-  for (const uint32_t galois : manifest().keys)
-    if (std::ranges::count(key.keys, galois) == 0)
+  for (const SwitchingKey &needed : manifest().keys)
+    if (std::ranges::count(key.keys, needed) == 0)
       throw Error(Error::Kind::KeyMismatch,
                   key.describe() + " lacks a key that this program needs; make new keys from its "
                                    "manifest");
@@ -85,7 +89,7 @@ Header Evaluator::check(const Header &key, std::span<const Source> ciphertexts) 
         throw Error(Error::Kind::KeyMismatch,
                     "'" + input.name +
                         "' was encrypted for another program, with other inputs, "
-                        "shapes or ranges; encrypt it with this one's manifest");
+                        "shapes, columns or ranges; encrypt it with this one's manifest");
       if (given[index])
         throw Error(Error::Kind::Input, "two ciphertexts hold the input '" + input.name + "'");
       given[index] = true;

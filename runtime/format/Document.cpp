@@ -12,11 +12,6 @@
 namespace ringsmith {
 namespace {
 
-uint32_t rowWords(const Header &header) {
-  const Ring &ring = header.parameters.ring;
-  return header.kind == DocumentKind::SecretKey ? ring.degree : ring.length();
-}
-
 /// Larger blocks bypass the heap, which would keep freed chunks of a stream for each thread.
 constexpr size_t mappedWords = 1 << 18;
 
@@ -50,6 +45,22 @@ std::string nameOf(DocumentKind kind) {
   return names.at(static_cast<size_t>(kind));
 }
 
+Header headerFor(DocumentKind kind, const KeySetId &keySet, const Manifest &manifest) {
+  Header header;
+  header.kind = kind;
+  header.keySet = keySet;
+  header.parameters = manifest.parameters;
+  header.version1 = manifest.version1;
+  return header;
+}
+
+std::string hexadecimal(std::span<const uint8_t> bytes) {
+  std::string text;
+  for (const uint8_t byte : bytes)
+    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return text;
+}
+
 std::vector<const Port *> Header::ports(bool anyRows) const {
   std::vector<const Port *> found;
   const auto collect = [&](const auto &list) {
@@ -67,40 +78,36 @@ int64_t Header::chunkRows() const {
   return free.empty() ? 0 : free.front()->shape.front();
 }
 
+uint32_t Header::rowWords() const {
+  const Ring &ring = parameters.ring;
+  return kind == DocumentKind::SecretKey || holdsCoefficients() ? ring.degree : ring.length();
+}
+
 std::vector<BlockShape> Header::blocks(bool anyRows) const {
   const uint32_t parts = seeded ? 1 : parameters.parts();
   if (kind == DocumentKind::SecretKey)
-    return {{1, 1, 1}};
+    return {{1, 1, {0}}};
   if (kind == DocumentKind::PublicKey)
-    return {{1, parts, parameters.primes()}};
-  std::vector<BlockShape> shapes(keys.size(),
-                                 {static_cast<int64_t>(parameters.digitEnds.size()), parts,
-                                  static_cast<uint32_t>(parameters.ring.primes.size())});
+    return {{1, parts, parameters.q().positions()}};
+  std::vector<BlockShape> shapes;
+  shapes.reserve(keys.size());
+  for (const SwitchingKey &key : keys)
+    shapes.push_back({std::ssize(key.gadget.digitEnds), parts, key.positions()});
   for (const Port *port : ports(anyRows))
-    shapes.push_back({port->ciphertexts(), parts, port->primes});
+    shapes.push_back({port->ciphertexts(), parts, port->level.primes.positions()});
   return shapes;
-}
-
-double Header::chunkBytes(bool anyRows) const {
-  const double rowBytes = 4.0 * rowWords(*this);
-  double bytes = 0;
-  for (const BlockShape &shape : blocks(anyRows))
-    bytes += static_cast<double>(shape.rows()) * rowBytes + (seeded ? sizeof(Seed) : 0);
-  return bytes;
 }
 
 std::string Header::describe() const {
   std::string text = nameOf(kind);
   for (const Input &input : inputs)
     text += (&input == inputs.data() ? " " : ", ") + input.name;
-  text += " of key set ";
-  for (const uint8_t byte : std::span(keySet).first(4))
-    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  text += " of key set " + hexadecimal(std::span(keySet).first(4));
   return parameters.security != 0 ? text : text + " (insecure)";
 }
 
 void Header::requireParameters(const Parameters &expected) const {
-  if (writeParameters(parameters) != writeParameters(expected))
+  if (parameters != expected)
     throw Error(Error::Kind::KeyMismatch,
                 describe() + " was made for other parameters than this program's; use its own "
                              "manifest, or compile with manifest= to keep earlier keys");
@@ -113,7 +120,7 @@ void Header::requireKeySet(const Header &key) const {
 }
 
 Block::Block(const Header &header, const BlockShape &shape) : shape(shape) {
-  const size_t size = shape.rows() * rowWords(header);
+  const size_t size = shape.rows() * header.rowWords();
   data = {size < mappedWords ? new uint32_t[size] : mapWords(size),
           Release{size, header.kind == DocumentKind::SecretKey}};
 }
@@ -128,8 +135,12 @@ void Block::Release::operator()(uint32_t *words) const {
 }
 
 Chunk::Chunk(const Header &header, int64_t rows) : rows(rows) {
-  requireMemory(header.chunkBytes(rows != 0), header.kind);
-  for (const BlockShape &shape : header.blocks(rows != 0))
+  const std::vector<BlockShape> shapes = header.blocks(rows != 0);
+  double words = 0;
+  for (const BlockShape &shape : shapes)
+    words += static_cast<double>(shape.rows()) * header.rowWords();
+  requireMemory(words * sizeof(uint32_t), header.kind);
+  for (const BlockShape &shape : shapes)
     blocks.emplace_back(header, shape);
 }
 

@@ -1,4 +1,4 @@
-// Keys and ciphertexts, in memory as in their files: a header, then chunks of blocks of rows.
+// Keys and ciphertexts in memory: a header, then chunks of blocks of rows.
 
 #pragma once
 
@@ -21,9 +21,9 @@ struct BlockShape {
   int64_t ciphertexts;
   /// Those that are stored: a seed stands for the second.
   uint32_t parts;
-  uint32_t primes;
+  Positions primes;
 
-  uint64_t rows() const { return static_cast<uint64_t>(ciphertexts) * parts * primes; }
+  uint64_t rows() const { return static_cast<uint64_t>(ciphertexts) * parts * primes.size(); }
 };
 
 struct Header {
@@ -33,9 +33,15 @@ struct Header {
   /// Whether each ciphertext stores its first part alone.
   bool seeded = false;
   /// Of an evaluation key, of inputs and of results: the manifest's entries for what is here.
-  std::vector<uint32_t> keys;
+  std::vector<SwitchingKey> keys;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  /// As in the manifest that this was made from, or the file that it was read from.
+  std::optional<Version1> version1;
+
+  /// Rows are transformed, except under Phi_m: there the coefficients take half the words.
+  bool holdsCoefficients() const { return parameters.ring.cyclotomic != 0 && !version1; }
+  uint32_t rowWords() const;
 
   /// The inputs or outputs with a free first axis, or those without.
   std::vector<const Port *> ports(bool anyRows) const;
@@ -43,10 +49,6 @@ struct Header {
   int64_t chunkRows() const;
   /// The blocks of the first chunk, or of each later one.
   std::vector<BlockShape> blocks(bool anyRows) const;
-
-  /// The bytes of those blocks and their seeds. A double cannot overflow, and is exact for any
-  /// size that can be stored.
-  double chunkBytes(bool anyRows) const;
 
   /// Says what this is, and shows nothing secret.
   std::string describe() const;
@@ -56,8 +58,13 @@ struct Header {
   void requireKeySet(const Header &key) const;
 };
 
+/// The header of an empty document with a manifest's parameters and version.
+Header headerFor(DocumentKind kind, const KeySetId &keySet, const Manifest &manifest);
+
 /// "a secret key", and so on.
 std::string nameOf(DocumentKind kind);
+
+std::string hexadecimal(std::span<const uint8_t> bytes);
 
 /// A batch of ciphertexts. A secret key is one row instead: each coefficient, plus 1.
 class Block {

@@ -1,5 +1,6 @@
 #include "runtime/format/File.h"
 
+#include "runtime/format/Bitstream.h"
 #include "runtime/format/Json.h"
 #include "runtime/math/Sodium.h"
 
@@ -8,19 +9,21 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ringsmith {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "files hold words as they lie in memory");
+static_assert(std::endian::native == std::endian::little,
+              "files hold numbers as they lie in memory");
 
 constexpr std::array<char, 8> magic{'\x89', 'R', 'S', 'M', 'I', 'T', 'H', '\n'};
-constexpr uint32_t formatVersion = 1;
 /// In place of a record's rows.
 constexpr uint64_t endMark = UINT64_MAX;
 constexpr double maxChunkBytes = 0x1p42;
+/// Packed rows go to the sink in pieces of about this size, which are still in the cache.
+constexpr size_t pieceBytes = 1 << 18;
 
-using Digest = std::array<uint8_t, 32>;
 using Checksum = std::array<uint8_t, 16>;
 
 struct Preamble {
@@ -42,28 +45,47 @@ std::span<std::byte> bytesOf(T &value) {
   return std::as_writable_bytes(std::span(&value, 1));
 }
 
-Digest digestOf(const Parameters &parameters) {
-  const std::string text = writeParameters(parameters);
-  Digest digest;
-  startSodium();
-  crypto_generichash(digest.data(), digest.size(), reinterpret_cast<const uint8_t *>(text.data()),
-                     text.size(), nullptr, 0);
-  return digest;
-}
-
 void require(bool holds, const char *fault) {
   if (!holds)
     throw Error(Error::Kind::Format, fault);
 }
 
-std::vector<std::span<const std::byte>> payloadOf(const Chunk &chunk, bool seeded) {
-  std::vector<std::span<const std::byte>> payload;
-  for (const Block &block : chunk.blocks) {
-    if (seeded)
-      payload.emplace_back(std::as_bytes(std::span(block.seed)));
-    payload.push_back(std::as_bytes(block.words()));
+/// How one row lies in a file.
+struct RowFormat {
+  RowFormat(const Header &header, uint32_t prime)
+      : modulus(header.kind == DocumentKind::SecretKey ? 3 : header.parameters.ring.primes[prime]),
+        bits(header.version1 ? 32 : std::bit_width(modulus)),
+        bytes(size_t{header.rowWords()} * bits / 8) {}
+
+  uint32_t modulus;
+  unsigned bits;
+  size_t bytes;
+};
+
+/// Calls `visit(row, format)` for each row of a block.
+void forEachRow(const Header &header, auto &block, auto visit) {
+  const Positions &primes = block.shape.primes;
+  const size_t length = header.rowWords();
+  for (uint64_t index = 0; index < block.shape.rows(); ++index)
+    visit(block.words().subspan(index * length, length),
+          RowFormat(header, primes[index % primes.size()]));
+}
+
+/// Of the first chunk, or of each later one. A double cannot overflow, and is exact for any size
+/// that can be stored.
+double payloadBytes(const Header &header, bool anyRows) {
+  double bytes = 0;
+  for (const BlockShape &shape : header.blocks(anyRows)) {
+    bytes += header.seeded ? sizeof(Seed) : 0;
+    for (const uint32_t prime : shape.primes)
+      bytes += static_cast<double>(shape.ciphertexts * shape.parts) *
+               static_cast<double>(RowFormat(header, prime).bytes);
   }
-  return payload;
+  return bytes;
+}
+
+size_t roomForRow(const Header &header) {
+  return header.rowWords() * sizeof(uint32_t) + streamSlack;
 }
 
 } // namespace
@@ -133,7 +155,7 @@ void DocumentReader::readHeaderRecord() {
   require(preamble.magic == magic, "it is not a Ringsmith key or ciphertext");
   require(count == sizeof preamble, "it is cut short");
   checksums->add(bytesOf(preamble));
-  require(preamble.version == formatVersion,
+  require(preamble.version == 1 || preamble.version == formatVersion,
           "it is damaged, or of a newer format than this release of Ringsmith reads");
 
   const Extent extent = readFrame();
@@ -142,26 +164,20 @@ void DocumentReader::readHeaderRecord() {
   read(std::as_writable_bytes(std::span(text)));
   readChecksum();
   require(preamble.kind <= static_cast<uint32_t>(DocumentKind::Results), "its kind is unknown");
-  content = readHeader(static_cast<DocumentKind>(preamble.kind), preamble.keySet, text);
-  require(preamble.parameters == digestOf(content.parameters), "its parameters' hash is wrong");
+  content =
+      readHeader(preamble.version, static_cast<DocumentKind>(preamble.kind), preamble.keySet, text);
+  require(preamble.parameters == digestOfParameters(content), "its parameters' hash is wrong");
 }
 
 void DocumentReader::readBlock(Block &block) {
   if (content.seeded)
     read(bytesOf(block.seed));
-  const std::span<uint32_t> words = block.words();
-  const size_t length = words.size() / block.shape.rows();
-  for (uint64_t index = 0; index < block.shape.rows(); ++index) {
-    const std::span<uint32_t> row = words.subspan(index * length, length);
-    read(std::as_writable_bytes(row));
-    const uint32_t modulus = content.kind == DocumentKind::SecretKey
-                                 ? 3
-                                 : content.parameters.ring.primes[index % block.shape.primes];
-    uint32_t outside = 0;
-    for (const uint32_t word : row)
-      outside |= static_cast<uint32_t>(word >= modulus);
-    require(outside == 0, "it is damaged: a residue is not under its prime");
-  }
+  packed.resize(roomForRow(content));
+  forEachRow(content, block, [&](std::span<uint32_t> row, const RowFormat &format) {
+    read(std::span(packed).first(format.bytes));
+    require(unpackWords(packed.data(), format.bits, row) < format.modulus,
+            "it is damaged: a residue is not under its prime");
+  });
 }
 
 SharedChunk DocumentReader::readChunk() {
@@ -181,7 +197,7 @@ SharedChunk DocumentReader::readChunk() {
   require(first ? rows == 0 : rows >= 1 && rows <= full && (lastRows == 0 || lastRows == full),
           "it is damaged: a chunk has a wrong number of rows");
   lastRows = rows;
-  const double expected = content.chunkBytes(!first);
+  const double expected = payloadBytes(content, !first);
   require(expected <= maxChunkBytes, "a chunk may have at most 4 TiB");
   require(static_cast<double>(extent.length) == expected,
           "it is damaged: a chunk has a wrong length");
@@ -212,43 +228,58 @@ Document DocumentReader::readAll() {
 }
 
 DocumentWriter::DocumentWriter(const Header &header, ByteSink sink)
-    : sink(std::move(sink)), checksums(std::make_unique<ChecksumChain>()), seeded(header.seeded) {
-  Preamble preamble{magic, formatVersion, static_cast<uint32_t>(header.kind), header.keySet,
-                    digestOf(header.parameters)};
+    : header(header), sink(std::move(sink)), checksums(std::make_unique<ChecksumChain>()),
+      packed(pieceBytes + roomForRow(header)) {
+  Preamble preamble{magic, header.version1 ? 1 : formatVersion, static_cast<uint32_t>(header.kind),
+                    header.keySet, digestOfParameters(header)};
   put(bytesOf(preamble));
   const std::string text = writeHeader(header);
-  writeRecord(0, {std::as_bytes(std::span(text))});
+  writeFrame(0, text.size());
+  put(std::as_bytes(std::span(text)));
+  writeChecksum();
 }
 
 DocumentWriter::~DocumentWriter() = default;
 
-// In pieces that are still in the cache when the sink reads them.
 void DocumentWriter::put(std::span<const std::byte> data) {
-  while (!data.empty()) {
-    const std::span<const std::byte> piece = data.first(std::min(data.size(), size_t{1} << 20));
-    checksums->add(piece);
-    sink(piece);
-    data = data.subspan(piece.size());
-  }
+  checksums->add(data);
+  sink(data);
 }
 
-void DocumentWriter::writeRecord(uint64_t rows,
-                                 const std::vector<std::span<const std::byte>> &payload) {
-  Frame frame{records++, rows, 0};
-  for (const std::span<const std::byte> part : payload)
-    frame.length += part.size();
+void DocumentWriter::writeFrame(uint64_t rows, uint64_t length) {
+  Frame frame{records++, rows, length};
   put(bytesOf(frame));
-  for (const std::span<const std::byte> part : payload)
-    put(part);
+}
+
+void DocumentWriter::writeChecksum() {
   Checksum checksum = checksums->take();
   put(bytesOf(checksum));
 }
 
-void DocumentWriter::write(const Chunk &chunk) {
-  writeRecord(chunk.rows, payloadOf(chunk, seeded));
+void DocumentWriter::writeBlock(const Block &block) {
+  if (header.seeded)
+    put(std::as_bytes(std::span(block.seed)));
+  size_t filled = 0;
+  forEachRow(header, block, [&](std::span<const uint32_t> row, const RowFormat &format) {
+    if (filled >= pieceBytes)
+      put(std::span(packed).first(std::exchange(filled, 0)));
+    packWords(row, format.bits, &packed[filled]);
+    filled += format.bytes;
+  });
+  put(std::span(packed).first(filled));
 }
 
-void DocumentWriter::finish() { writeRecord(endMark, {}); }
+void DocumentWriter::write(const Chunk &chunk) {
+  writeFrame(chunk.rows, static_cast<uint64_t>(payloadBytes(header, chunk.rows != 0)));
+  for (const Block &block : chunk.blocks)
+    writeBlock(block);
+  writeChecksum();
+}
+
+void DocumentWriter::finish() {
+  writeFrame(endMark, 0);
+  writeChecksum();
+}
 
 DocumentFile::DocumentFile(const std::filesystem::path &path, const Header &header)
     : file(path, header.kind == DocumentKind::SecretKey),
@@ -263,7 +294,7 @@ uint64_t fileSize(const Document &document) {
   uint64_t size = sizeof(Preamble) + writeHeader(document.header).size() +
                   (document.chunks.size() + 2) * (sizeof(Frame) + sizeof(Checksum));
   for (const SharedChunk &chunk : document.chunks)
-    size += static_cast<uint64_t>(document.header.chunkBytes(chunk->rows != 0));
+    size += static_cast<uint64_t>(payloadBytes(document.header, chunk->rows != 0));
   return size;
 }
 

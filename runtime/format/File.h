@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "runtime/encoding/Secret.h"
 #include "runtime/format/Bytes.h"
 #include "runtime/format/Document.h"
 #include "runtime/math/Error.h"
@@ -42,6 +43,7 @@ private:
   ByteSource &bytes;
   std::unique_ptr<ChecksumChain> checksums;
   Header content;
+  SecretVector<std::byte> packed;
   uint64_t records = 0;
   int64_t lastRows = 0;
   bool ended = false;
@@ -58,12 +60,15 @@ public:
   void finish();
 
 private:
-  void writeRecord(uint64_t rows, const std::vector<std::span<const std::byte>> &payload);
+  void writeFrame(uint64_t rows, uint64_t length);
+  void writeBlock(const Block &block);
+  void writeChecksum();
   void put(std::span<const std::byte> data);
 
+  Header header;
   ByteSink sink;
   std::unique_ptr<ChecksumChain> checksums;
-  bool seeded;
+  SecretVector<std::byte> packed;
   uint64_t records = 0;
 };
 

@@ -1,194 +1,117 @@
-// Each record lists its fields once, in `fields`, for both the reader and the writer.
-
 #include "runtime/format/Json.h"
 
+#include "runtime/format/Fields.h"
 #include "runtime/format/Validate.h"
-#include "runtime/math/Error.h"
+#include "runtime/format/Version1.h"
+#include "runtime/math/Sodium.h"
 
-#include <nlohmann/json.hpp>
-
-#include <utility>
-
-namespace ringsmith {
-namespace {
-
-using Json = nlohmann::json;
-
-constexpr uint32_t manifestVersion = 1;
-constexpr std::string_view manifestFormat = "ringsmith-manifest";
+namespace ringsmith::json {
 
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
-std::vector<std::string_view> names(Transform /*tag*/) { return {"ntt", "dgt"}; }
-std::vector<std::string_view> names(ValueType::Kind /*tag*/) {
-  return {"real", "complex", "integer", "bit", "modular", "polynomial"};
-}
-
-void fields(Is<Parameters> auto &parameters, auto &field) {
+static void fields(Is<Parameters> auto &parameters, auto &field) {
   field("scheme", parameters.scheme);
   field("ring_degree", parameters.ring.degree);
   field("cyclotomic", parameters.ring.cyclotomic);
   field("transform", parameters.ring.transform);
   field("primes", parameters.ring.primes);
   field("special_primes", parameters.specialPrimes);
-  field("digit_ends", parameters.digitEnds);
   field("plain_modulus", parameters.plain.modulus);
   field("slot_bits", parameters.plain.slotBits);
   field("polynomial_length", parameters.plain.polynomialLength);
+  field("sparse_weight", parameters.sparseWeight);
   field("security", parameters.security);
 }
 
-void fields(Is<ValueType> auto &type, auto &field) {
-  field("kind", type.kind);
-  field("modulus", type.modulus);
-  field("length", type.length);
+static void fields(Is<Window> auto &window, auto &field) {
+  field("first", window.first);
+  field("end", window.end);
 }
 
-void fields(Is<Placement> auto &placement, auto &field) {
-  field("shift", placement.shift);
-  field("bits", placement.bits);
-}
-
-void levelFields(auto &level, auto &field) {
+static void fields(Is<Level> auto &level, auto &field) {
   field("primes", level.primes);
   field("scale", level.scale.real);
   field("factor", level.scale.factor);
 }
 
-void portFields(auto &port, auto &field) {
+static void fields(Is<SwitchingKey> auto &key, auto &field) {
+  field("galois", key.galois);
+  field("primes", key.gadget.primes);
+  field("special", key.gadget.special);
+  field("digit_ends", key.gadget.digitEnds);
+  field("from", key.from);
+  field("to", key.to);
+}
+
+static void fields(Is<ValueType> auto &type, auto &field) {
+  field("kind", type.kind);
+  field("modulus", type.modulus);
+  field("length", type.length);
+}
+
+static void portFields(auto &port, auto &field) {
   field("name", port.name);
   field("type", port.type);
   field("shape", port.shape);
   field("any_rows", port.anyRows);
   field("layout", port.layout);
-  levelFields(port, field);
+  fields(port.level, field);
 }
 
-void fields(Is<Level> auto &level, auto &field) { levelFields(level, field); }
-
-void fields(Is<Input> auto &input, auto &field) {
+static void fields(Is<Input> auto &input, auto &field) {
   portFields(input, field);
   field("public", input.isPublic);
   field("range_shape", input.rangeShape);
   field("low", input.low);
   field("high", input.high);
+  field("columns", input.columns, IfAny{});
 }
 
-void fields(Is<Limits> auto &limits, auto &field) {
+static void fields(Is<Limits> auto &limits, auto &field) {
   field("low", limits.low);
   field("high", limits.high);
   field("overshoot", limits.overshoot);
 }
 
-void fields(Is<Output> auto &output, auto &field) {
+static void fields(Is<Output> auto &output, auto &field) {
   portFields(output, field);
   field("bound_bits", output.boundBits);
   field("noise_bits", output.noiseBits);
   field("flooding", output.flooding);
-  field("limits", output.limits);
+  field("limits", output.limits, IfAny{});
 }
 
-void commonFields(auto &record, auto &field) {
+static void commonFields(auto &record, auto &field) {
   field("parameters", record.parameters);
   field("inputs", record.inputs);
   field("outputs", record.outputs);
   field("keys", record.keys);
 }
 
-void fields(Is<Manifest> auto &manifest, auto &field) {
+static void fields(Is<Manifest> auto &manifest, auto &field) {
   commonFields(manifest, field);
   field("structure", manifest.structure);
   field("levels", manifest.levels);
-  field("packing", manifest.packing);
 }
 
-void fields(Is<Header> auto &header, auto &field) {
+static void fields(Is<Header> auto &header, auto &field) {
   commonFields(header, field);
   field("seeded", header.seeded);
 }
 
-template <typename T>
-constexpr bool isList = false;
-template <typename T>
-constexpr bool isList<std::vector<T>> = true;
+} // namespace ringsmith::json
 
-template <typename T>
-constexpr bool isOptional = false;
-template <typename T>
-constexpr bool isOptional<std::optional<T>> = true;
+namespace ringsmith {
+namespace {
 
-template <typename T>
-Json write(const T &value) {
-  if constexpr (std::same_as<T, long double>) {
-    const bool whole = value >= -0x1p63L && value < 0x1p63L && value == std::floor(value);
-    return whole ? Json(static_cast<int64_t>(value)) : Json(static_cast<double>(value));
-  } else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
-    return value;
-  } else if constexpr (std::is_enum_v<T>) {
-    return names(value)[static_cast<size_t>(value)];
-  } else if constexpr (isList<T>) {
-    Json list = Json::array();
-    for (const auto &element : value)
-      list.push_back(write(element));
-    return list;
-  } else {
-    Json object;
-    auto field = [&](const char *name, const auto &member) {
-      if constexpr (!isOptional<std::remove_cvref_t<decltype(member)>>)
-        object[name] = write(member);
-      else if (member)
-        object[name] = write(*member);
-    };
-    fields(value, field);
-    return object;
-  }
-}
+using json::Json;
 
-/// Unlike the library's conversions, this never wraps or truncates a number.
-template <typename T>
-void read(const Json &json, T &value, const char *name) {
-  const auto expect = [&](bool holds) {
-    if (!holds)
-      throw Error(Error::Kind::Format, "'" + std::string(name) + "' has an invalid value");
-  };
-  if constexpr (std::same_as<T, bool>) {
-    expect(json.is_boolean());
-    value = json.get<bool>();
-  } else if constexpr (std::is_integral_v<T>) {
-    expect(json.is_number_unsigned()
-               ? std::in_range<T>(json.get<uint64_t>())
-               : json.is_number_integer() && std::in_range<T>(json.get<int64_t>()));
-    value = json.get<T>();
-  } else if constexpr (std::is_floating_point_v<T>) {
-    expect(json.is_number());
-    value = json.get<T>();
-  } else if constexpr (std::same_as<T, std::string>) {
-    expect(json.is_string());
-    value = json.get<std::string>();
-  } else if constexpr (std::is_enum_v<T>) {
-    std::string text;
-    read(json, text, name);
-    const std::vector<std::string_view> choices = names(value);
-    const auto choice = std::ranges::find(choices, text);
-    expect(choice != choices.end());
-    value = static_cast<T>(choice - choices.begin());
-  } else if constexpr (isOptional<T>) {
-    read(json, value.emplace(), name);
-  } else if constexpr (isList<T>) {
-    expect(json.is_array());
-    for (const Json &element : json)
-      read(element, value.emplace_back(), name);
-  } else {
-    expect(json.is_object());
-    auto field = [&](const char *key, auto &member) {
-      if (json.contains(key))
-        read(json[key], member, key);
-      else if (!isOptional<std::remove_cvref_t<decltype(member)>>)
-        throw Error(Error::Kind::Format, "'" + std::string(key) + "' is missing");
-    };
-    fields(value, field);
-  }
+constexpr std::string_view manifestFormat = "ringsmith-manifest";
+
+void require(bool holds, const std::string &fault) {
+  if (!holds)
+    throw Error(Error::Kind::Format, fault);
 }
 
 /// Refuses deep nesting before the text becomes a tree.
@@ -225,42 +148,95 @@ Json parse(std::string_view text) {
   return Json::parse(text);
 }
 
+/// Programs print one double in many ways, so whole ones become integers, and others their bits.
+void respellDoubles(Json &tree) {
+  if (tree.is_structured()) {
+    std::ranges::for_each(tree, respellDoubles);
+  } else if (tree.is_number_float()) {
+    const auto value = tree.get<double>();
+    tree = json::isWhole(value) ? Json(static_cast<int64_t>(value))
+                                : Json(std::to_string(std::bit_cast<uint64_t>(value)));
+  }
+}
+
+Digest hash(std::string_view text) {
+  Digest digest;
+  startSodium();
+  crypto_generichash(digest.data(), digest.size(), reinterpret_cast<const uint8_t *>(text.data()),
+                     text.size(), nullptr, 0);
+  return digest;
+}
+
+/// It is taken from what the fields mean, so no way of formatting them changes it.
+std::string digestOf(const Manifest &manifest) {
+  Json tree = json::write(manifest);
+  respellDoubles(tree);
+  return hexadecimal(hash(tree.dump()));
+}
+
+Json treeOf(const Header &header) {
+  const Json tree = json::write(header);
+  return header.version1 ? version1::downgrade(tree, *header.version1) : tree;
+}
+
 } // namespace
 
 std::string writeManifest(const Manifest &manifest) {
-  Json json = write(manifest);
-  json["format"] = manifestFormat;
-  json["version"] = manifestVersion;
-  json["insecure"] = manifest.parameters.security == 0;
-  return json.dump(1);
+  Json tree = json::write(manifest);
+  if (manifest.version1)
+    tree = version1::downgrade(tree, *manifest.version1);
+  else
+    tree["digest"] = digestOf(manifest);
+  tree["format"] = manifestFormat;
+  tree["version"] = manifest.version1 ? 1 : formatVersion;
+  tree["insecure"] = manifest.parameters.security == 0;
+  return tree.dump(1);
 }
 
 Manifest readManifest(std::string_view text) try {
-  const Json json = parse(text);
-  if (!json.contains("format") || json["format"] != manifestFormat || !json.contains("version"))
-    throw Error(Error::Kind::Format, "it is not a Ringsmith manifest");
-  uint32_t version = 0;
-  read(json["version"], version, "version");
-  if (version != manifestVersion)
-    throw Error(Error::Kind::Format, "it has format version " + std::to_string(version) +
-                                         ", and this release reads version 1; upgrade Ringsmith");
+  Json tree = parse(text);
+  require(tree.contains("format") && tree["format"] == manifestFormat && tree.contains("version"),
+          "it is not a Ringsmith manifest");
+  tree.erase("format");
+  const auto version = json::take<uint32_t>(tree, "version");
+  require(version == 1 || version == formatVersion,
+          "it has format version " + std::to_string(version) + ", and this release reads up to " +
+              std::to_string(formatVersion) + "; upgrade Ringsmith");
+  const bool insecure = json::take<bool>(tree, "insecure");
+
   Manifest manifest;
-  read(json, manifest, "manifest");
+  std::string digest;
+  if (version == 1)
+    manifest.version1 = version1::upgrade(tree);
+  else
+    digest = json::take<std::string>(tree, "digest");
+  json::read(tree, manifest, "manifest");
+  // A broken rule says more than a wrong digest, so it comes first.
   validate(manifest);
+  require(version == 1 || digest == digestOf(manifest),
+          "it is damaged: its fields do not match its digest; get a new copy");
+  require(insecure == (manifest.parameters.security == 0),
+          "it is damaged: 'insecure' does not match 'security'");
   return manifest;
 } catch (const Error &error) {
   throw Error(error.kind, std::string("invalid manifest: ") + error.what());
 }
 
-std::string writeParameters(const Parameters &parameters) { return write(parameters).dump(); }
+Digest digestOfParameters(const Header &header) {
+  return hash(treeOf(header)["parameters"].dump());
+}
 
-std::string writeHeader(const Header &header) { return write(header).dump(); }
+std::string writeHeader(const Header &header) { return treeOf(header).dump(); }
 
-Header readHeader(DocumentKind kind, const KeySetId &keySet, std::string_view text) {
+Header readHeader(uint32_t version, DocumentKind kind, const KeySetId &keySet,
+                  std::string_view text) {
   Header header;
   header.kind = kind;
   header.keySet = keySet;
-  read(parse(text), header, "header");
+  Json tree = parse(text);
+  if (version == 1)
+    header.version1 = version1::upgrade(tree);
+  json::read(tree, header, "header");
   validate(header);
   return header;
 }

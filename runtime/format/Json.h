@@ -9,11 +9,17 @@ namespace ringsmith {
 /// Longer manifests and headers are refused.
 inline constexpr size_t maxJsonBytes = size_t{1} << 26;
 
-/// Equal parameters give equal text.
-std::string writeParameters(const Parameters &parameters);
+/// The version of new manifests, keys and ciphertexts.
+inline constexpr uint32_t formatVersion = 2;
 
-/// All of a header but its kind and key set.
+using Digest = std::array<uint8_t, 32>;
+
+/// BLAKE2b-256 of the header's `parameters`, as `writeHeader` spells them.
+Digest digestOfParameters(const Header &header);
+
+/// All of a header but its version, its kind and its key set.
 std::string writeHeader(const Header &header);
-Header readHeader(DocumentKind kind, const KeySetId &keySet, std::string_view json);
+Header readHeader(uint32_t version, DocumentKind kind, const KeySetId &keySet,
+                  std::string_view json);
 
 } // namespace ringsmith

@@ -3,35 +3,12 @@
 #pragma once
 
 #include "runtime/encoding/Layout.h"
-#include "runtime/encoding/PlainSpace.h"
-#include "runtime/kernels/Ring.h"
+#include "runtime/format/Parameters.h"
 
 #include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace ringsmith {
-
-/// The part of a manifest that keys and ciphertexts are bound to.
-struct Parameters {
-  /// "ckks", "bfv", "bgv" or "ltv".
-  std::string scheme;
-  /// Its primes are those of Q, bottom first, and then the `specialPrimes` of P.
-  Ring ring;
-  uint32_t specialPrimes = 0;
-  /// Key switching cuts Q into digits; digit j ends before the prime `digitEnds[j]`. Both this and
-  /// P are empty if the program switches no keys.
-  std::vector<uint32_t> digitEnds;
-  PlainSpace plain;
-  /// 128, 192 or 256; 0 if insecure.
-  uint32_t security = 0;
-
-  /// The number of primes in Q.
-  uint32_t primes() const { return ring.primes.size() - specialPrimes; }
-  /// The number of polynomials in a ciphertext.
-  uint32_t parts() const { return scheme == "ltv" ? 1 : 2; }
-};
 
 struct ValueType {
   enum class Kind : uint8_t { Real, Complex, Integer, Bit, Modular, Polynomial };
@@ -46,6 +23,10 @@ struct ValueType {
   bool operator==(const ValueType &) const = default;
 };
 
+constexpr auto namesOf(ValueType::Kind /*tag*/) {
+  return std::array{"real", "complex", "integer", "bit", "modular", "polynomial"};
+}
+
 /// An input or an output.
 struct Port {
   std::string name;
@@ -54,10 +35,9 @@ struct Port {
   /// row, since zeros may be out of range.
   Shape shape;
   bool anyRows = false;
-  /// The rest describes ciphertexts, which use the first `primes` primes and are transformed.
+  /// The rest describes ciphertexts, and so not a public input.
   Layout layout;
-  uint32_t primes = 0;
-  Scale scale;
+  Level level;
 
   int64_t ciphertexts() const { return ciphertextCount(shape, layout); }
   bool operator==(const Port &) const = default;
@@ -70,6 +50,8 @@ struct Input : Port {
   /// int64.
   Shape rangeShape;
   std::vector<long double> low, high;
+  /// The names along the last axis, if it has any.
+  std::vector<std::string> columns;
 };
 
 /// The true values of a real result lie in [low, high], and decryption clamps them to it. Before
@@ -88,27 +70,28 @@ struct Output : Port {
   std::optional<Limits> limits;
 };
 
-/// One rung of the modulus chain.
-struct Level {
-  uint32_t primes = 0;
-  Scale scale;
-};
+/// How a circuit returns its outputs.
+enum class Structure : uint8_t { Value, Tuple, Dict };
 
-/// Stands for the relinearization key among Galois elements.
-inline constexpr uint32_t relinearizationKey = 0;
+constexpr auto namesOf(Structure /*tag*/) { return std::array{"value", "tuple", "dict"}; }
+
+/// What format version 1 says beside the rest: the digits that all keys share, and a name for the
+/// layouts, which only the first release reads.
+struct Version1 {
+  std::vector<uint32_t> digitEnds;
+  std::string packing;
+};
 
 struct Manifest {
   Parameters parameters;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
-  /// How the circuit returns its outputs: "value", "tuple" or "dict".
-  std::string structure;
-  /// The switching keys, as Galois elements g. For digit j, a key's phase is small noise plus
-  /// P * s(X^g), or P * s^2, modulo the primes of that digit, and the noise alone modulo the rest.
-  std::vector<uint32_t> keys;
-  /// The compiler's choices, which a later program must repeat to take the same ciphertexts.
+  Structure structure = Structure::Value;
+  std::vector<SwitchingKey> keys;
+  /// From the bottom up. A later program that takes the same keys and ciphertexts keeps to these.
   std::vector<Level> levels;
-  std::string packing;
+  /// The clients of such a manifest make files of that version, which its executable can read.
+  std::optional<Version1> version1;
 
   /// The rows of one chunk, or 0 if no input takes any number of rows.
   int64_t chunkRows() const {
@@ -119,11 +102,12 @@ struct Manifest {
   }
 };
 
-/// Deterministic JSON.
+/// Deterministic JSON, in the manifest's own version. Throws an `Error` of kind `Format` if that is
+/// version 1, and the manifest has levels, layouts or keys that version 1 cannot describe.
 std::string writeManifest(const Manifest &manifest);
 
-/// Trusts nothing: throws an `Error` of kind `Format` unless the manifest is sound and as secure as
-/// it claims.
+/// Trusts nothing: throws an `Error` of kind `Format` unless the manifest is sound, undamaged
+/// and as secure as it claims.
 Manifest readManifest(std::string_view json);
 
 } // namespace ringsmith

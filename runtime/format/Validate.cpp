@@ -71,52 +71,82 @@ void validatePlainSpace(const PlainSpace &plain, const Ring &ring) {
             "an approximate plaintext has half the degree as slots");
 }
 
-void validateSecurity(const Parameters &parameters) {
+/// Whatever is encrypted under a secret is as safe as the table says for that secret and modulus.
+void validateSecurity(const Parameters &parameters, SecretKind secret, const Positions &primes) {
   const uint32_t security = parameters.security;
   if (security == 0)
     return;
-  require(security == 128 || security == 192 || security == 256,
-          "security must be 128, 192, 256, or 0 if insecure");
-  require(parameters.scheme != "ltv", "LTV is broken at useful sizes, and cannot claim security");
   double bits = 0;
-  for (const uint32_t prime : parameters.ring.primes)
-    bits += std::log2(prime);
-  const unsigned allowed = maxModulusBits(parameters.ring.degree, security);
+  for (const uint32_t position : primes)
+    bits += std::log2(parameters.ring.primes[position]);
+  const uint32_t degree = parameters.ring.degree;
+  const bool sparse = secret == SecretKind::Sparse;
+  const unsigned allowed = sparse ? maxSparseModulusBits(degree, parameters.sparseWeight, security)
+                                  : maxModulusBits(degree, security);
   if (bits > allowed)
-    throw Error(Error::Kind::Format, "it claims " + std::to_string(security) +
-                                         "-bit security, which allows " + std::to_string(allowed) +
-                                         " bits of modulus at this degree, but has " +
-                                         std::to_string(std::lround(std::ceil(bits))));
+    throw Error(Error::Kind::Format,
+                "it claims " + std::to_string(security) + "-bit security, which allows " +
+                    std::to_string(allowed) + " bits of modulus at this degree" +
+                    (sparse ? " and a weight of " + std::to_string(parameters.sparseWeight) : "") +
+                    ", but has " + std::to_string(std::lround(std::ceil(bits))));
 }
 
 void validateParameters(const Parameters &parameters) {
-  const std::string &scheme = parameters.scheme;
-  require(parameters.plain.exact() ? scheme == "bfv" || scheme == "bgv" || scheme == "ltv"
-                                   : scheme == "ckks",
-          "the scheme is unknown, or does not fit the plaintext modulus");
-  validateRing(parameters.ring);
-  validatePlainSpace(parameters.plain, parameters.ring);
-  require(parameters.specialPrimes < parameters.ring.primes.size(), "Q must have a prime");
-  uint32_t start = 0;
-  for (const uint32_t end : parameters.digitEnds) {
-    require(end > start && end <= parameters.primes(), "digits must cut Q in rising order");
-    start = end;
-  }
-  validateSecurity(parameters);
-}
-
-void validateKeys(const std::vector<uint32_t> &keys, const Parameters &parameters) {
-  require(keys.size() <= maxKeys && distinct(keys), "it needs at most 4096 distinct keys");
-  require(keys.empty() || !parameters.digitEnds.empty(), "switching keys need digits");
   const Ring &ring = parameters.ring;
-  for (const uint32_t key : keys)
-    require(key == relinearizationKey ||
-                (ring.cyclotomic == 0 && key % 2 == 1 && key < 2 * ring.degree),
-            "a Galois element must be odd and under twice the degree, in X^N + 1");
+  const bool ltv = parameters.scheme == SchemeKind::Ltv;
+  require(parameters.plain.exact() == (parameters.scheme != SchemeKind::Ckks),
+          "the scheme does not fit the plaintext modulus");
+  validateRing(ring);
+  validatePlainSpace(parameters.plain, ring);
+  require(parameters.specialPrimes < ring.primes.size(), "Q must have a prime");
+  require(parameters.sparseWeight == 0 ||
+              (parameters.sparseWeight <= ring.degree && ring.cyclotomic == 0 && !ltv),
+          "a sparse secret needs X^N + 1, a weight of at most N, and another scheme than LTV");
+
+  const uint32_t security = parameters.security;
+  require(security == 0 || security == 128 || security == 192 || security == 256,
+          "security must be 128, 192, 256, or 0 if insecure");
+  require(security == 0 || !ltv, "LTV is broken at useful sizes, and cannot claim security");
 }
 
-void validateLevel(uint32_t primes, const Scale &scale, const Parameters &parameters) {
-  require(primes >= 1 && primes <= parameters.primes(), "a ciphertext must use primes of Q");
+bool isLevel(Window window, const Parameters &parameters) {
+  return window.first < window.end && parameters.q().contains(window);
+}
+
+void validateGadget(const Gadget &gadget, const Parameters &parameters) {
+  const Window own = gadget.primes;
+  const Window special = gadget.special;
+  require(isLevel(own, parameters), "a key must serve primes of Q");
+  require(special.first <= special.end && special.end <= parameters.ring.primes.size() &&
+              (special.size() == 0 || special.first >= own.end || special.end <= own.first),
+          "a key's special primes must be of the ring, and not among those that it serves");
+  for (size_t j = 0; j < gadget.digitEnds.size(); ++j)
+    require(gadget.digit(j).first < gadget.digit(j).end, "a key's digits must be in rising order");
+  require(!gadget.digitEnds.empty() && gadget.digitEnds.back() == own.end,
+          "a key's digits must end where its primes do");
+}
+
+void validateKeys(const std::vector<SwitchingKey> &keys, const Parameters &parameters) {
+  require(keys.size() <= maxKeys, "it may have at most 4096 keys");
+  const Ring &ring = parameters.ring;
+  for (const SwitchingKey &key : keys) {
+    require(std::ranges::count(keys, key) == 1, "it needs distinct keys");
+    require(key.galois == relinearizationKey ||
+                (ring.cyclotomic == 0 && key.galois % 2 == 1 && key.galois < 2 * ring.degree),
+            "a Galois element must be odd and under twice the degree, in X^N + 1");
+    require(parameters.sparseWeight != 0 ||
+                (key.from == SecretKind::Main && key.to == SecretKind::Main),
+            "a key names the sparse secret, which has no weight");
+    validateGadget(key.gadget, parameters);
+    validateSecurity(parameters, key.to, key.positions());
+  }
+  // That of the public key, and so of every ciphertext.
+  validateSecurity(parameters, SecretKind::Main, parameters.q().positions());
+}
+
+void validateLevel(const Level &level, const Parameters &parameters) {
+  require(isLevel(level.primes, parameters), "a ciphertext must use primes of Q");
+  const Scale &scale = level.scale;
   const uint64_t modulus = parameters.plain.modulus;
   if (modulus != 0)
     require(scale.factor < modulus && std::gcd(scale.factor, modulus) == 1,
@@ -138,14 +168,8 @@ void validateType(const ValueType &type, const PlainSpace &plain) {
 
 void validateLayout(const Port &port, const PlainSpace &plain) {
   require(port.layout.size() == port.shape.size(), "a layout must place each axis");
-  uint32_t taken = 0;
-  for (const Placement &axis : port.layout) {
-    require(axis.shift < 32 && axis.bits < 32 &&
-                (axis.bits == 0 || axis.shift + axis.bits <= plain.slotBits) &&
-                (taken & axis.mask()) == 0,
-            "a layout must give its axes disjoint bits of the slot number");
-    taken |= axis.mask();
-  }
+  require(isSound(port.layout, plain.slotBits),
+          "a layout must give its axes disjoint bits of the slot number");
   require(static_cast<double>(port.ciphertexts()) <= maxCiphertexts,
           "an array may take at most 2^24 ciphertexts");
 }
@@ -162,7 +186,7 @@ void validatePort(const Port &port, bool encrypted, const Parameters &parameters
   }
   if (encrypted) {
     validateLayout(port, parameters.plain);
-    validateLevel(port.primes, port.scale, parameters);
+    validateLevel(port.level, parameters);
   }
 }
 
@@ -192,6 +216,14 @@ void validateRange(const Input &input) {
   }
 }
 
+void validateColumns(const Input &input) {
+  if (input.columns.empty())
+    return;
+  require(input.shape.size() > (input.anyRows ? 1U : 0U) &&
+              std::ssize(input.columns) == input.shape.back() && distinct(input.columns),
+          "an input's columns must give each place along its last axis a name of its own");
+}
+
 /// What manifests and headers have in common.
 void validateContent(const auto &record) {
   validateParameters(record.parameters);
@@ -210,6 +242,7 @@ void validateContent(const auto &record) {
   validatePorts(record.inputs, [&](const Input &input) {
     validatePort(input, !input.isPublic, record.parameters);
     validateRange(input);
+    validateColumns(input);
   });
   validatePorts(record.outputs, [&](const Output &output) {
     validatePort(output, true, record.parameters);
@@ -226,14 +259,13 @@ void validateContent(const auto &record) {
 
 void validate(const Manifest &manifest) {
   validateContent(manifest);
-  require(manifest.structure == "tuple" || manifest.structure == "dict" ||
-              (manifest.structure == "value" && manifest.outputs.size() == 1),
+  require(manifest.structure != Structure::Value || manifest.outputs.size() == 1,
           "the outputs must form one value, a tuple or a dict");
   for (const Output &output : manifest.outputs)
     require(!output.anyRows || manifest.chunkRows() != 0,
             "an output can have any number of rows only if an input does");
   for (const Level &level : manifest.levels)
-    validateLevel(level.primes, level.scale, manifest.parameters);
+    validateLevel(level, manifest.parameters);
 }
 
 void validate(const Header &header) {

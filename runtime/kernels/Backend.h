@@ -34,17 +34,8 @@ public:
   virtual void wipe(Row first, Row count) = 0;
 
   /// Prepares a schedule. The result runs it and waits for its end, as often as it is called; it
-  /// needs this back end, but not `schedule`, to outlive it.
+  /// needs this back end, but not `schedule`, to outlive it. It may call `pollInterrupt`.
   virtual std::function<void()> prepare(const Schedule &schedule) = 0;
 };
-
-/// Makes a back end with an arena of `rows` rows, within RINGSMITH_MEMORY_LIMIT.
-std::unique_ptr<Backend> makeBackend(Target target, const Ring &ring, Row rows);
-
-/// Whether this build has the CUDA back end and this machine a GPU that runs it.
-bool cudaAvailable();
-
-/// The number and model of the card in use. Unless `cudaAvailable`, it throws the reason.
-std::string cudaDeviceName();
 
 } // namespace ringsmith

@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Procedures.h"
 
 #include <array>
 #include <chrono>
@@ -45,14 +46,16 @@ void profile(const Schedule &schedule, uint32_t length,
   std::array<Tally, kernelNames.size()> kernels;
   Tally total;
   std::fprintf(stderr, "profile of a schedule on rows of %u words\n", length);
-  for (const Step &step : schedule.steps) {
-    const auto kernel = static_cast<size_t>(step.kernel);
-    const Tally tally{1, step.count, rowsMoved(schedule, step), measure(step)};
-    if (listsSteps)
-      tally.print(kernelNames[kernel], length);
-    kernels[kernel].add(tally);
-    total.add(tally);
-  }
+  followCalls(schedule.steps, [&](Run run) {
+    for (const Step &step : run) {
+      const auto kernel = static_cast<size_t>(step.kernel);
+      const Tally tally{1, step.count, rowsMoved(schedule, step), measure(step)};
+      if (listsSteps)
+        tally.print(kernelNames[kernel], length);
+      kernels[kernel].add(tally);
+      total.add(tally);
+    }
+  });
   if (listsSteps)
     std::fputs("by kernel:\n", stderr);
   for (size_t kernel = 0; kernel < kernels.size(); ++kernel)
@@ -81,6 +84,9 @@ uint64_t rowsMoved(const Schedule &schedule, const Step &step) {
     break;
   case Kernel::Reduce:
     rows = uint64_t{2} * step.count;
+    break;
+  case Kernel::Call:
+  case Kernel::Return:
     break;
   }
   return rows;

@@ -87,7 +87,11 @@ struct ReduceJob {
   uint32_t prime;
 };
 
-enum class Kernel : uint32_t { Forward, Inverse, Dot, Combine, Convert, Reduce };
+/// The last two are no kernels. A `Return` ends a *procedure*, which starts at the first step or
+/// after the `Return` before it. A `Call` runs the procedure that starts at step number `jobs`,
+/// `count` times; that one ends before the call. The schedule starts after its last `Return`.
+/// Procedures take and leave their values in rows that the compiler has agreed on.
+enum class Kernel : uint32_t { Forward, Inverse, Dot, Combine, Convert, Reduce, Call, Return };
 
 struct Step {
   Kernel kernel;

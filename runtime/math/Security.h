@@ -36,4 +36,23 @@ inline unsigned maxModulusBits(uint32_t degree, unsigned security) {
   return table.at(security / 64 - 2).at(std::bit_width(degree) - 11);
 }
 
+/// The same for a secret with only `weight` coefficients that are not 0, each 1 or -1. From the
+/// 2026 tables of github.com/jdumezy/sparse-key-estimate. Nothing is interpolated.
+inline unsigned maxSparseModulusBits(uint32_t degree, uint32_t weight, unsigned security) {
+  struct Entry {
+    uint32_t degree, weight;
+    std::array<unsigned, 3> bits;
+  };
+  constexpr std::array<Entry, 4> table{{
+      {1 << 14, 32, {77, 0, 0}},
+      {1 << 15, 32, {164, 0, 0}},
+      {1 << 16, 32, {349, 43, 0}},
+      {1 << 16, 64, {961, 378, 167}},
+  }};
+  for (const Entry &entry : table)
+    if (entry.degree == degree && entry.weight == weight)
+      return entry.bits.at(security / 64 - 2);
+  return 0;
+}
+
 } // namespace ringsmith

@@ -1,10 +1,19 @@
 // Walks a schedule once, and tracks for each row which job last wrote it and which last read it.
+//
+// A procedure is walked once too, however often it is called. That yields the rows that it needs
+// and the rows that it leaves, and each call is then checked as one job that has those.
 
+#include "runtime/kernels/Procedures.h"
 #include "runtime/math/Error.h"
 #include "runtime/plan/Plan.h"
 
+#include <map>
+
 namespace ringsmith {
 namespace {
+
+/// Calls are followed by recursion.
+constexpr unsigned maxCallDepth = 256;
 
 class Checker {
 public:
@@ -14,38 +23,39 @@ public:
   }
 
   void run() {
-    const Manifest &manifest = plan.manifest;
-    const Parameters &parameters = manifest.parameters;
-    const int64_t parts = parameters.parts();
-    require(plan.inputs.size() == manifest.inputs.size() &&
-                plan.outputs.size() == manifest.outputs.size(),
-            "each input and output needs a row");
-    supply(plan.keys, parts * std::ssize(manifest.keys) * std::ssize(parameters.digitEnds),
-           parameters.ring.primes.size());
-    for (size_t index = 0; index < plan.inputs.size(); ++index)
-      if (const Input &input = manifest.inputs[index]; !input.isPublic)
-        supply(plan.inputs[index], parts * input.ciphertexts(), input.primes);
-    for (const HostWork *work : {&plan.constants, &plan.publicInputs})
-      for (const Encoding &encoding : work->encodings) {
-        require(encoding.layout.size() == encoding.shape.size(), "a layout must place each axis");
-        supply(encoding.first, ciphertextCount(encoding.shape, encoding.layout), encoding.primes);
-      }
+    supplyAll();
 
-    for (const Step &step : plan.schedule.steps) {
-      place = "step " + std::to_string(&step - plan.schedule.steps.data());
-      check(step);
+    const std::vector<Step> &steps = plan.schedule.steps;
+    const size_t entry = entryOf(steps);
+    for (size_t number = 0; number < steps.size(); ++number) {
+      place = "step " + std::to_string(number);
+      if (number < entry && !open)
+        open = Procedure{.firstStep = number};
+      check(steps[number]);
     }
 
     place = "an output";
     firstJob = ++job;
     for (size_t index = 0; index < plan.outputs.size(); ++index) {
-      const Output &output = manifest.outputs[index];
-      for (int64_t row = 0; row < parts * output.ciphertexts() * output.primes; ++row)
-        read(plan.outputs[index] + row, row % output.primes);
+      const Output &output = plan.manifest.outputs[index];
+      const Window own = output.level.primes;
+      const int64_t count = plan.manifest.parameters.parts() * output.ciphertexts() * own.size();
+      for (int64_t row = 0; row < count; ++row)
+        read(plan.outputs[index] + row, own.first + row % own.size());
     }
   }
 
 private:
+  struct Procedure {
+    size_t firstStep;
+    unsigned depth = 1;
+    /// The rows that it reads before it writes them, each with the least prime that it is read
+    /// under.
+    std::map<Row, uint32_t> needs = {};
+    /// The rows that it writes, each with its last bound.
+    std::map<Row, uint32_t> leaves = {};
+  };
+
   /// Jobs are numbered from 1 across all steps.
   struct RowState {
     /// Its words are under this, which is 0 until it is written.
@@ -68,22 +78,60 @@ private:
     return rows[row];
   }
 
-  void supply(Row first, int64_t polynomials, uint32_t primeCount) {
-    for (int64_t offset = 0; offset < polynomials * primeCount; ++offset) {
-      const uint32_t prime = offset % primeCount;
+  void supply(Row first, int64_t polynomials, const Positions &positions) {
+    for (int64_t offset = 0; offset < polynomials * std::ssize(positions); ++offset) {
+      const uint32_t prime = positions[offset % positions.size()];
       RowState &row = state(first + offset, prime);
       require(!row.supplied, "keys, plaintexts or inputs overlap");
       row = {primes[prime], true};
     }
   }
 
+  void supplyAll() {
+    const Manifest &manifest = plan.manifest;
+    const int64_t parts = manifest.parameters.parts();
+    require(plan.keys.size() == manifest.keys.size() &&
+                plan.inputs.size() == manifest.inputs.size() &&
+                plan.outputs.size() == manifest.outputs.size(),
+            "each key, input and output needs a row");
+    for (size_t index = 0; index < plan.keys.size(); ++index) {
+      const SwitchingKey &key = manifest.keys[index];
+      supply(plan.keys[index], parts * std::ssize(key.gadget.digitEnds), key.positions());
+    }
+    for (size_t index = 0; index < plan.inputs.size(); ++index)
+      if (const Input &input = manifest.inputs[index]; !input.isPublic)
+        supply(plan.inputs[index], parts * input.ciphertexts(), input.level.primes.positions());
+    for (const HostWork *work : {&plan.constants, &plan.publicInputs})
+      for (const Encoding &encoding : work->encodings) {
+        require(encoding.layout.size() == encoding.shape.size() &&
+                    isSound(encoding.layout, manifest.parameters.plain.slotBits),
+                "a layout must place each axis, on slot bits of its own");
+        require(!encoding.primes.empty() &&
+                    std::ranges::adjacent_find(encoding.primes, std::greater_equal()) ==
+                        encoding.primes.end(),
+                "a plaintext needs primes, in ascending order");
+        supply(encoding.first, ciphertextCount(encoding.shape, encoding.layout), encoding.primes);
+      }
+  }
+
   void read(Row index, uint32_t prime) {
     RowState &row = state(index, prime);
-    require(row.bound != 0, "a row is read before it is written");
+    if (row.bound == 0 && open) {
+      uint32_t &least = open->needs.try_emplace(index, prime).first->second;
+      least = primes[prime] < primes[least] ? prime : least;
+    } else {
+      require(row.bound != 0, "a row is read before it is written");
+    }
     require(row.writer < firstJob, "a row is read and written in one step");
     require(row.bound <= primes[prime], "a row holds residues of a larger prime");
     if (row.reader < firstJob)
       row.reader = job;
+  }
+
+  void setBound(Row index, uint32_t bound) {
+    rows[index].bound = bound;
+    if (open)
+      open->leaves[index] = bound;
   }
 
   /// A job's reads come before its writes.
@@ -93,7 +141,7 @@ private:
     require(row.writer < firstJob, "a row is written twice in one step");
     require(row.reader < firstJob || (inPlace && row.reader == job),
             "a row is read and written in one step");
-    row.bound = primes[prime];
+    setBound(index, primes[prime]);
     row.writer = job;
   }
 
@@ -130,7 +178,7 @@ private:
     }
     write(dot.out, dot.prime);
     if (dot.count == 0)
-      rows[dot.out].bound = 1;
+      setBound(dot.out, 1);
   }
 
   void check(const CombineJob &combine) {
@@ -179,6 +227,31 @@ private:
     }
   }
 
+  // Every round leaves the same bounds, so the second stands for all that follow.
+  void checkCall(const Step &call) {
+    const auto found = procedures.find(call.jobs);
+    require(found != procedures.end(), "a call must name the start of an earlier procedure");
+    const Procedure &callee = found->second;
+    require(callee.depth < maxCallDepth, "calls nest too deeply");
+    if (open)
+      open->depth = std::max(open->depth, callee.depth + 1);
+    firstJob = ++job;
+    for (uint32_t round = 0; round < std::min(call.count, 2U); ++round) {
+      for (const auto &[row, prime] : callee.needs)
+        read(row, prime);
+      for (const auto &[row, bound] : callee.leaves)
+        setBound(row, bound);
+    }
+  }
+
+  // Until it is called, a procedure has written nothing.
+  void closeProcedure() {
+    for (const auto &[row, bound] : open->leaves)
+      rows[row].bound = 0;
+    procedures.emplace(open->firstStep, std::move(*open));
+    open.reset();
+  }
+
   void check(const Step &step) {
     switch (step.kernel) {
     case Kernel::Forward:
@@ -192,6 +265,10 @@ private:
       return checkJobs<ConvertJob>(step);
     case Kernel::Reduce:
       return checkJobs<ReduceJob>(step);
+    case Kernel::Call:
+      return checkCall(step);
+    case Kernel::Return:
+      return closeProcedure();
     }
     require(false, "its kernel is unknown");
   }
@@ -199,6 +276,9 @@ private:
   const Plan &plan;
   std::vector<uint32_t> primes;
   std::vector<RowState> rows;
+  /// Those that have ended, by their first step; and the one that is being walked.
+  std::map<size_t, Procedure> procedures;
+  std::optional<Procedure> open;
   std::string place = "its layout";
   uint64_t firstJob = 1;
   uint64_t job = 0;

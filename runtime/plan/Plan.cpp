@@ -1,130 +1,60 @@
-// A plan's fields, one after another: numbers and lists of numbers as they lie in memory, each list
-// after its length. A plan is read only by the release that wrote it.
-
 #include "runtime/plan/Plan.h"
 
-#include "runtime/math/Error.h"
+#include "runtime/plan/Archive.h"
+#include "runtime/plan/Version1.h"
 
-#include <algorithm>
-
-namespace ringsmith {
-namespace {
+namespace ringsmith::archive {
 
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
-void fields(Is<Placement> auto &placement, auto &archive) {
-  archive(placement.shift, placement.bits);
-}
+static void fields(Is<Placement> auto &placement, auto &archive) { archive(placement.bits); }
 
-void fields(Is<Encoding> auto &encoding, auto &archive) {
+static void fields(Is<Encoding> auto &encoding, auto &archive) {
   archive(encoding.shape, encoding.layout, encoding.scale.real, encoding.scale.factor,
           encoding.addend, encoding.primes, encoding.transformed, encoding.first);
 }
 
-void fields(Is<HostWork> auto &work, auto &archive) { archive(work.program, work.encodings); }
+static void fields(Is<HostWork> auto &work, auto &archive) {
+  archive(work.program, work.encodings);
+}
 
-void fields(Is<Plan> auto &plan, auto &archive) {
+static void fields(Is<Plan> auto &plan, auto &archive) {
   archive(plan.manifest, plan.auxiliaryPrimes, plan.rows, plan.keys, plan.inputs, plan.outputs,
           plan.constants, plan.publicInputs, plan.simulation, plan.simulationModulus,
           plan.schedule.tables);
 }
 
-class Writer {
-public:
-  void operator()(const auto &...values) { (write(values), ...); }
+} // namespace ringsmith::archive
 
-  std::vector<uint8_t> data;
+namespace ringsmith {
 
-private:
-  void bytes(const void *source, size_t size) {
-    const auto *first = static_cast<const uint8_t *>(source);
-    data.insert(data.end(), first, first + size);
-  }
-
-  void write(const Manifest &manifest) {
-    const std::string text = writeManifest(manifest);
-    write(std::vector(text.begin(), text.end()));
-  }
-
-  template <typename T>
-  void write(const std::vector<T> &list) {
-    write(uint64_t{list.size()});
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(list.data(), list.size() * sizeof(T));
-    else
-      for (const T &element : list)
-        write(element);
-  }
-
-  template <typename T>
-  void write(const T &value) {
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(&value, sizeof(T));
-    else
-      fields(value, *this);
-  }
-};
-
-class Reader {
-public:
-  explicit Reader(std::span<const uint8_t> data) : rest(data) {}
-
-  void operator()(auto &...values) { (read(values), ...); }
-
-private:
-  void require(size_t size) const {
-    if (size > rest.size())
-      throw Error(Error::Kind::Format, "the compiled program is cut short; compile it again");
-  }
-
-  void bytes(void *target, size_t size) {
-    require(size);
-    std::copy_n(rest.data(), size, static_cast<uint8_t *>(target));
-    rest = rest.subspan(size);
-  }
-
-  void read(Manifest &manifest) {
-    std::vector<char> text;
-    read(text);
-    manifest = readManifest({text.data(), text.size()});
-  }
-
-  template <typename T>
-  void read(std::vector<T> &list) {
-    uint64_t size = 0;
-    read(size);
-    require(size);
-    list.resize(size);
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(list.data(), size * sizeof(T));
-    else
-      for (T &element : list)
-        read(element);
-  }
-
-  template <typename T>
-  void read(T &value) {
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(&value, sizeof(T));
-    else
-      fields(value, *this);
-  }
-
-  std::span<const uint8_t> rest;
-};
-
-} // namespace
+/// "\x89RSPLAN\n". A plan of version 1 starts with the length of its manifest, which is far less.
+constexpr uint64_t planMagic = 0x0a4e414c50535289;
+constexpr uint32_t planVersion = 2;
 
 std::vector<uint8_t> writePlan(const Plan &plan) {
-  Writer writer;
-  writer(plan);
+  archive::Writer writer;
+  writer(planMagic, planVersion, plan);
   return std::move(writer.data);
 }
 
 Plan readPlan(std::span<const Step> steps, std::span<const uint8_t> data) {
+  archive::Reader reader(data);
+  uint64_t magic = 0;
+  uint32_t version = 0;
+  reader(magic, version);
+
   Plan plan;
-  Reader{data}(plan);
+  if (magic != planMagic) {
+    plan = version1::readPlan(data);
+  } else if (version == planVersion) {
+    reader(plan);
+    reader.finish();
+  } else {
+    throw Error(Error::Kind::Format, "the compiled program has format version " +
+                                         std::to_string(version) + "; upgrade Ringsmith");
+  }
   plan.schedule.steps.assign(steps.begin(), steps.end());
   checkPlan(plan);
   return plan;

@@ -21,8 +21,7 @@ struct Encoding {
   /// centred polynomial factor * m modulo t.
   Scale scale;
   bool addend = false;
-  /// It uses the first `primes` primes.
-  uint32_t primes = 0;
+  Positions primes;
   bool transformed = true;
   Row first = 0;
 };
@@ -40,8 +39,8 @@ struct Plan {
   std::vector<uint32_t> auxiliaryPrimes;
   /// The size of the arena.
   Row rows = 0;
-  /// The keys of the manifest, transformed, as [key][digit][part][prime of Q and P].
-  Row keys = 0;
+  /// Where each key of the manifest starts, transformed, as [digit][part][its positions].
+  std::vector<Row> keys;
   /// Where each input and output starts, as [ciphertext][part][prime]; `none` for a public input.
   std::vector<Row> inputs, outputs;
   /// Done once, when the plan is loaded.
@@ -57,6 +56,7 @@ struct Plan {
 
 /// Everything but `plan.schedule.steps`, which the generated source spells out.
 std::vector<uint8_t> writePlan(const Plan &plan);
+/// It takes plans of format version 1 too.
 Plan readPlan(std::span<const Step> steps, std::span<const uint8_t> data);
 
 /// Back ends trust their schedules, so `readPlan` checks the rules of Schedule.h and of `Plan`

@@ -1,7 +1,12 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import ringsmith as rs
+
+sys.path.insert(0, str(Path(__file__).parent))
 
 
 @rs.circuit(

@@ -37,7 +37,7 @@ def test_files_bytes_and_pickles_agree(documents, tmp_path):
 def test_the_preamble_is_as_documented(documents):
     for kind, document in enumerate(documents):
         data = document.to_bytes()
-        assert struct.unpack_from("<8sII", data) == (b"\x89RSMITH\n", 1, kind)
+        assert struct.unpack_from("<8sII", data) == (b"\x89RSMITH\n", 2, kind)
         length = struct.unpack_from("<QQQ", data, 64)[2]
         text = json.dumps(json.loads(data[88:][:length])["parameters"], separators=(",", ":"))
         assert data[32:64] == hashlib.blake2b(text.encode(), digest_size=32).digest()

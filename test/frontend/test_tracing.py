@@ -41,4 +41,4 @@ def test_an_op_has_the_range_of_its_expression():
 
 
 def test_an_inner_product_with_itself_is_a_square():
-    assert "fhe.mul %arg0, %arg0" in traced(lambda x: x @ x, 3)
+    assert "fhe.mul %0, %0" in traced(lambda x: x @ x, 3)

@@ -15,6 +15,7 @@ bool isSmall(const Port &port) { return elementCount(port.shape) <= 256; }
 /// A manifest that passes must also be safe to use.
 void useManifest(std::string_view text) {
   const Manifest manifest = readManifest(text);
+  writeManifest(manifest);
   if (manifest.parameters.ring.degree > 128 || !std::ranges::all_of(manifest.inputs, isSmall) ||
       !std::ranges::all_of(manifest.outputs, isSmall))
     return;
@@ -39,13 +40,14 @@ void useManifest(std::string_view text) {
 }
 
 void readNpy(ByteSource &bytes) {
-  const Port port{"w", {ValueType::Kind::Integer}, {4, 2}, true, {}, 0, {}};
-  readPublicInput(bytes, {port, true, {1, 1}, {-9}, {9}});
+  const Port port{"w", {ValueType::Kind::Integer}, {4, 2}, true, {}, {}};
+  readPublicInput(bytes, {port, true, {1, 1}, {-9}, {9}, {}});
 }
 
 /// No mutation gets past a checksum, so headers are also read alone.
 void readAnyHeader(std::string_view text) {
-  const Header header = readHeader(static_cast<DocumentKind>(text.size() % 5), {}, text);
+  const Header header =
+      readHeader(1 + text.size() % 2, static_cast<DocumentKind>(text.size() % 5), {}, text);
   writeHeader(header);
   header.blocks(false);
   header.blocks(true);

@@ -1,6 +1,7 @@
 """The array that a circuit computes on, and the engine behind it."""
 
 import abc
+import contextlib
 import enum
 import math
 import weakref
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from .._limits import ITERATED
-from .._source import Location, here, refusal
+from .._limits import ITERATED, ROUNDS
+from .._source import Location, blaming, here, refusal
 from .._types import Element, Kind, Shape
 from .memory import ROW_MAJOR, Layout, Memory, Order, Writes, long_axes, order_of_strides
 
@@ -48,6 +49,7 @@ class Engine(abc.ABC):
 
     def __init__(self) -> None:
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
+        self._rounds = 1
 
     @abc.abstractmethod
     def compute(self, op: str, operands: Sequence["Array"], result: ArrayType, **more: Any) -> Any:
@@ -55,6 +57,18 @@ class Engine(abc.ABC):
 
     @abc.abstractmethod
     def rearrange(self, move: Move, operands: Sequence["Array"], element: Element) -> "Array": ...
+
+    @contextlib.contextmanager
+    def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence["Array"]], None]]:
+        """Spans the rounds of an `rs.repeat`. The result is told the state around each of them."""
+        enclosing = self._rounds
+        with blaming(at):
+            ROUNDS.check(enclosing * count)
+        self._rounds *= count
+        try:
+            yield lambda state: None
+        finally:
+            self._rounds = enclosing
 
     def overwrite(self, plain: NDArray[Any]) -> None:
         """`plain += traced` can only rebind the name, which is right if `plain` has no other."""
@@ -132,6 +146,12 @@ class Array(NDArrayOperatorsMixin):
         """Leaves its memory, for another value."""
         self._order, self._place = self.order, None
         self._type, self._node = value.type, value.node
+
+    def forget_writes(self) -> None:
+        """If it fills its memory, later reads take its present value, not the values written."""
+        if self._place:
+            memory, layout = self._place
+            memory.restart(layout, self.copied())
 
     @property
     def is_stale(self) -> bool:

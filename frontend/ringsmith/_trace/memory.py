@@ -162,6 +162,12 @@ class Memory:
         if start > _MOST_REWRITES * _row_size(whole[1]):
             self._hold(self.read(*whole), self._first_layout)
 
+    def restart(self, layout: Layout, value: "Array") -> None:
+        """`value` is what a view holds now. Nothing changes unless that view has each element."""
+        fills = math.prod(extents_of(value.shape)) == self.size
+        if fills and not layout.part and not layout.may_overlap(value.shape):
+            self._hold(value, layout)
+
     def read(self, layout: Layout, shape: Shape) -> "Array":
         self._check()
         first, own = self._values[0], self._first_layout

@@ -1,130 +1,87 @@
 """The engine that writes a circuit as MLIR, in the form of docs/compiler-interface.md."""
 
-import re
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._source import Location, here, refusal
-from .._types import Element, InputType, Kind
+from .._types import Element, InputType
+from ..errors import CompileError
+from . import spelling
 from .array import Array, ArrayType, Engine, Move
 from .gather import Planner
+from .loops import Boundary, Form, Op, Rounds, Value, rolled
+from .printer import Names, Printer
 from .sampling import UserFunctions
-
-_MNEMONICS = {Kind.INTEGER: "int", Kind.MODULAR: "mod"}
-_SCALARS = {"i": "i64", "f": "f64", "c": "complex<f64>"}
-_LONGEST_READABLE_CONSTANT = 16
-
-
-def _string(text: str) -> str:
-    raw = text.encode(errors="replace")
-    return '"' + re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%02X" % byte[0][0], raw).decode() + '"'
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, complex):
-        return f"({_literal(value.real)}, {_literal(value.imag)})"
-    text = repr(value)
-    # MLIR wants a point in every float.
-    return text if "." in text else text.replace("e", ".0e")
-
-
-def _tensor(shape: Sequence[int | None], element: str) -> str:
-    return "tensor<" + "x".join([*(str(extent or "?") for extent in shape), element]) + ">"
-
-
-def _dense(values: NDArray[Any]) -> str:
-    if values.size == 1:
-        text = _literal(values.item())
-    elif values.size <= _LONGEST_READABLE_CONSTANT:
-        text = _literal(values.tolist())
-    else:
-        text = f'"0x{values.tobytes().hex()}"'
-    return f"dense<{text}> : {_tensor(values.shape, _SCALARS[values.dtype.kind])}"
-
-
-def _attribute(value: Any) -> str:
-    match value:
-        case bool():
-            return str(value).lower()
-        case str():
-            return _string(value)
-        case np.ndarray():
-            return _dense(value)
-        case []:
-            return "array<i64>"
-        case [float(), *_]:
-            return f"array<f64: {', '.join(map(_literal, value))}>"
-        case [*_]:
-            return f"array<i64: {', '.join(map(str, value))}>"
-        case dict():
-            pairs = (f"{key} = {_attribute(x)}" for key, x in value.items() if x is not None)
-            return "{" + ", ".join(pairs) + "}"
-    return _literal(value)
-
-
-def _type(array: ArrayType) -> str:
-    kind, figures = array.element.kind, array.element[1:]
-    element = "!fhe." + _MNEMONICS.get(kind, kind.name.lower())
-    if any(figures):
-        element += f"<{', '.join(str(figure) for figure in figures if figure)}>"
-    return _tensor(array.shape, f"!fhe.secret<{element}>" if array.secret else element)
-
-
-class _Types(dict[ArrayType, str]):
-    def __missing__(self, key: ArrayType) -> str:
-        return self.setdefault(key, _type(key))
+from .spelling import attribute, tensor_type
 
 
 class Tracer(Engine):
-    """A node is the name of an SSA value."""
+    """A node is a `Value`."""
 
     def __init__(self, definition: Location) -> None:
         super().__init__()
         self.functions = UserFunctions()
         self._planner = Planner()
-        self._types = _Types()
         self._aliases: dict[Location, int] = {}
-        self._constants: dict[str, str] = {}
-        self._arguments: list[str] = []
-        self._body: list[str] = []
-        self._definition = f"#at{self._alias(definition)}"
+        self._definition = self._alias(definition)
+        # Inputs and constants, by their text. They come first, and so lie outside every loop.
+        self._sources: dict[str, Op] = {}
+        self._ops: list[Op] = []
+        # The rounds of a loop share one copy of each op's text.
+        self._forms: dict[Form, Form] = {}
+        self._calls: list[Rounds] = []
 
     def _alias(self, location: Location) -> int:
         return self._aliases.setdefault(location, len(self._aliases))
 
-    def _emit(self, text: str) -> str:
-        name = f"%{len(self._body)}"
-        self._body.append(f"    {name} = {text} loc(#at{self._alias(here())})")
-        return name
+    def _source(self, text: str, location: int) -> Value:
+        op = Op(Form(text, "", location), (), (-1 - len(self._sources),))
+        return self._sources.setdefault(text, op).results[0]
 
     def input(self, name: str, declared: InputType) -> Array:
         result = ArrayType(declared.shape, declared.element, not declared.public)
-        node = f"%arg{len(self._arguments)}"
-        attributes = {"fhe.name": name, "fhe.low": declared.low, "fhe.high": declared.high}
-        self._arguments.append(
-            f"{node}: {self._types[result]} {_attribute(attributes)} loc({self._definition})"
-        )
+        text = f"fhe.input {spelling.string(name)}"
+        if declared.high is not None:
+            ends = {"low": declared.low, "high": declared.high}
+            text += " " + attribute(ends | {"columns": declared.columns or None})
+        node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
         return Array(self, result, node)
 
-    def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> str:
-        types = self._types
+    def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
+        at = self._alias(here())
         if op == "constant":
-            text = f"fhe.constant {_dense(more['value'])} -> {types[result]}"
-            if text not in self._constants:
-                self._constants[text] = self._emit(text)
-            return self._constants[text]
+            value = spelling.dense(more["value"])
+            return self._source(f"fhe.constant {value} -> {tensor_type(result)}", at)
         if op == "approximate":
             exact = more.pop("exact")
             more["function"] = more["function"] or self.functions.name(exact, result.shape)
-        nodes = ", ".join([operand.node for operand in operands])
-        inputs = ", ".join([types[operand.type] for operand in operands])
-        attributes = f" {_attribute(more)}" if more else ""
-        return self._emit(f"fhe.{op} {nodes}{attributes} : ({inputs}) -> {types[result]}")
+        nodes = tuple([operand.node for operand in operands])
+        inputs = ", ".join([tensor_type(operand.type) for operand in operands])
+        attributes = f" {attribute(more)}" if more else ""
+        form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
+        self._ops.append(Op(self._forms.setdefault(form, form), nodes, (len(self._ops),)))
+        return len(self._ops) - 1
+
+    @contextlib.contextmanager
+    def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence[Array]], None]]:
+        call = Rounds(self._alias(at), [])
+
+        def mark(arrays: Sequence[Array]) -> None:
+            state = []
+            for array in arrays:
+                # An array whose values are in doubt is refused only if the circuit reads it.
+                with contextlib.suppress(CompileError):
+                    if array.engine is self:
+                        array.forget_writes()
+                        state.append((array.node, array.type))
+            call.boundaries.append(Boundary(len(self._ops), state))
+
+        try:
+            with super().repeating(count, at):
+                yield mark
+        finally:
+            self._calls.append(call)
 
     def rearrange(self, move: Move, operands: Sequence[Array], element: Element) -> Array:
         shape, used, carried, indices = self._planner.plan(move, [x.shape for x in operands])
@@ -146,26 +103,20 @@ class Tracer(Engine):
         accuracies: Mapping[str, tuple[float, float]],
         options: Mapping[str, Any],
     ) -> str:
-        types = [self._types[output.type] for output in outputs.values()]
-        results = []
-        for name, type in zip(outputs, types, strict=True):
-            tolerance, rtol = accuracies[name]
-            attributes = {"fhe.name": name, "fhe.tolerance": tolerance, "fhe.rtol": rtol}
-            results.append(f"{type} {_attribute(attributes)}")
-        nodes = ", ".join(output.node for output in outputs.values())
+        returned = {name: output.node for name, output in outputs.items()}
+        ops = [*self._sources.values(), *rolled(self._ops, self._calls, returned.values())]
+        names: Names = {}
+        at = f"loc(#at{self._definition})"
         lines = [
-            f"#at{alias} = loc({_string(at.file)}:{at.line}:{at.column}"
-            + (f" to {at.end_line}:{at.end_column})" if at.end_line else ")")
-            for at, alias in self._aliases.items()
+            *(f"#at{alias} = {spelling.location(own)}" for own, alias in self._aliases.items()),
+            f"rs.circuit options {spelling.options(options)} returns #rs.structure<{structure}> {{",
+            *Printer().lines(ops, names, "  "),
         ]
-        lines += [
-            f"module attributes {_attribute({'rs.options': dict(options)})} {{",
-            f"  func.func @circuit({', '.join(self._arguments)})",
-            f"      -> ({', '.join(results)})",
-            f"      attributes {_attribute({'fhe.structure': structure})} {{",
-            *self._body,
-            f"    return {nodes} : {', '.join(types)} loc({self._definition})",
-            f"  }} loc({self._definition})",
-            "}\n",
-        ]
-        return "\n".join(lines)
+        for name, output in outputs.items():
+            tolerance, rtol = accuracies[name]
+            accuracy = attribute({"tolerance": tolerance, "rtol": rtol})
+            lines.append(
+                f"  fhe.output {spelling.string(name)} {names[returned[name]]} {accuracy}"
+                f" : {tensor_type(output.type)} {at}"
+            )
+        return "\n".join([*lines, f"}} {at}\n"])

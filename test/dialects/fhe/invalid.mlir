@@ -1,247 +1,353 @@
 // RUN: ringsmith-opt %s --split-input-file --verify-diagnostics
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{must give elements of an fhe type}}
-  %0 = fhe.conj %x : (tensor<2x!fhe.real>) -> tensor<2xf64>
-  return
+  %0 = fhe.conj %x : (tensor<2x!fhe.mod<7>>) -> tensor<2xf64>
 }
 
 // -----
 
-func.func @f(%x: tensor<0x!fhe.real>) {
+rs.circuit {
   // expected-error @+1 {{must not give an empty array}}
-  %0 = fhe.conj %x : (tensor<0x!fhe.real>) -> tensor<0x!fhe.real>
-  return
+  %0 = fhe.input "x" -> tensor<0x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.secret<!fhe.real>>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.secret<!fhe.mod<7>>>
   // expected-error @+1 {{must give a secret}}
-  %0 = fhe.conj %x : (tensor<2x!fhe.secret<!fhe.real>>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.conj %x : (tensor<2x!fhe.secret<!fhe.mod<7>>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{must keep its operand's shape}}
-  %0 = fhe.conj %x : (tensor<2x!fhe.real>) -> tensor<3x!fhe.real>
-  return
+  %0 = fhe.conj %x : (tensor<2x!fhe.mod<7>>) -> tensor<3x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<3x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<3x!fhe.mod<7>>
   // expected-error @+1 {{does not broadcast to the result}}
-  %0 = fhe.add %x, %y : (tensor<2x!fhe.real>, tensor<3x!fhe.real>) -> tensor<3x!fhe.real>
-  return
+  %0 = fhe.add %x, %y : (tensor<2x!fhe.mod<7>>, tensor<3x!fhe.mod<7>>) -> tensor<3x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f() {
+rs.circuit {
   // expected-error @+1 {{must have its value's shape}}
-  %0 = fhe.constant dense<1.0> : tensor<2xf64> -> tensor<3x!fhe.real>
-  return
+  %0 = fhe.constant dense<1.0> : tensor<2xf64> -> tensor<3x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f() {
+rs.circuit {
   // expected-error @+1 {{needs numbers of type f64}}
-  %0 = fhe.constant dense<1.0> : tensor<2xf32> -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.constant dense<1.0> : tensor<2xf32> -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<?x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<?x!fhe.mod<7>>
   // expected-error @+1 {{cannot sum a dynamic axis}}
-  %0 = fhe.sum %x {axes = array<i64: 0>} : (tensor<?x!fhe.real>) -> tensor<!fhe.real>
-  return
+  %0 = fhe.sum %x {axes = array<i64: 0>} : (tensor<?x!fhe.mod<7>>) -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x3x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x3x!fhe.mod<7>>
   // expected-error @+1 {{must drop distinct axes}}
-  %0 = fhe.sum %x {axes = array<i64: 0, 0>} : (tensor<2x3x!fhe.real>) -> tensor<3x!fhe.real>
-  return
+  %0 = fhe.sum %x {axes = array<i64: 0, 0>} : (tensor<2x3x!fhe.mod<7>>) -> tensor<3x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{cannot give bits}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.bit>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.bit>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs one label for each axis}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{has a negative or repeated label}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0, 0>, rhs_labels = array<i64: 0>} : (tensor<2x2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0, 0>, rhs_labels = array<i64: 0>} : (tensor<2x2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<3x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<3x!fhe.mod<7>>
   // expected-error @+1 {{gives label 0 two extents}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<3x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.mod<7>>, tensor<3x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs label 1 in both operands}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 1>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 1>} : (tensor<2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs label 1 in an operand}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x2x!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<?x!fhe.real>, %y: tensor<?x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<?x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<?x!fhe.mod<7>>
   // expected-error @+1 {{cannot sum a dynamic axis}}
-  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<?x!fhe.real>, tensor<?x!fhe.real>) -> tensor<!fhe.real>
-  return
+  %0 = fhe.contract %x, %y {lhs_labels = array<i64: 0>, rhs_labels = array<i64: 0>} : (tensor<?x!fhe.mod<7>>, tensor<?x!fhe.mod<7>>) -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs one carried entry}}
-  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>, %y: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
+  %y = fhe.input "y" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{from every operand or from none}}
-  %0 = fhe.gather %x, %y {carried = array<i64: 0, -1>, indices = array<i64: 0>} : (tensor<2x!fhe.real>, tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.gather %x, %y {carried = array<i64: 0, -1>, indices = array<i64: 0>} : (tensor<2x!fhe.mod<7>>, tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{from a distinct axis of its extent}}
-  %0 = fhe.gather %x {carried = array<i64: 0, 0>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x2x!fhe.real>
-  return
+  %0 = fhe.gather %x {carried = array<i64: 0, 0>, indices = array<i64: 0>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<?x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<?x!fhe.mod<7>>
   // expected-error @+1 {{must carry a dynamic axis}}
-  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<?x!fhe.real>) -> tensor<!fhe.real>
-  return
+  %0 = fhe.gather %x {carried = array<i64>, indices = array<i64: 0>} : (tensor<?x!fhe.mod<7>>) -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs one index for each active element}}
-  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{has an index out of range}}
-  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0, 2>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.gather %x {carried = array<i64: -1>, indices = array<i64: 0, 2>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs as many rows as columns and weights}}
-  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 0>, columns = array<i64: 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 0>, columns = array<i64: 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{has a term out of range}}
-  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 2>, columns = array<i64: 0>, weights = array<i64: 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 2>, columns = array<i64: 0>, weights = array<i64: 1>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{must sort its terms}}
-  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 1, 0>, columns = array<i64: 0, 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.linear %x {carried = array<i64: -1>, rows = array<i64: 1, 0>, columns = array<i64: 0, 0>, weights = array<i64: 1, 1>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs a list of coefficients}}
-  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<f64>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<f64>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{needs both ends of the useful interval}}
-  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<2xf64>, useful = array<f64: 1.0>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.polyval %x {coefficients = dense<1.0> : tensor<2xf64>, useful = array<f64: 1.0>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{cannot have a negative degree}}
-  %0 = fhe.approximate %x {function = "exp", degree = -1} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.approximate %x {function = "exp", degree = -1} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.bit>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.bit>
   // expected-error @+1 {{needs a table of 2^k rows}}
-  %0 = fhe.lookup %x {table = dense<1> : tensor<3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.real>
-  return
+  %0 = fhe.lookup %x {table = dense<1> : tensor<3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.bit>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.bit>
   // expected-error @+1 {{must have the table's further axes}}
-  %0 = fhe.lookup %x {table = dense<1> : tensor<4x3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.real>
-  return
+  %0 = fhe.lookup %x {table = dense<1> : tensor<4x3xi64>} : (tensor<2x!fhe.bit>) -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-func.func @f(%x: tensor<2x!fhe.real>) {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<2x!fhe.mod<7>>
   // expected-error @+1 {{has a range that does not broadcast}}
-  %0 = fhe.assume %x {low = dense<0.0> : tensor<3xf64>, high = dense<1.0> : tensor<1xf64>} : (tensor<2x!fhe.real>) -> tensor<2x!fhe.real>
-  return
+  %0 = fhe.assume %x {low = dense<0.0> : tensor<3xf64>, high = dense<1.0> : tensor<1xf64>} : (tensor<2x!fhe.mod<7>>) -> tensor<2x!fhe.mod<7>>
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{has a bound that does not broadcast to its result}}
+  %x = fhe.input "x" {bound = dense<1.0> : tensor<3xf64>} -> tensor<2x!fhe.bit>
+}
+
+// -----
+
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> packing #rs.packing<order = rows> {
+  // expected-error @+1 {{needs a layout, since its circuit has a packing}}
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, bound = dense<1.0> : tensor<f64>} -> tensor<!fhe.secret<!fhe.real>>
+}
+
+// -----
+
+!x = tensor<!fhe.secret<!fhe.real>, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> packing #rs.packing<order = rows> {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, bound = dense<1.0> : tensor<f64>} -> !x
+  // expected-error @+1 {{needs a bound, since its circuit has a packing}}
+  %0 = fhe.conj %x : (!x) -> !x
+}
+
+// -----
+
+!x = tensor<!fhe.secret<!fhe.real>, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> packing #rs.packing<order = rows> {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, bound = dense<1.0> : tensor<f64>} -> !x
+  // expected-error @+1 {{needs a magnitude and, if approximate, a noise tolerance}}
+  fhe.output "0" %x {magnitude = 1.0} : !x
+}
+
+// -----
+
+!x = tensor<!fhe.secret<!fhe.real>, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> packing #rs.packing<order = rows> {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, bound = dense<1.0> : tensor<f64>} -> !x
+  // expected-error @+1 {{needs a magnitude and, if approximate, a noise tolerance}}
+  fhe.output "0" %x {noise_tolerance = 1.0e-3} : !x
+}
+
+// -----
+
+!x = tensor<2x!fhe.mod<7>>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{must come after all other ops}}
+  fhe.output "0" %x : !x
+  %y = fhe.input "y" -> !x
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{has a range that does not broadcast to it}}
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>} -> tensor<2x!fhe.real>
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{needs a range}}
+  %x = fhe.input "x" {high = dense<1> : tensor<i64>} -> tensor<!fhe.int>
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{needs a range}}
+  %x = fhe.input "x" -> tensor<!fhe.complex>
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{needs one name for each column}}
+  %x = fhe.input "x" {columns = ["age"]} -> tensor<2x!fhe.bit>
+}
+
+// -----
+
+!x = tensor<2x!fhe.mod<7>>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{must divide by a constant}}
+  %0 = fhe.div %x, %x : (!x, !x) -> !x
+}
+
+// -----
+
+!x = tensor<2x!fhe.mod<7>>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{needs steps from one element to one}}
+  %0 = fhe.polyval %x {coefficients = dense<1> : tensor<3xi64>} : (!x) -> !x {
+  ^bb0(%a: !x, %b: !x):
+    rs.yield %a : !x
+  }
 }

@@ -24,11 +24,14 @@
 // TILED-NEXT:    {Dot, {{[0-9]+}}, 4},
 // TILED:         {Forward, {{[0-9]+}}, 2},
 // TILED-NEXT:    };
-module attributes {rlwe.parameters = {degree = 1024, primes = array<i64: 1073479681, 1073184769, 1073053697, 1072857089>, special_primes = 1, digit_ends = array<i64: 2, 3>, levels = array<i64: 2, 3>, scales = array<f64: 1.0e9, 1.0e9>}} {
-  func.func @square(%x: !rlwe.ct<1, level = 1>) -> !rlwe.ct<1> {
-    %0 = rlwe.dot %x, %x {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!rlwe.ct<1, level = 1>, !rlwe.ct<1, level = 1>) -> !rlwe.ct<1, degree = 2, level = 1, raised = true>
-    %1 = rlwe.relinearize %0 : (!rlwe.ct<1, degree = 2, level = 1, raised = true>) -> !rlwe.ct<1, level = 1, raised = true>
-    %2 = rlwe.rescale %1 : (!rlwe.ct<1, level = 1, raised = true>) -> !rlwe.ct<1>
-    return %2 : !rlwe.ct<1>
-  }
+#chain = #rs.chain<primes = [1073479681, 1073184769, 1073053697, 1072857089],
+    levels = [<primes = 0:2, scale = 1.0e9>, <primes = 0:3, scale = 1.0e9>],
+    keys = [<galois = 0, primes = 0:3, special = 3:4, digit_ends = [2, 3]>], special_primes = 1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #chain attributes {square} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !rlwe.ct<1, level = 1>
+  %0 = rlwe.dot %x, %x {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!rlwe.ct<1, level = 1>, !rlwe.ct<1, level = 1>) -> !rlwe.ct<1, degree = 2, level = 1, raised = true>
+  %1 = rlwe.relinearize %0 : (!rlwe.ct<1, degree = 2, level = 1, raised = true>) -> !rlwe.ct<1, level = 1, raised = true>
+  %2 = rlwe.rescale %1 : (!rlwe.ct<1, level = 1, raised = true>) -> !rlwe.ct<1>
+  rlwe.output "0" %2 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1>
 }

@@ -3,14 +3,15 @@
 !bit = tensor<!fhe.secret<!fhe.bit>>
 
 // In a circuit of bits, an exclusive or is a sum.
-// CHECK:       fhe.arithmetic = "modular", fhe.modulus = 2
-// CHECK-LABEL: @bits
-// CHECK-SAME:  {fhe.type = !fhe.bit}
+// CHECK-LABEL: {bits}
+// CHECK:       fhe.input "b" {declared = !fhe.bit} -> tensor<!fhe.secret<!fhe.mod<2>>>
 // CHECK-NEXT:  fhe.add
-// CHECK-NEXT:  return
-func.func @bits(%a: !bit, %b: !bit) -> !bit {
+// CHECK-NEXT:  fhe.output {{.*}} {declared = !fhe.bit} : tensor<!fhe.secret<!fhe.mod<2>>>
+rs.circuit attributes {bits} {
+  %a = fhe.input "a" -> !bit
+  %b = fhe.input "b" -> !bit
   %0 = fhe.add %a, %b : (!bit, !bit) -> !bit
-  return %0 : !bit
+  fhe.output "0" %0 : !bit
 }
 
 // -----
@@ -19,15 +20,17 @@ func.func @bits(%a: !bit, %b: !bit) -> !bit {
 !int = tensor<!fhe.secret<!fhe.int>>
 
 // Among integers it is a + b - 2ab, and still a bit.
-// CHECK:       fhe.arithmetic = "integer"
-// CHECK-LABEL: @count
+// CHECK-LABEL: {count}
 // CHECK:       fhe.mul
 // CHECK:       weights = array<i64: -2>
 // CHECK:       fhe.assume {{.*}} proved
-func.func @count(%a: !bit, %b: !bit) -> !int {
+// CHECK:       fhe.output {{.*}} : tensor<!fhe.secret<!fhe.int>>
+rs.circuit attributes {count} {
+  %a = fhe.input "a" -> !bit
+  %b = fhe.input "b" -> !bit
   %0 = fhe.add %a, %b : (!bit, !bit) -> !bit
   %1 = fhe.add %0, %b : (!bit, !bit) -> !int
-  return %1 : !int
+  fhe.output "0" %1 : !int
 }
 
 // -----
@@ -35,76 +38,72 @@ func.func @count(%a: !bit, %b: !bit) -> !int {
 !bytes = tensor<100x!fhe.secret<!fhe.mod<256>>>
 
 // An even modulus has one slot, so decryption reduces instead.
-// CHECK:       fhe.arithmetic = "integer"
-// CHECK-LABEL: @few_slots
-// CHECK-SAME:  -> (tensor<100x!fhe.secret<!fhe.int>> {fhe.type = !fhe.mod<256>})
-func.func @few_slots(%x: !bytes) -> !bytes {
+// CHECK-LABEL: {few_slots}
+// CHECK:       fhe.output {{.*}} {declared = !fhe.mod<256>} : tensor<100x!fhe.secret<!fhe.int>>
+rs.circuit attributes {few_slots} {
+  %x = fhe.input "x" -> !bytes
   %0 = fhe.mul %x, %x : (!bytes, !bytes) -> !bytes
-  return %0 : !bytes
+  fhe.output "0" %0 : !bytes
 }
 
 // -----
 
 !words = tensor<100x!fhe.secret<!fhe.mod<4294967296>>>
 
-// CHECK:       fhe.modulus = 4294967296
-// CHECK-LABEL: @too_wide_unreduced
-func.func @too_wide_unreduced(%x: !words) -> !words {
+// CHECK-LABEL: {too_wide_unreduced}
+// CHECK:       fhe.output {{.*}} : tensor<100x!fhe.secret<!fhe.mod<4294967296>>>
+rs.circuit attributes {too_wide_unreduced} {
+  %x = fhe.input "x" -> !words
   %0 = fhe.mul %x, %x : (!words, !words) -> !words
-  return %0 : !words
+  fhe.output "0" %0 : !words
 }
 
 // -----
 
 !residues = tensor<100x!fhe.secret<!fhe.mod<65537>>>
 
-// CHECK:       fhe.modulus = 65537
-// CHECK-LABEL: @enough_slots
-func.func @enough_slots(%x: !residues) -> !residues {
-  return %x : !residues
+// CHECK-LABEL: {enough_slots}
+// CHECK:       fhe.output {{.*}} : tensor<100x!fhe.secret<!fhe.mod<65537>>>
+rs.circuit attributes {enough_slots} {
+  %x = fhe.input "x" -> !residues
+  fhe.output "0" %x : !residues
 }
 
 // -----
 
-// expected-error @+1 {{the circuit also has reals}}
-func.func @f(%x: tensor<!fhe.real>, %y: tensor<!fhe.mod<7>>) {
-  return
+rs.circuit {
+  %x = fhe.input "x" {low = dense<-1.0> : tensor<f64>, high = dense<1.0> : tensor<f64>} -> tensor<!fhe.real>
+  // expected-error @+1 {{the circuit also has reals}}
+  %y = fhe.input "y" -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-module attributes {rs.options = {scheme = "ckks"}} {
+rs.circuit options #rs.options<scheme = ckks> {
   // expected-error @+1 {{scheme="ckks" is approximate}}
-  func.func @f(%y: tensor<!fhe.mod<7>>) {
-    return
-  }
+  %y = fhe.input "y" -> tensor<!fhe.mod<7>>
 }
 
 // -----
 
-module attributes {rs.options = {scheme = "bfv"}} {
+rs.circuit options #rs.options<scheme = bfv> {
   // expected-error @+1 {{scheme="bfv" computes only exact values}}
-  func.func @f(%x: tensor<!fhe.real>) {
-    return
-  }
+  %x = fhe.input "x" {low = dense<-1.0> : tensor<f64>, high = dense<1.0> : tensor<f64>} -> tensor<!fhe.real>
 }
 
 // -----
 
-// expected-error @+1 {{must all have one modulus and length}}
-func.func @f(%x: tensor<!fhe.polynomial<7, 2>>, %y: tensor<!fhe.polynomial<7, 4>>) {
-  return
+rs.circuit {
+  %x = fhe.input "x" -> tensor<!fhe.polynomial<7, 2>>
+  // expected-error @+1 {{must all have one modulus and length}}
+  %y = fhe.input "y" -> tensor<!fhe.polynomial<7, 4>>
 }
 
 // -----
 
-// expected-error @+1 {{can give only values of their modulus}}
-func.func @f(%x: tensor<!fhe.polynomial<7, 2>>, %y: tensor<!fhe.int>) -> tensor<!fhe.int> {
-  return %y : tensor<!fhe.int>
-}
-
-// -----
-
-// expected-error @+1 {{must hold one circuit}}
-module {
+rs.circuit {
+  %x = fhe.input "x" -> tensor<!fhe.polynomial<7, 2>>
+  // expected-error @+1 {{can give only values of their modulus}}
+  %y = fhe.input "y" {low = dense<-1> : tensor<i64>, high = dense<1> : tensor<i64>} -> tensor<!fhe.int>
+  fhe.output "0" %y : tensor<!fhe.int>
 }

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 
 namespace ringsmith::clear {
 namespace {
@@ -112,6 +113,73 @@ TEST(Clear, PolynomialProductsMatchGmp) {
     for (int i = 0; i < n; ++i)
       EXPECT_EQ(static_cast<uint64_t>(found[i]), mpz_fdiv_ui(expected[i].get_mpz_t(), t));
   }
+}
+
+TEST(Clear, PolynomialsMatchTheirDefinitions) {
+  const Array coefficients = reals({4}, {0.5, -1, 2, 3});
+  for (const Numbers numbers :
+       {Numbers::Real, Numbers::LongReal, Numbers::Complex, Numbers::LongComplex}) {
+    const bool complex = numbers == Numbers::Complex || numbers == Numbers::LongComplex;
+    const std::complex<double> x(0.3, complex ? 0.4 : 0);
+    for (const int64_t chebyshev : {0, 1}) {
+      std::complex<double> expected;
+      for (int k = 0; k < 4; ++k)
+        expected +=
+            coefficients.real[k] * (chebyshev ? std::cos(1.0 * k * std::acos(x)) : std::pow(x, k));
+      const Program program =
+          programOf(numbers, {{2}}, make(Kind::Polynomial, {2}, {{chebyshev}}, {coefficients}));
+      const Array y = run(program, std::vector{reals({2}, {1, x.real()}, {0, x.imag()})}, 0)[0];
+      EXPECT_NEAR(y.real[0], 4.5, 1e-14);
+      EXPECT_NEAR(y.real[1], expected.real(), 1e-14);
+      EXPECT_NEAR(complex ? y.imaginary[1] : 0, expected.imag(), 1e-14);
+    }
+  }
+}
+
+// 5 - T_1 + 2 T_2 + T_3 = 3 - 4x + 4x^2 + 4x^3, and modulo X^2 + 1 a polynomial is a Gaussian
+// integer.
+TEST(Clear, PolynomialsTakeIntegersResiduesAndRingElements) {
+  for (const int64_t t : {0, 256, 257})
+    for (const int64_t length : {0, 2})
+      for (const int64_t chebyshev : {0, 1}) {
+        const Integers coefficients = chebyshev ? Integers{5, -1, 2, 1} : Integers{3, -4, 4, 4};
+        const Program program = programOf(
+            Numbers::Exact, {{}},
+            make(Kind::Polynomial, {}, {{chebyshev}}, {integers({4}, coefficients)}), length);
+        const std::complex<double> x(7, length != 0 ? 9 : 0);
+        const std::complex<double> y = 3.0 - 4.0 * x + 4.0 * x * x + 4.0 * x * x * x;
+        Integers expected{std::llround(y.real()), std::llround(y.imag())};
+        Integers given{7, 9};
+        for (int64_t &value : expected)
+          value = t != 0 ? (value % t + t) % t : value;
+        expected.resize(std::max<int64_t>(length, 1));
+        given.resize(expected.size());
+        EXPECT_EQ(run(program, std::vector{integers({}, given)}, t)[0].integers, expected);
+      }
+}
+
+TEST(Clear, LoopsNestSwapStatesAndKeepWhatTheyRead) {
+  Code code{Numbers::Exact, 0, {0}, {}, {}};
+  const auto append = [&](Kind kind, Integers operands, std::vector<Integers> lists = {}) {
+    code.instructions.push_back({kind, {anyRows}, std::move(operands), std::move(lists), {}, {}});
+    return std::ssize(code.instructions) - 1;
+  };
+  const int64_t x = append(Kind::Input, {}, {{0}});
+  const int64_t twice = append(Kind::Add, {x, x});
+  const int64_t a = append(Kind::State, {x});
+  const int64_t b = append(Kind::State, {twice});
+  const int64_t sum = append(Kind::Add, {a, b});
+  const int64_t c = append(Kind::State, {sum});
+  append(Kind::Repeat, {append(Kind::Add, {append(Kind::Add, {c, twice}), sum})}, {{3, c}});
+  append(Kind::Repeat, {c, a}, {{10, a}});
+  code.results = {append(Kind::Add, {a, x}), b};
+
+  int64_t first = 1, second = 2;
+  for (int round = 0; round < 10; ++round)
+    second = std::exchange(first, 4 * (first + second) + 3 * 2);
+  const std::vector<Array> found = run(serialize(code), std::vector{integers({2}, {1, -1})}, 0);
+  EXPECT_EQ(found[0].integers, (Integers{first + 1, -first - 1}));
+  EXPECT_EQ(found[1].integers, (Integers{second, -second}));
 }
 
 TEST(Clear, BrokenAssumptionNamesTheLineAndElement) {

@@ -1,5 +1,6 @@
 #include "runtime/client/Client.h"
 
+#include "runtime/format/File.h"
 #include "runtime/math/Security.h"
 #include "test/runtime/format/Manifests.h"
 
@@ -26,8 +27,8 @@ std::vector<Manifest> everySpace() {
   for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
     const Ring ring{32, 0, transform, {}};
     for (const Kind kind : {Kind::Real, Kind::Complex, Kind::Integer, Kind::Bit})
-      manifests.push_back(manifestFor("ckks", ring, {0, 4}, {kind}, 37));
-    for (const char *scheme : {"bgv", "ltv"}) {
+      manifests.push_back(manifestFor(Ckks, ring, {0, 4}, {kind}, 37));
+    for (const SchemeKind scheme : {Bgv, Ltv}) {
       manifests.push_back(manifestFor(scheme, ring, {0xFFFFFFFF00000001, 5}, {Kind::Integer}, 37));
       manifests.push_back(manifestFor(scheme, ring, {1UL << 62, 0}, {Kind::Modular, 1UL << 62}, 3));
       manifests.push_back(manifestFor(scheme, ring, {65537, 2}, {Kind::Modular, 6}, 9));
@@ -41,23 +42,54 @@ std::vector<Manifest> everySpace() {
   }
   for (Manifest &manifest : manifests) {
     if (manifest.parameters.ring.cyclotomic == 0)
-      manifest.keys = {5, relinearizationKey, 63};
+      manifest.keys = {{5, wholeGadget}, {relinearizationKey, wholeGadget}, {63, wholeGadget}};
     if (manifest.parameters.plain.modulus > 2)
-      manifest.inputs[0].scale.factor = manifest.outputs[0].scale.factor = 7;
+      manifest.inputs[0].level.scale.factor = manifest.outputs[0].level.scale.factor = 7;
     // LTV's noise has t as a factor twice.
-    if (manifest.parameters.scheme == "ltv" && manifest.parameters.plain.modulus > 1UL << 32) {
-      manifest.parameters = {"ltv", manifest.parameters.ring, 0, {6}, manifest.parameters.plain};
-      manifest.inputs[0].primes = manifest.outputs[0].primes = 6;
+    if (manifest.parameters.scheme == Ltv && manifest.parameters.plain.modulus > 1UL << 32) {
+      manifest.parameters = {Ltv, manifest.parameters.ring, 0, manifest.parameters.plain};
+      for (SwitchingKey &key : manifest.keys)
+        key.gadget = {{0, 6}, {6, 6}, {6}};
+      manifest.inputs[0].level.primes = manifest.outputs[0].level.primes = {0, 6};
       manifest.outputs[0].noiseBits = 150;
-    } else if (manifest.parameters.scheme == "ltv") {
+    } else if (manifest.parameters.scheme == Ltv) {
       manifest.outputs[0].noiseBits += 16;
     }
   }
   return manifests;
 }
 
+/// Each space as it is; in version 1; and with a window from prime 1 and its slot bits reversed.
+std::vector<Manifest> everyForm() {
+  std::vector<Manifest> manifests;
+  for (Manifest manifest : everySpace()) {
+    manifests.push_back(manifest);
+    manifests.emplace_back(manifest).version1 = {manifest.keys[0].gadget.digitEnds, ""};
+    if (manifest.outputs[0].noiseBits > 80)
+      continue;
+    for (Port *port : std::initializer_list<Port *>{&manifest.inputs[0], &manifest.outputs[0]}) {
+      port->level.primes.first = 1;
+      std::ranges::reverse(port->layout[0].bits);
+      port->layout[0].bits.insert(port->layout[0].bits.begin(), Placement::none);
+    }
+    manifests.push_back(manifest);
+  }
+  return manifests;
+}
+
+Document throughAFile(const Document &document) {
+  std::vector<std::byte> data;
+  DocumentWriter writer(document.header, [&](std::span<const std::byte> bytes) {
+    data.insert(data.end(), bytes.begin(), bytes.end());
+  });
+  writer.write(*document.chunks.front());
+  writer.finish();
+  ByteSource bytes(data);
+  return DocumentReader(bytes).readAll();
+}
+
 TEST(Client, DecryptsWhatEitherKeyEncrypts) {
-  for (const Manifest &manifest : everySpace()) {
+  for (const Manifest &manifest : everyForm()) {
     SCOPED_TRACE(writeManifest(manifest));
     const Client client(readManifest(writeManifest(manifest)), true, Target::Cpu);
     const KeySet keys = client.keygen();
@@ -69,8 +101,10 @@ TEST(Client, DecryptsWhatEitherKeyEncrypts) {
       }
     }
     for (const Document *key : {&keys.publicKey, &keys.secret}) {
-      const Document results = asResults(client.encrypt(*key, {values}), manifest);
-      const Array found = client.decrypt(keys.secret, results).outputs.front();
+      const Document results =
+          asResults(throughAFile(client.encrypt(throughAFile(*key), {values})), manifest);
+      EXPECT_EQ(results.header.version1.has_value(), manifest.version1.has_value());
+      const Array found = client.decrypt(throughAFile(keys.secret), results).outputs.front();
       EXPECT_EQ(found.integers, values.integers);
       ASSERT_EQ(found.real.size(), values.real.size());
       ASSERT_EQ(found.imaginary.size(), values.imaginary.size());
@@ -84,25 +118,27 @@ TEST(Client, DecryptsWhatEitherKeyEncrypts) {
 
 // Less P times its target on the digit's primes, a key's phase is the same error for every prime.
 TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
-  for (const Manifest &manifest : everySpace()) {
+  for (const Manifest &manifest : everyForm()) {
     const Parameters &parameters = manifest.parameters;
     const std::vector<uint32_t> &primes = parameters.ring.primes;
+    const Window all{0, 6};
     const KeySet keys = Client(manifest, true, Target::Cpu).keygen();
-    for (size_t index = 0; index < manifest.keys.size(); ++index)
-      for (uint32_t digit = 0; digit < parameters.digitEnds.size(); ++digit) {
-        Workspace workspace(Target::Cpu, parameters.ring, {6, 8});
-        SecretKey key(workspace, keys.secret, 6);
-        const Batch stored = workspace.allocate(parameters.parts(), 6);
-        const Batch phase = workspace.allocate(1, 6);
-        const Batch error = workspace.allocate(1, 6);
+    for (size_t index = 0; index < manifest.keys.size(); ++index) {
+      const auto &[galois, gadget, from, to] = manifest.keys[index];
+      for (uint32_t digit = 0; digit < gadget.digitEnds.size(); ++digit) {
+        Workspace workspace(Target::Cpu, parameters.ring, {all, 8});
+        SecretKey key(workspace, keys.secret, all);
+        const Batch stored = workspace.allocate(parameters.parts(), all.positions());
+        const Batch phase = workspace.allocate(1, all.positions());
+        const Batch error = workspace.allocate(1, all.positions());
         workspace->load(stored, keys.evaluation.header, keys.evaluation.block(index), digit);
         key.open(phase, stored);
 
         Product target{key.polynomial(), key.polynomial(), std::vector<uint32_t>(6)};
-        if (manifest.keys[index] != relinearizationKey)
-          target.b.reset(), target.galois = manifest.keys[index];
+        if (galois != relinearizationKey)
+          target.b.reset(), target.galois = galois;
         const int64_t p = parameters.specialPrimes != 0 ? int64_t{primes[4]} * primes[5] : 1;
-        for (uint32_t i = 2 * digit; i < parameters.digitEnds[digit]; ++i)
+        for (const uint32_t i : gadget.digit(digit).positions())
           target.scale[i] = residue(-p, primes[i]);
         workspace->sum(error, {{phase}, target});
         workspace->inverse(error);
@@ -114,12 +150,31 @@ TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
         if (parameters.ring.degree >= 32)
           EXPECT_LT(std::ranges::min(errors), std::ranges::max(errors));
       }
+    }
   }
+}
+
+TEST(Client, StoresOnlyTheCoefficientsUnderACyclotomicPolynomial) {
+  const Manifest manifest = manifestFor(Bgv, {16, 17, {}, {}}, {2, 1}, {Kind::Bit}, 1);
+  EXPECT_EQ(generateKeys(manifest, Target::Cpu).publicKey.block(0).words().size(), 4U * 16);
+  EXPECT_EQ(generateKeys(asVersion1(manifest), Target::Cpu).publicKey.block(0).words().size(),
+            4U * 32);
+}
+
+TEST(Client, NoticesDamagedFloodingInAManifestOfVersion1) {
+  Manifest manifest = asVersion1(realManifest());
+  const Client client(manifest, true, Target::Cpu);
+  const KeySet keys = client.keygen();
+  const Document results =
+      asResults(client.encrypt(keys.secret, {randomValues(manifest.inputs[0])}), manifest);
+  manifest.outputs[0].flooding = 1;
+  EXPECT_TRUE(fails(Error::Kind::Format, "damaged",
+                    [&] { Client(manifest, true, Target::Cpu).decrypt(keys.secret, results); }));
 }
 
 TEST(Client, SecretsStayUnderThePeakThatNoiseBoundsAssume) {
   for (const Ring &ring : {Ring{128, 0, {}, {}}, Ring{128, 255, {}, {}}}) {
-    const Client client(manifestFor("bfv", ring, {2, 0}, {Kind::Bit}, 1), true, Target::Cpu);
+    const Client client(manifestFor(Bfv, ring, {2, 0}, {Kind::Bit}, 1), true, Target::Cpu);
     const uint32_t order = ring.cyclotomic != 0 ? 255 : 256;
     for (int trial = 0; trial < 30; ++trial) {
       const Document key = client.keygen().secret;
@@ -159,7 +214,7 @@ TEST(Client, FreshNoiseHasThePredictedVariance) {
 
 TEST(Client, RefusesResultsThatWereNotPredicted) {
   for (Manifest manifest : {realManifest(), integerManifest()}) {
-    manifest.inputs[0].scale.real = manifest.outputs[0].scale.real = 0x1p30;
+    manifest.inputs[0].level.scale.real = manifest.outputs[0].level.scale.real = 0x1p30;
     manifest.outputs[0].noiseBits = manifest.parameters.plain.exact() ? 40 : -10;
     const Client client(manifest, true, Target::Cpu);
     const KeySet keys = client.keygen();

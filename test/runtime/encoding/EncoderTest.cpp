@@ -30,7 +30,7 @@ Integers coefficientsOf(const WidePolynomial &polynomial, uint32_t degree) {
   return result;
 }
 
-Integers encode(const Encoder &encoder, uint32_t degree, const clear::Array &array, size_t slots,
+Integers encode(const Encoder &encoder, uint32_t degree, const Array &array, size_t slots,
                 Scale scale = {}) {
   std::vector<int64_t> positions(slots);
   std::iota(positions.begin(), positions.end(), 0);
@@ -38,9 +38,9 @@ Integers encode(const Encoder &encoder, uint32_t degree, const clear::Array &arr
                         degree);
 }
 
-clear::Array randomResidues(size_t count, uint64_t modulus, unsigned seed) {
+Array randomResidues(size_t count, uint64_t modulus, unsigned seed) {
   std::mt19937_64 random(seed);
-  clear::Array array;
+  Array array;
   for (size_t i = 0; i < count; ++i)
     array.integers.push_back(static_cast<int64_t>(random() % modulus));
   return array;
@@ -53,7 +53,7 @@ TEST(Encoder, SlotsAreValuesAtPowersOfFive) {
                                               {64U, 1U, 0x1p200},
                                               {64U, 8U, 0x1p61},
                                               {1U << 17, 1U << 16, 0x1p100}}) {
-    clear::Array array;
+    Array array;
     for (uint32_t i = 0; i < period; ++i) {
       array.real.push_back(uniform(random));
       array.imaginary.push_back(uniform(random));
@@ -136,7 +136,7 @@ TEST(Encoder, ExactSlotsAreValuesAtRootsModuloT) {
     ASSERT_EQ(powMod(root, count, t), t - 1);
     const Encoder encoder(ringOf(degree), {t, bits});
     for (uint32_t period = 1; period <= count; period *= 2) {
-      const clear::Array array = randomResidues(period, t, period);
+      const Array array = randomResidues(period, t, period);
       const Integers coefficients = encode(encoder, degree, array, period, {1, 3});
       std::vector<uint64_t> residues;
       for (const mpz_class &coefficient : coefficients) {
@@ -198,8 +198,8 @@ TEST(Encoder, BitsMultiplySlotBySlot) {
 
     const uint32_t count = cyclotomicSlots(m);
     const Encoder encoder(ringOf(degree, m), {2, static_cast<uint32_t>(std::countr_zero(count))});
-    const clear::Array a = randomResidues(count, 2, m);
-    const clear::Array b = randomResidues(count / 2, 2, m + 1);
+    const Array a = randomResidues(count, 2, m);
+    const Array b = randomResidues(count / 2, 2, m + 1);
     const Integers left = encode(encoder, degree, a, count);
     const Integers right = encode(encoder, degree, b, count / 2);
     mpz_class packed;
@@ -246,7 +246,7 @@ TEST(WidePolynomial, ResiduesAgreeWithGmp) {
 
 TEST(Packing, PadsRepeatsAndBroadcasts) {
   using Positions = std::vector<int64_t>;
-  const Layout layout{{2, 1}, {0, 1}};
+  const Layout layout{Placement::field(2, 1), Placement::field(0, 1)};
   const Packing whole{{3, 3}, layout, {3, 3}};
   EXPECT_EQ(whole.positions(0), (Positions{0, 1, 0, 1, 3, 4, 3, 4}));
   EXPECT_EQ(whole.positions(1), (Positions{2, -1, 2, -1, 5, -1, 5, -1}));

@@ -2,6 +2,7 @@
 
 #include "test/runtime/format/Manifests.h"
 
+#include <fstream>
 #include <numeric>
 
 namespace ringsmith::test {
@@ -15,8 +16,8 @@ Document inputsOf(const std::vector<int64_t> &rows, uint32_t firstWord = 0) {
   manifest.inputs.push_back(manifest.inputs[0]);
   manifest.inputs[1].name = "y";
   manifest.inputs[1].anyRows = true;
-  Document document{{DocumentKind::Inputs, {7}, manifest.parameters, true, {}, manifest.inputs, {}},
-                    {}};
+  Document document{
+      {DocumentKind::Inputs, {7}, manifest.parameters, true, {}, manifest.inputs, {}, {}}, {}};
   for (const int64_t count : rows) {
     auto chunk = std::make_shared<Chunk>(document.header, count);
     Block &block = chunk->blocks.front();
@@ -55,6 +56,27 @@ TEST(File, SurvivesARoundTrip) {
   EXPECT_EQ(serialize(deserialize(data)), data);
 }
 
+TEST(File, PacksEachRowToTheBitsOfItsPrime) {
+  Document document = inputsOf({0});
+  const size_t before = fileSize(document);
+  document.header.parameters.ring.primes[1] = 97;
+  const size_t shorterText = 8;
+  EXPECT_EQ(before - serialize(document).size(), 16 * (30 - 7) / 8 + shorterText);
+  EXPECT_TRUE(std::ranges::equal(deserialize(serialize(document)).block(0).words(),
+                                 document.block(0).words()));
+}
+
+TEST(File, WritesTheSamplesOfVersion1AsTheyWere) {
+  for (const auto &entry : std::filesystem::recursive_directory_iterator(format1Samples)) {
+    if (entry.path().extension() != ".key" && entry.path().extension() != ".ct")
+      continue;
+    std::ifstream file(entry.path(), std::ios::binary);
+    const std::string text(std::istreambuf_iterator<char>(file), {});
+    const std::span<const std::byte> data = std::as_bytes(std::span(text));
+    EXPECT_TRUE(std::ranges::equal(serialize(deserialize(data)), data)) << entry;
+  }
+}
+
 TEST(File, RefusesEveryTruncationAndEveryFlippedBit) {
   Bytes data = serialize(inputsOf({0, 4, 3}));
   for (size_t at = 0; at < data.size(); ++at) {
@@ -70,13 +92,16 @@ TEST(File, RefusesEveryTruncationAndEveryFlippedBit) {
 }
 
 TEST(File, DistrustsWhatHasRightChecksums) {
-  EXPECT_TRUE(refused(serialize(inputsOf({0}, 1U << 30)), "residue"));
+  EXPECT_TRUE(refused(serialize(inputsOf({0}, (1U << 30) - 64)), "residue"));
   for (const std::vector<int64_t> &rows : {std::vector<int64_t>{}, {4}, {0, 0}, {0, 5}, {0, 3, 4}})
     EXPECT_TRUE(refused(serialize(inputsOf(rows)), "number of rows"));
 
   Document document = inputsOf({0});
   document.header.inputs[0].shape = {1 << 28};
-  EXPECT_TRUE(refused(serialize(document), "wrong length"));
+  EXPECT_TRUE(refused(serialize(document), "cut short"));
+  document.header.inputs[0].shape = {5};
+  document.header.inputs[0].level.primes.end = 3;
+  EXPECT_TRUE(refused(serialize(document), "damaged"));
   document.header.kind = DocumentKind::PublicKey;
   EXPECT_TRUE(refused(serialize(document), "does not fit its kind"));
 }

@@ -1,6 +1,7 @@
-#include "runtime/cpu/Threads.h"
 #include "runtime/kernels/Memory.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Interrupt.h"
 #include "test/runtime/kernels/Oracle.h"
 
 #include <sys/wait.h>
@@ -91,6 +92,61 @@ TEST_P(Backends, RunEmptyWideAndLongSchedules) {
   EXPECT_TRUE(doubles(1, 2100));
 }
 
+// A doubling and an addition do not commute, so the result shows the order of the steps too.
+TEST_P(Backends, FollowNestedCalls) {
+  const uint32_t p = ring.primes[0];
+  Schedule schedule;
+  const auto update = [&](uint32_t scale, uint32_t added) {
+    schedule.append<DotJob>(
+        Kernel::Dot, {{2, 0, schedule.store<Term>({{0, none, scale}, {1, none, added}}), 2}});
+    schedule.append<DotJob>(Kernel::Dot, {{0, 0, schedule.store<Term>({{2}}), 1}});
+  };
+  update(2, 1);
+  schedule.steps.push_back({Kernel::Return, 0, 0});
+  update(1, 7);
+  schedule.steps.push_back({Kernel::Call, 0, 30});
+  update(3, 0);
+  schedule.steps.push_back({Kernel::Return, 0, 0});
+  schedule.steps.push_back({Kernel::Call, 3, 20});
+  schedule.steps.push_back({Kernel::Call, 0, 0});
+  update(5, 2);
+  schedule.steps.push_back({Kernel::Call, 0, 1});
+
+  uint64_t expected = 1;
+  for (int outer = 0; outer < 20; ++outer) {
+    expected += 7;
+    for (int inner = 0; inner < 30; ++inner)
+      expected = (2 * expected + 1) % p;
+    expected *= 3;
+  }
+  expected = (2 * (5 * expected + 2) + 1) % p;
+
+  const auto backend = make(3);
+  const auto run = backend->prepare(schedule);
+  for (int trial = 0; trial < 2; ++trial) {
+    backend->upload(0, Words(2 * n, 1));
+    run();
+    Words words(n);
+    backend->download(0, words);
+    EXPECT_TRUE(words == Words(n, expected));
+  }
+}
+
+TEST_P(Backends, StopBetweenRounds) {
+  Schedule schedule;
+  schedule.append<DotJob>(Kernel::Dot, {{0, 0, 0, 0}});
+  schedule.steps.push_back({Kernel::Return, 0, 0});
+  schedule.steps.push_back({Kernel::Call, 0, UINT32_MAX});
+  const auto backend = make(1);
+  const auto run = backend->prepare(schedule);
+  static thread_local int polls = 0;
+  polls = 0;
+  setInterruptCheck([] { return ++polls == 100; }, std::chrono::milliseconds(0));
+  EXPECT_THROW(run(), Interrupted);
+  setInterruptCheck(nullptr);
+  EXPECT_TRUE(doubles(1, 1));
+}
+
 TEST_P(Backends, ServeManyThreads) {
   std::vector<std::future<bool>> results(4);
   for (std::future<bool> &result : results)
@@ -137,7 +193,7 @@ TEST(Threads, CarryAnExceptionToTheCaller) {
     if (index == 77)
       throw Error(Error::Kind::Resource, "at 77");
   };
-  EXPECT_EQ(refusal([&] { cpu::parallelFor(100, 4, fail); }), "at 77");
+  EXPECT_EQ(refusal([&] { parallelFor(100, 4, fail); }), "at 77");
 }
 
 } // namespace

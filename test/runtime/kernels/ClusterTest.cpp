@@ -2,6 +2,7 @@
 
 #ifdef RINGSMITH_CUDA
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/cuda/Device.h"
 #include "runtime/cuda/Kernels.h"
 #include "test/runtime/format/Manifests.h"

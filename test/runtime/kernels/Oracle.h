@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "runtime/backend/MakeBackend.h"
 #include "runtime/cpu/CpuBackend.h"
 #include "runtime/cuda/CudaBackend.h"
 #include "runtime/math/Primes.h"

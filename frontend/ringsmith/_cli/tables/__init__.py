@@ -1,7 +1,8 @@
 """Reads CSV files as people save them.
 
 The first lines decide on the separator (`rows`), the header (`header`) and the decimal mark
-(`cells`). Where a file could mean two things, the reader stops or warns, and says where.
+(`cells`). If the input names its columns, `declared` finds them. Where a file could mean two
+things, the reader stops or warns, and says where.
 """
 
 import itertools
@@ -15,7 +16,8 @@ import numpy as np
 from ..._inputs import Array, Port
 from ...errors import InputError
 from .cells import Cell, CellError, NotANumberError, Notation, cleaned, folded, is_number
-from .header import all_columns, named_columns
+from .declared import declared_columns, has_names_down, rows_by_name, values_beside_names
+from .header import Layout, all_columns, named_columns
 from .rows import SAMPLE_LINES, Row, Rows
 
 # Enough that NumPy's calls cost nothing, and few enough that their text takes a few megabytes.
@@ -52,19 +54,36 @@ class _Table:
         self._notation = Notation(mark, rows.separator)
         every, ahead = itertools.tee(rows)
         sample = list(itertools.islice((row for row in ahead if row.cells), SAMPLE_LINES))
-        above, self._columns, self._width = (
-            named_columns(rows, sample, selection)
-            if selection
-            else all_columns(rows, sample, port, header)
-        )
+        self._names_down = has_names_down(sample, port)
+        self._by_name = False
+        above, self._columns, self._width = self._layout(sample, header)
         for row in above:
             self._check_quotes(row, own_rows=0)
         start = above[-1].line if above else 0
         self._below = itertools.dropwhile(lambda row: row.line <= start, every)
 
+    def _layout(self, sample: list[Row], header: str | None) -> Layout:
+        rows, selection, port = self._rows, self._selection, self._port
+        if self._names_down:
+            self._by_name = True
+            return values_beside_names(rows, sample, selection)
+        if port.columns and (layout := declared_columns(rows, sample, selection, port, header)):
+            self._by_name = True
+            return layout
+        if selection:
+            return named_columns(rows, sample, selection)
+        return all_columns(rows, sample, port, header)
+
+    @property
+    def _takes_all(self) -> bool:
+        """Otherwise the file may have any other columns."""
+        return not self._selection and not self._by_name
+
     def batches(self) -> Iterator[Array]:
         """Tables of numbers, with a row for each row of the file."""
         data = self._data()
+        if self._names_down:
+            data = iter(rows_by_name(self._rows, list(data), self._port))
         # Two rows at least, for a batch of one row is taken for the whole of a vector.
         count = _BATCH_CELLS // max(self._width, 1) + 2
         last = None
@@ -75,17 +94,17 @@ class _Table:
                 yield self._numbers(batch)
             except CellError as error:
                 hint = f"; pick columns by their headers as {self._rows.path}:a,b"
-                hint *= isinstance(error, NotANumberError) and not self._selection
+                hint *= isinstance(error, NotANumberError) and self._takes_all
                 self._rows.fail(error.cell.line, error.cell.column, error.reason + hint)
         if not last:
             raise InputError(f"{self._rows.path} has no rows of numbers")
-        if folded(last.cells[0]).rstrip(":") in _TOTALS:
+        if folded(last.cells[0]).rstrip(":") in _TOTALS and not self._names_down:
             self._rows.fail(last.line, 0, "this row looks like a total, not data; remove it")
 
     def shaped(self, table: Array) -> Array:
         port = self._port
         shape = port.array_shape(len(table))
-        if len(shape) == 1 and len(table) == 1 and not self._selection:
+        if len(shape) == 1 and len(table) == 1 and (self._by_name or not self._selection):
             table, shape = table.T, port.array_shape(table.size)
         if table.shape != (math.prod(shape[:1]), math.prod(shape[1:])):
             declared = (*port.shape, *shape[len(port.shape) :])
@@ -130,7 +149,7 @@ class _Table:
             self._rows.fail(row.line, None, "a quote opens here, and runs over later rows")
 
     def _check_widths(self, rows: list[Row]) -> None:
-        margins = [] if self._selection else sorted({*range(self._width)} - {*self._columns})
+        margins = sorted({*range(self._width)} - {*self._columns}) if self._takes_all else []
         for row in rows:
             if len(row.cells) > self._width or (margins and any(map(row.cell, margins))):
                 hint = "; decimal commas need semicolons between cells"

@@ -1,7 +1,9 @@
 """Finds where the data of a CSV file begins, below titles, names and units, and in what columns."""
 
+import itertools
 import math
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._inputs import Port
@@ -23,22 +25,35 @@ class Layout(NamedTuple):
     """No row has more cells."""
 
 
+def under_names(rows: Rows, sample: list[Row], choices: list[list[str]]) -> Layout | None:
+    """The columns under the first row that has all the names of one of `choices`."""
+    spellings: list[Callable[[str], str]] = [str.strip, folded]
+    for index, row in enumerate(sample):
+        for wanted, spell in itertools.product(choices, spellings):
+            names, spelled = list(map(spell, names_in(rows, row))), list(map(spell, wanted))
+            if set(spelled) - set(names) or len(set(spelled)) < len(set(wanted)):
+                continue
+            if repeated := [name for name in spelled if names.count(name) > 1]:
+                rows.fail(row.line, None, f"several columns are named {repeated[0]!r}")
+            columns = [names.index(name) for name in spelled]
+            start = index + 1
+            if start < len(sample) and _passes_for_units(rows, sample[start], columns):
+                start += 1
+            return Layout(sample[:start], columns, len(names))
+    return None
+
+
+def names_in(rows: Rows, row: Row) -> list[str]:
+    """NumPy writes a header as a comment."""
+    if rows.separator == " " and row.cells[0] == "#":
+        return row.cells[1:]
+    return [row.cells[0].lstrip("# "), *row.cells[1:]]
+
+
 def named_columns(rows: Rows, sample: list[Row], selection: str) -> Layout:
     """The columns whose headers `selection` lists. `sample` is the first rows that have cells."""
-    for index, row in enumerate(sample):
-        names = [row.cells[0].lstrip("# "), *row.cells[1:]]
-        wanted = [selection] if selection in names else selection.split(",")
-        if set(wanted) - set(names):
-            names, wanted = list(map(folded, names)), list(map(folded, wanted))
-        if set(wanted) - set(names):
-            continue
-        if repeated := [name for name in wanted if names.count(name) > 1]:
-            rows.fail(row.line, None, f"several columns are named {repeated[0]!r}")
-        columns = [names.index(name) for name in wanted]
-        start = index + 1
-        if start < len(sample) and _passes_for_units(rows, sample[start], columns):
-            start += 1
-        return Layout(sample[:start], columns, len(names))
+    if layout := under_names(rows, sample, [[selection], selection.split(",")]):
+        return layout
     headers = [row.cells for row in sample if all(map(is_name, filter(None, row.cells)))]
     header = ", ".join(sorted(headers, key=len)[-1]) if headers else ""
     known = f"its header has {header}" if header else "it has no header"

@@ -1,0 +1,69 @@
+#include "dialects/fhe/Table.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+
+Numbers::Numbers(Attribute attribute) {
+  const ShapedType type = cast<ElementsAttr>(attribute).getShapedType();
+  shape = type.getShape();
+  integers = type.getElementType().isInteger();
+  complex = isa<mlir::ComplexType>(type.getElementType());
+  if (auto dense = dyn_cast<DenseElementsAttr>(attribute)) {
+    bytes = dense.getRawData();
+    splat = dense.isSplat();
+  } else {
+    bytes = cast<DenseResourceElementsAttr>(attribute).getData();
+  }
+}
+
+Scalar Numbers::operator[](int64_t offset) const {
+  const size_t size = complex ? 16 : 8;
+  double parts[2] = {};
+  std::memcpy(parts, bytes.data() + (splat ? 0 : offset * size), size);
+  if (integers)
+    return static_cast<long double>(llvm::bit_cast<int64_t>(parts[0]));
+  return {parts[0], parts[1]};
+}
+
+std::vector<Scalar> Numbers::list() const {
+  std::vector<Scalar> numbers(sizeOf(shape));
+  for (int64_t i = 0; i < std::ssize(numbers); ++i)
+    numbers[i] = (*this)[i];
+  return numbers;
+}
+
+Table<Scalar> Numbers::table() const {
+  if (splat)
+    return Table<Scalar>::uniform(shape.size(), (*this)[0]);
+  Table<Scalar> table;
+  table.shape.assign(shape.begin(), shape.end());
+  table.data = list();
+  table.compact();
+  return table;
+}
+
+bool needsIntegers(ArrayRef<Scalar> numbers) {
+  return llvm::all_of(numbers, isInt64) && !llvm::all_of(numbers, isDouble);
+}
+
+DenseElementsAttr toAttribute(MLIRContext *context, ArrayRef<int64_t> shape,
+                              ArrayRef<Scalar> numbers, bool integers) {
+  const auto convert = [&](Type element, auto cast) {
+    const auto values = llvm::map_to_vector(numbers, cast);
+    return DenseElementsAttr::get(RankedTensorType::get(shape, element), ArrayRef(values));
+  };
+  const Type f64 = Float64Type::get(context);
+  if (integers || needsIntegers(numbers))
+    return convert(IntegerType::get(context, 64),
+                   [](Scalar x) { return static_cast<int64_t>(x.real()); });
+  if (llvm::all_of(numbers, [](Scalar x) { return x.imag() == 0; }))
+    return convert(f64, [](Scalar x) { return static_cast<double>(x.real()); });
+  return convert(mlir::ComplexType::get(f64), [](Scalar x) { return std::complex<double>(x); });
+}
+
+} // namespace ringsmith::fhe

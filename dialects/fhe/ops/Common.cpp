@@ -1,0 +1,144 @@
+#include "dialects/fhe/ops/Common.h"
+
+#include "dialects/rs/Tables.h"
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+
+bool broadcasts(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  return llvm::equal(from, to, [](int64_t a, int64_t b) { return a == 1 || a == b; });
+}
+
+bool allWithin(ArrayRef<int64_t> numbers, int64_t first, int64_t end) {
+  return llvm::all_of(numbers, [&](int64_t number) { return first <= number && number < end; });
+}
+
+LogicalResult verifyArray(Operation *op) {
+  const Value result = op->getResult(0);
+  if (!isa<RealType, ComplexType, IntType, BitType, ModType, PolynomialType>(elementOf(result)))
+    return op->emitOpError("must give elements of an fhe type");
+  if (llvm::is_contained(shapeOf(result), 0))
+    return op->emitOpError("must not give an empty array");
+  if (llvm::any_of(op->getOperands(), isSecret) && !isSecret(result))
+    return op->emitOpError("must give a secret, since it reads one");
+
+  const DenseElementsAttr bound = boundOf(result);
+  if (bound && !broadcasts(bound.getType().getShape(), shapeOf(result)))
+    return op->emitOpError("has a bound that does not broadcast to its result");
+  rs::CircuitOp circuit = rs::circuitOf(op);
+  if (!isSecret(result) || !circuit || !circuit.getPacking())
+    return success();
+  if (!rs::layoutOf(result.getType()))
+    return op->emitOpError("needs a layout, since its circuit has a packing");
+  if (!bound && !arithmeticOf(result).exact)
+    return op->emitOpError("needs a bound, since its circuit has a packing");
+  return success();
+}
+
+LogicalResult verifyElementwise(Operation *op) {
+  if (shapeOf(op->getOperand(0)) != shapeOf(op->getResult(0)))
+    return op->emitOpError("must keep its operand's shape");
+  return success();
+}
+
+LogicalResult verifyBinary(Operation *op) {
+  for (const Value operand : op->getOperands())
+    if (!broadcasts(shapeOf(operand), shapeOf(op->getResult(0))))
+      return op->emitOpError("has an operand that does not broadcast to the result");
+  return success();
+}
+
+LogicalResult verifyNumbers(Operation *op, ElementsAttr numbers) {
+  Type element = numbers.getElementType();
+  if (auto complex = dyn_cast<mlir::ComplexType>(element))
+    element = complex.getElementType();
+  if (!element.isF64() && !numbers.getElementType().isInteger(64))
+    return op->emitOpError("needs numbers of type f64, complex<f64> or i64");
+  return success();
+}
+
+LogicalResult verifyNoBits(Operation *op) {
+  if (isa<BitType>(elementOf(op->getResult(0))))
+    return op->emitOpError("cannot give bits");
+  return success();
+}
+
+Table<Range> between(Attribute lows, Attribute highs) {
+  const bool whole = cast<ElementsAttr>(lows).getElementType().isInteger();
+  return zipTables(Numbers(lows).table(), Numbers(highs).table(), [&](Scalar low, Scalar high) {
+    return Range{.low = low.real(), .high = high.real(), .whole = whole};
+  });
+}
+
+clear::Array clearArrayOf(Operation *op, Attribute attribute) {
+  const bool exact = arithmeticOf(op->getResult(0)).exact;
+  const Numbers numbers(attribute);
+  clear::Array array;
+  array.shape = numbers.shape.vec();
+  for (const Scalar number : numbers.list()) {
+    // An assumption may leave one end open.
+    if (exact || cast<ElementsAttr>(attribute).getElementType().isInteger())
+      array.integers.push_back(
+          static_cast<int64_t>(std::clamp(number.real(), -0x1p63L, 0x1p63L - 1)));
+    if (exact)
+      continue;
+    array.real.push_back(static_cast<double>(number.real()));
+    if (number.imag() != 0) {
+      array.imaginary.resize(array.real.size());
+      array.imaginary.back() = static_cast<double>(number.imag());
+    }
+  }
+  return array;
+}
+
+/// The result's shape, with 1 along each axis where neither the maps nor the ranges vary.
+static Axes varyingShape(Operation *op, ArrayRef<Piece> pieces, const Ranges &ranges) {
+  Axes shape(shapeOf(op->getResult(0)).size(), 1);
+  for (const auto &[value, map] : pieces)
+    for (auto [axis, role] : llvm::enumerate(map.axes)) {
+      if (role == LinearMap::active)
+        shape[axis] = map.to[axis];
+      else if (role >= 0)
+        shape[axis] = std::max(shape[axis], ranges.at(value).shape[role]);
+    }
+  return shape;
+}
+
+// Intervals are tight through a linear op, since its like terms have been collected.
+FailureOr<Table<Range>> inferLinearRange(Operation *op, const Ranges &ranges) {
+  if (!isLinear(op))
+    return op->emitOpError("has no rule for its range, and must be simplified first");
+  const std::vector<Piece> pieces = piecesOf(op);
+  const bool onHost = isRoundedOnHost(op);
+  Table<Range> sums(varyingShape(op, pieces, ranges), zeroRange);
+  for (const auto &[value, map] : pieces) {
+    const Table<Range> &source = ranges.at(value);
+    forEachProduct(map, sums.shape, [&](const Axes &to, const Axes &from, const Term &term) {
+      Range product = Range::ofRounded(term.rounded()) * source[from];
+      if (onHost && !isPowerOfTwo(term.weight))
+        product = product.rounded();
+      Range &sum = sums[to];
+      sum = onHost && sum.magnitude() != 0 ? (sum + product).rounded() : sum + product;
+    });
+  }
+  return sums;
+}
+
+void carryErrorsByDefault(Operation *op, Gains &gains) {
+  if (!isLinear(op)) {
+    const Value input = op->getOperand(0);
+    const Ranges probe{{input, withUnitError(gains.widened(input))}};
+    return gains.carryBySlopes(input, *cast<ArrayOpInterface>(op).inferRange(probe));
+  }
+  const std::vector<Piece> pieces = piecesOf(op);
+  const Axes shape = varyingShape(op, pieces, gains.ranges);
+  gains.start(shape);
+  for (const auto &[value, map] : pieces)
+    if (gains.errs(value))
+      forEachProduct(map, shape, [&](const Axes &to, const Axes &from, const Term &term) {
+        gains.carry(to, value, from, std::abs(term.weight) + term.error);
+      });
+}
+
+} // namespace ringsmith::fhe

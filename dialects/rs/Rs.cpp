@@ -1,0 +1,106 @@
+#include "dialects/rs/Rs.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ringsmith;
+using namespace ringsmith::rs;
+
+#include "dialects/rs/Dialect.cpp.inc"
+#include "dialects/rs/Interfaces.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialects/rs/Attributes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/rs/Ops.cpp.inc"
+
+void RsDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "dialects/rs/Attributes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/rs/Ops.cpp.inc"
+      >();
+}
+
+OptionsAttr CircuitOp::getOptions() {
+  constexpr uint32_t defaultSecurity = 128;
+  return getAsked() ? *getAsked()
+                    : OptionsAttr::get(getContext(), {}, {}, {}, defaultSecurity, false, false,
+                                       false, {}, {}, {}, {});
+}
+
+LogicalResult CircuitOp::verify() {
+  if ((getChain() || getPacking()) && !getRing())
+    return emitOpError("needs a ring before a packing or a chain");
+  return success();
+}
+
+SmallVector<Region *> RepeatOp::getLoopRegions() { return {&getRegion()}; }
+
+void RepeatOp::setStateType(unsigned number, Type type) {
+  getBody()->getArgument(number).setType(type);
+  getResult(number).setType(type);
+}
+
+LogicalResult RepeatOp::verifyRegions() {
+  const auto becomes = [](Type from, Type to) {
+    auto array = dyn_cast<RankedTensorType>(from);
+    auto state = dyn_cast<RankedTensorType>(to);
+    return from == to || (array && state && array.getShape() == state.getShape());
+  };
+  if (getBody()->empty() || !isa<YieldOp>(getBody()->back()))
+    return emitOpError("must end with a yield");
+  const TypeRange states = getBody()->getArgumentTypes();
+  if (!llvm::equal(states, getResultTypes()) ||
+      !llvm::equal(getFirsts().getTypes(), states, becomes) ||
+      !llvm::equal(getNexts().getTypes(), states, becomes))
+    return emitOpError("must keep the types of its state");
+  CircuitOp circuit = circuitOf(*this);
+  const bool needsBounds = circuit && circuit.getRing() && !circuit.getRingAttr().isExact();
+  if (getBounds() ? getBounds()->size() != states.size() : needsBounds)
+    return emitOpError("needs a bound for each state");
+  if (getBounds() &&
+      !llvm::all_of(*getBounds(), llvm::IsaPred<DenseFPElementsAttr, DenseF64ArrayAttr>))
+    return emitOpError("needs arrays of f64 as its bounds");
+  return success();
+}
+
+static void collectValues(Region &region, std::vector<Value> &values) {
+  if (region.empty())
+    return;
+  llvm::append_range(values, region.getArguments());
+  for (Operation &op : region.front()) {
+    for (Region &inner : op.getRegions())
+      collectValues(inner, values);
+    llvm::append_range(values, op.getResults());
+  }
+}
+
+std::vector<Value> rs::valuesOf(Operation *root) {
+  std::vector<Value> values;
+  collectValues(root->getRegion(0), values);
+  return values;
+}
+
+SmallVector<Value> rs::readsOf(Operation *op) {
+  SmallVector<Value> reads(op->getOperands());
+  visitUsedValuesDefinedAbove(op->getRegions(),
+                              [&](OpOperand *use) { reads.push_back(use->get()); });
+  return reads;
+}
+
+std::pair<RepeatOp, unsigned> rs::stateOf(Value value) {
+  auto state = dyn_cast<BlockArgument>(value);
+  return {dyn_cast<RepeatOp>(ownerOf(value)),
+          state ? state.getArgNumber() : cast<OpResult>(value).getResultNumber()};
+}
+
+double rs::roundsAround(Operation *op) {
+  auto loop = op->getParentOfType<RepeatOp>();
+  return loop ? static_cast<double>(loop.getCount()) * roundsAround(loop) : 1;
+}

@@ -1,0 +1,69 @@
+// The rs dialect: what all stages share.
+
+#pragma once
+
+#include "dialects/rs/Fields.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TensorEncoding.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace ringsmith {
+
+/// The orders in which axes take slot bits. docs/architecture.md describes them.
+enum class AxisOrder : uint8_t { Rows, Packed, Transposed, Direct };
+
+constexpr auto namesOf(AxisOrder /*tag*/) {
+  return std::array{"rows", "packed", "transposed", "direct"};
+}
+
+} // namespace ringsmith
+
+#include "dialects/rs/Dialect.h.inc"
+#include "dialects/rs/Interfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "dialects/rs/Attributes.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/rs/Ops.h.inc"
+
+namespace ringsmith::rs {
+
+/// The circuit that holds `op`.
+inline CircuitOp circuitOf(mlir::Operation *op) { return op->getParentOfType<CircuitOp>(); }
+
+/// The ops of one kind under `root`, in order, in a list that outlasts changes to it.
+template <typename Op>
+llvm::SmallVector<Op> opsOf(mlir::Operation *root) {
+  llvm::SmallVector<Op> ops;
+  root->walk([&](Op op) { ops.push_back(op); });
+  return ops;
+}
+
+/// All values under `root`, each after those from which its first round is computed.
+std::vector<mlir::Value> valuesOf(mlir::Operation *root);
+
+/// The values that `op` reads: its operands, and those from outside that its region uses.
+llvm::SmallVector<mlir::Value> readsOf(mlir::Operation *op);
+
+/// What the region of `op` yields.
+inline mlir::OperandRange yieldedBy(mlir::Operation *op) {
+  return op->getRegion(0).front().back().getOperands();
+}
+
+/// The op that gives `value`, or whose region has it as an argument.
+inline mlir::Operation *ownerOf(mlir::Value value) {
+  mlir::Operation *op = value.getDefiningOp();
+  return op ? op : value.getParentBlock()->getParentOp();
+}
+
+/// The loop whose state or result `value` is, and its number there; or a null loop.
+std::pair<RepeatOp, unsigned> stateOf(mlir::Value value);
+
+/// How often `op` runs in one evaluation, by the loops around it.
+double roundsAround(mlir::Operation *op);
+
+} // namespace ringsmith::rs

@@ -1,0 +1,17 @@
+// Makes the keys that a manifest asks for.
+
+#pragma once
+
+#include "runtime/format/Document.h"
+#include "runtime/kernels/Backend.h"
+
+namespace ringsmith {
+
+struct KeySet {
+  Document secret, publicKey, evaluation;
+};
+
+/// If the keys need a sparse secret, it is drawn here and wiped before this returns.
+KeySet generateKeys(const Manifest &manifest, Target target);
+
+} // namespace ringsmith
