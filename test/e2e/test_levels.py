@@ -53,7 +53,9 @@ def test_an_operand_descends_to_a_window_that_it_lacks(target):
         return sum(0.3 * power * weights for power in powers), powers[-1] * x
 
     weights, x = RANDOM.uniform(-1, 1, (2, 4096))
-    program = rs.circuit(x=rs.real(-1, 1, shape=4096))(function).compile(target=target, tolerance=1e-4)
+    program = rs.circuit(x=rs.real(-1, 1, shape=4096))(function).compile(
+        target=target, tolerance=1e-4
+    )
     assert len({level["primes"]["first"] for level in manifest_of(program)["levels"]}) > 1
     np.testing.assert_allclose(program.run(x=x), function(x), rtol=0, atol=1e-4)
 
