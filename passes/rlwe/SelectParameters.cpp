@@ -108,7 +108,8 @@ private:
       const auto fits = [&](const Rung &rung) { return (left -= bitsOf(rung.primes)) >= 0; };
       allowedDepth = ArrayRef(chain->rungs).drop_front().take_while(fits).size();
     }
-    if (!(leastQ <= bitsOfQ && bitsOfQ + leastP <= limit))
+    const bool withinLimits = leastQ <= bitsOfQ && bitsOfQ + leastP <= limit;
+    if (!withinLimits)
       return;
 
     const std::vector<uint32_t> base = logQ ? pool.atMost(bitsOfQ - (chain->bits - chain->baseBits))

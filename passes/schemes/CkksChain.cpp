@@ -85,8 +85,11 @@ std::optional<Chain> climb(llvm::ArrayRef<double> scaleBits, double baseBits,
                            const ChainRequest &request, PrimePool &pool) {
   Climber start{{.rungs = {{.scale = {std::exp2(scaleBits[0])}}}, .baseBits = baseBits}, pool};
   const bool windows = request.style.windows;
-  if (windows && (start.chain.front = frontPrimesFor(scaleBits, start.pool)).empty())
-    return std::nullopt;
+  if (windows) {
+    start.chain.front = frontPrimesFor(scaleBits, start.pool);
+    if (start.chain.front.empty())
+      return std::nullopt;
+  }
   start.chain.bits = baseBits + bitsOf(start.chain.front);
 
   std::vector<Climber> best{start};
