@@ -173,7 +173,7 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
   let description = [{
     With s = `sources[k]`, term k adds to `result[rows[k]]`
 
-        (d * inputs[s][columns[k]](X^babies[k]))(X^giants[k])
+    `(d * inputs[s][columns[k]](X^babies[k]))(X^giants[k])`
 
     where d is `plains[s][diagonals[k]]`, or the scalar `weights[k]` if that index is -1. Each input
     has an overlap, as in `rlwe.dot`.
