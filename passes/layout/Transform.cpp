@@ -54,6 +54,7 @@ public:
   /// From a batch of ciphertexts to their baby steps.
   Value spread(SlotBuilder &builder, Value input) const {
     std::vector<Rotation> terms;
+    terms.reserve(steps.list.size());
     for (const Step step : steps.list)
       terms.push_back({std::ssize(terms), step.ciphertext, step.galois});
     return steps.rotations > 0 ? builder.rotate(steps.size(), input, terms) : input;
@@ -62,6 +63,7 @@ public:
   /// From the sums that are to take giant steps to a batch of results.
   Value gather(SlotBuilder &builder, Value sums, int64_t batch) const {
     std::vector<Rotation> terms;
+    terms.reserve(steps.list.size());
     for (const Step step : steps.list)
       terms.push_back({step.ciphertext, std::ssize(terms), step.galois});
     return steps.rotations > 0 ? builder.rotate(batch, sums, terms) : sums;

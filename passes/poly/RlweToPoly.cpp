@@ -143,6 +143,7 @@ public:
     }
 
     std::vector<Switch> switches;
+    switches.reserve(giants.list.size());
     for (const rlwe::Step giant : giants.list)
       switches.push_back(rotation(giant.ciphertext, std::ssize(switches), giant.galois));
     return sumOf(switcher, builder.combine(builder.rns(sums, inner), summands, matrix),
@@ -171,6 +172,7 @@ private:
   Value takeSteps(KeySwitcher &switcher, Value input, const rlwe::Steps &steps,
                   const Positions &wanted) {
     std::vector<Switch> switches;
+    switches.reserve(steps.list.size());
     for (const rlwe::Step step : steps.list)
       switches.push_back(rotation(std::ssize(switches), step.ciphertext, step.galois));
     return sumOf(switcher, input, steps.size(), switches, wanted);

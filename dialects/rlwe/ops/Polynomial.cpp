@@ -21,7 +21,8 @@ LogicalResult PolynomialOp::verify() {
       !isOne(steps.back().getOperandTypes()))
     return emitOpError("needs steps from one ciphertext to one");
   const rs::RingAttr ring = rs::circuitOf(*this).getRingAttr();
-  if (ring && !ring.isExact() && !(getRadius().convertToDouble() > 0 && getSlope()))
+  const bool positiveRadius = getRadius().convertToDouble() > 0;
+  if (ring && !ring.isExact() && (!positiveRadius || !getSlope()))
     return emitOpError("needs a radius and a slope under CKKS");
   return verifyElementwise(*this);
 }
