@@ -16,6 +16,9 @@ import ringsmith as rs
 ROOT = Path(__file__).resolve().parent.parent
 rng = np.random.default_rng(0)
 
+# For a program that is timed on the card, transfers should cost what they do over the card's bus.
+ON_CARD = {"bandwidth": 1e10}
+
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=description)

@@ -13,7 +13,7 @@ from functools import partial
 
 import measure
 import numpy as np
-from measure import Workload, duration, median_seconds, print_table
+from measure import ON_CARD, Workload, duration, median_seconds, print_table
 from workloads import mnist, pairwise, pinned, product, unary
 
 KINDS = "dgt", "ntt"
@@ -25,7 +25,7 @@ def versus(dgt: float, ntt: float) -> str:
 
 
 def both(workload: Workload, target: str) -> str:
-    programs = (workload.compile(target=target, transform=kind) for kind in KINDS)
+    programs = (workload.compile(target=target, transform=kind, **ON_CARD) for kind in KINDS)
     return versus(*map(workload.seconds, programs))
 
 
@@ -35,14 +35,14 @@ def spog_primitives(arguments: argparse.Namespace) -> None:
     def row(log_n: int, log_q: int) -> list[object]:
         options = pinned("bfv", log_n, log_q, 60) | {"transform": "dgt", "target": arguments.target}
         total, multiply = (pairwise(each, options, 256) for each in (operator.add, operator.mul))
-        program = multiply.compile()
+        program = multiply.compile(**ON_CARD)
         client = program.client
         keys = client.keygen()
         result = program.evaluate(keys.evaluation, client.encrypt(keys.public, **multiply.inputs))
         times = [
             median_seconds(partial(client.encrypt, keys.public, x=multiply.inputs["x"])),
             median_seconds(partial(client.decrypt, keys.secret, result)),
-            total.seconds(total.compile()),
+            total.seconds(total.compile(**ON_CARD)),
             multiply.seconds(program),
         ]
         return [log_n, log_q, *map(duration, times)]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import measure
-from measure import Workload, duration
+from measure import ON_CARD, Workload, duration
 from workloads import aes, ltv_sboxes, mnist, product, rotation
 
 US, MS = 1e-6, 1e-3
@@ -98,7 +98,9 @@ def program_rows(arguments: argparse.Namespace) -> Iterator[Row]:
         if not arguments.only.search(row.name):
             continue
         workload = make()
-        program, compile_seconds = measure.timed(partial(workload.compile, target=arguments.target))
+        program, compile_seconds = measure.timed(
+            partial(workload.compile, target=arguments.target, **ON_CARD)
+        )
         report = program.report()
         row.seconds = workload.seconds(program) / items
         read = report["input_bytes"] + report["key_bytes"]

@@ -10,6 +10,10 @@ class Builder : public mlir::ImplicitLocOpBuilder {
 public:
   /// Builds just before `op`, with its location, and with the element type of `like`.
   Builder(mlir::Operation *op, mlir::Value like);
+  /// Builds where `builder` does, and tells its listener.
+  Builder(mlir::Location location, const mlir::OpBuilder &builder, mlir::Type element)
+      : ImplicitLocOpBuilder(location, builder), arithmetic(arithmeticOf(element)),
+        element(element) {}
   explicit Builder(mlir::Operation *op) : Builder(op, op->getResult(0)) {}
 
   mlir::RankedTensorType type(llvm::ArrayRef<int64_t> shape, bool secret);

@@ -60,13 +60,14 @@ class Fhe_Op<string mnemonic, string opSummary, dag ownArguments, list<string> o
 def Fhe_InputOp : Fhe_Op<"input", "An input, secret or public",
     (ins StrAttr:$name, OptionalAttr<ElementsAttr>:$low, OptionalAttr<ElementsAttr>:$high,
          OptionalAttr<StrArrayAttr>:$columns, OptionalAttr<TypeAttr>:$declared,
-         OptionalAttr<Rs_LayoutAttr>:$pinned),
+         OptionalAttr<Rs_LayoutAttr>:$pinned, OptionalAttr<Rs_PairsAttr>:$pairs),
     ["inferRange", "carryErrors"], [Rs_InputOpInterface]> {
   let description = [{
     `low` and `high` have the input's rank and broadcast to it. They are `f64` for reals and `i64` for
     integers. A complex input has only `high`, and the other types have neither. `columns` names the
     entries along the last axis. `declared` is the user's element type, once the circuit has one
-    arithmetic. `pinned` is the layout that an earlier manifest has given it.
+    arithmetic. `pinned` is the layout that an earlier manifest has given it. `pairs` asks for two reals in a
+    slot. `fhe-pair-reals` then makes the result half as long as the array that the rest describes.
   }];
   let assemblyFormat = "$name attr-dict `->` type($result)";
 }
@@ -128,6 +129,10 @@ def Fhe_SumOp : Fhe_Op<"sum", "Sum over axes, which the result lacks",
   let hasCanonicalizeMethod = 1;
 }
 
+def Fhe_ProdOp : Fhe_Op<"prod", "Product over axes, which the result lacks",
+    (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$axes), ["inferRange", "carryErrors"],
+    [Pure, SpendsLevels, RunsInClear]>;
+
 def Fhe_ContractOp : Fhe_Op<"contract", "Product of two arrays, summed as by einsum",
     (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, DenseI64ArrayAttr:$lhs_labels,
          DenseI64ArrayAttr:$rhs_labels, DefaultValuedAttr<I64Attr, "0">:$stacked),
@@ -181,6 +186,15 @@ def Fhe_LinearOp : Fhe_Op<"linear", "A sparse constant matrix times the active a
     is zero.
   }];
   let hasCanonicalizeMethod = 1;
+}
+
+def Fhe_MatrixOp : Fhe_Op<"matrix", "A dense constant matrix times the active axes of an array",
+    (ins AnyRankedTensor:$inputs, DenseI64ArrayAttr:$carried, ElementsAttr:$weights,
+         DenseI64ArrayAttr:$row_strides, DenseI64ArrayAttr:$column_strides), [], [Pure, SpendsLevels]> {
+  let description = [{
+    A `fhe.linear` that is too large to list its terms. Each element of `weights` is one term, whose row
+    and column are its index times the strides. Only `fhe-fuse-linear` makes it, after the analyses.
+  }];
 }
 
 def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element",

@@ -21,15 +21,6 @@ Numbers::Numbers(Attribute attribute) {
   }
 }
 
-Scalar Numbers::operator[](int64_t offset) const {
-  const size_t size = complex ? 16 : 8;
-  double parts[2] = {};
-  std::memcpy(parts, bytes.data() + (splat ? 0 : offset * size), size);
-  if (integers)
-    return static_cast<long double>(llvm::bit_cast<int64_t>(parts[0]));
-  return {parts[0], parts[1]};
-}
-
 std::vector<Scalar> Numbers::list() const {
   std::vector<Scalar> numbers(sizeOf(shape));
   for (int64_t i = 0; i < std::ssize(numbers); ++i)
@@ -45,6 +36,11 @@ Table<Scalar> Numbers::table() const {
   table.data = list();
   table.compact();
   return table;
+}
+
+bool Numbers::areWhole() const {
+  return integers || llvm::all_of(llvm::seq(splat ? 1 : sizeOf(shape)),
+                                  [&](int64_t i) { return isWhole((*this)[i]); });
 }
 
 bool needsIntegers(ArrayRef<Scalar> numbers) {

@@ -119,10 +119,23 @@ class Numbers {
 public:
   explicit Numbers(mlir::Attribute attribute);
 
-  Scalar operator[](int64_t offset) const;
+  Scalar operator[](int64_t offset) const {
+    const auto read = [&](int64_t word) {
+      int64_t bits = 0;
+      std::memcpy(&bits, bytes.data() + word * sizeof(bits), sizeof(bits));
+      return bits;
+    };
+    offset = splat ? 0 : offset;
+    if (complex)
+      return {std::bit_cast<double>(read(2 * offset)), std::bit_cast<double>(read(2 * offset + 1))};
+    return integers ? static_cast<long double>(read(offset)) : std::bit_cast<double>(read(offset));
+  }
   std::vector<Scalar> list() const;
   /// They are compacted.
   Table<Scalar> table() const;
+  bool areWhole() const;
+  /// Whether there are too many to copy, or to list as terms.
+  bool isLarge() const { return !splat && sizeOf(shape) > int64_t{1} << 22; }
 
   llvm::ArrayRef<int64_t> shape;
   bool splat = false;

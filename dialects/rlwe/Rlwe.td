@@ -76,7 +76,7 @@ class Rlwe_PlaintextOp<string mnemonic, string opSummary, dag ownArguments>
 def Rlwe_InputOp : Rlwe_CiphertextOp<"input", "A secret input",
     (ins StrAttr:$name, ArrayType:$array, OptionalAttr<ElementsAttr>:$low,
          OptionalAttr<ElementsAttr>:$high, OptionalAttr<StrArrayAttr>:$columns,
-         OptionalAttr<I64Attr>:$pinned_level), [Rs_InputOpInterface]> {
+         OptionalAttr<Rs_PairsAttr>:$pairs, OptionalAttr<I64Attr>:$pinned_level), [Rs_InputOpInterface]> {
   let description = [{
     `array` has the user's shape and element type, and a layout. An earlier manifest may have pinned
     the level at which it enters. The rest is as in `fhe.input`.

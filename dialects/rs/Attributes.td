@@ -27,7 +27,10 @@ def Rs_OptionsAttr : Rs_Attr<"Options", "options", "What the user has asked for"
                         Field<"bool", "false">:$insecure, Field<"bool", "false">:$share_results,
                         Field<"bool", "false">:$standard_ring,
                         OptionalField<"uint32_t">:$ring_degree, OptionalField<"uint32_t">:$log_q,
-                        OptionalField<"uint32_t">:$log_p, OptionalField<"uint32_t">:$digits);
+                        OptionalField<"uint32_t">:$log_p, OptionalField<"uint32_t">:$digits,
+                        RealField<"1.25e8">:$bandwidth, Field<"int64_t", "100">:$evaluations,
+                        OptionalField<"int64_t">:$rows, OptionalField<"int64_t">:$max_request_bytes,
+                        OptionalField<"int64_t">:$max_key_bytes, OptionalField<"int64_t">:$max_peak_bytes);
 }
 
 def Rs_LayoutAttr : Rs_Attr<"Layout", "layout", "Where the elements of a secret array lie",
@@ -96,8 +99,17 @@ def Rs_EarlierAttr : Rs_Attr<"Earlier", "earlier", "What the early passes need o
 }
 
 def Rs_PackingAttr : Rs_Attr<"Packing", "packing", "How the layouts were chosen"> {
-  let description = "`chunk_rows` is the extent that a dynamic axis has in one chunk.";
-  let parameters = (ins Field<"AxisOrder">:$order, Field<"int64_t", "1">:$chunk_rows);
+  let description = [{
+    `chunk_rows` is the extent that a dynamic axis has in one chunk. If it `converts`, inputs and outputs
+    fill their ciphertexts, and the server moves them to and from the layouts in which it computes.
+  }];
+  let parameters = (ins Field<"AxisOrder">:$order, Field<"int64_t", "1">:$chunk_rows,
+                        Field<"bool", "false">:$converts);
+}
+
+def Rs_PairsAttr : Rs_Attr<"Pairs", "pairs", "An input that travels with two reals in a slot"> {
+  let description = "Along `axis`, of that `extent`, elements 2j and 2j + 1 are one complex number.";
+  let parameters = (ins Field<"uint32_t">:$axis, Field<"int64_t">:$extent);
 }
 
 def Rs_FitAttr : Rs_Attr<"Fit", "fit", "A polynomial that stands for a function, for the report"> {

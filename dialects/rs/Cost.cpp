@@ -11,7 +11,8 @@ constexpr double nttTime = 3.8e-12, dgtTime = 4.1e-12, accessTime = 1e-12, conve
 constexpr double launchTime = 3.5e-6;
 /// Seconds for each byte, from the host's ordinary memory.
 constexpr double transferTime = 1e-10;
-constexpr double evaluationsPerKey = 100;
+/// Seconds for each byte of a key or a constant, which the host must first expand or encode.
+constexpr double loadTime = 1e-9;
 
 } // namespace
 
@@ -78,10 +79,9 @@ double Work::kernelSeconds() const {
          length * (transforms * transformTime + accesses * accessTime + converted * convertTime);
 }
 
-double Work::cost() const {
-  return kernelSeconds() +
-         transferTime * sizeof(uint32_t) * length * (sent + kept / evaluationsPerKey);
-}
+double Work::sendingSeconds() const { return transferTime * sizeof(uint32_t) * length * sent; }
+
+double Work::loadingSeconds() const { return loadTime * sizeof(uint32_t) * length * kept; }
 
 Transform fasterTransform() { return dgtTime < nttTime ? Transform::Dgt : Transform::Ntt; }
 

@@ -52,8 +52,11 @@ public:
   void add(const Work &other, double copies = 1, double rounds = 1);
 
   double kernelSeconds() const;
-  /// What the compiler minimizes: the kernels' time and that of moving bytes.
-  double cost() const;
+  /// The time to bring to the card what is sent, and what is kept.
+  double sendingSeconds() const;
+  double loadingSeconds() const;
+  /// Of all that is sent or kept.
+  double residentBytes() const { return (sent + kept) * length * sizeof(uint32_t); }
 
 private:
   double length, transformTime, parts;

@@ -28,10 +28,12 @@ void RsDialect::initialize() {
 }
 
 OptionsAttr CircuitOp::getOptions() {
-  constexpr uint32_t defaultSecurity = 128;
+  constexpr uint32_t security = 128;
+  constexpr double bandwidth = 1.25e8;
+  constexpr int64_t evaluations = 100;
   return getAsked() ? *getAsked()
-                    : OptionsAttr::get(getContext(), {}, {}, {}, defaultSecurity, false, false,
-                                       false, {}, {}, {}, {});
+                    : OptionsAttr::get(getContext(), {}, {}, {}, security, false, false, false, {},
+                                       {}, {}, {}, bandwidth, evaluations, {}, {}, {}, {});
 }
 
 LogicalResult CircuitOp::verify() {

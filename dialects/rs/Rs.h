@@ -13,10 +13,10 @@
 namespace ringsmith {
 
 /// The orders in which axes take slot bits. docs/architecture.md describes them.
-enum class AxisOrder : uint8_t { Rows, Packed, Transposed, Direct };
+enum class AxisOrder : uint8_t { Rows, Packed, Transposed, Direct, Tight, Balanced };
 
 constexpr auto namesOf(AxisOrder /*tag*/) {
-  return std::array{"rows", "packed", "transposed", "direct"};
+  return std::array{"rows", "packed", "transposed", "direct", "tight", "balanced"};
 }
 
 } // namespace ringsmith

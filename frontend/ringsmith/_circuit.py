@@ -16,6 +16,8 @@ from ._compiler import run_compiler
 from ._inputs import Port, check_inputs
 from ._limits import AXES
 from ._options import (
+    DEFAULT_BANDWIDTH,
+    DEFAULT_EVALUATIONS,
     DEFAULT_TOLERANCE,
     Parameters,
     PerOutput,
@@ -175,9 +177,13 @@ class Circuit:
         options: Mapping[str, Any] | None = None,
         tolerance: PerOutput = DEFAULT_TOLERANCE,
         rtol: PerOutput = 0.0,
+        files: dict[str, bytes] | None = None,
     ) -> tuple[str, UserFunctions]:
-        """The circuit as MLIR, and the user's functions that it approximates."""
-        tracer = Tracer(self._definition)
+        """The circuit as MLIR, and the user's functions that it approximates.
+
+        Large constants go into `files`, if that is given.
+        """
+        tracer = Tracer(self._definition, files)
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
         structure, outputs = self._outputs(tracer, inputs)
         elements = {name: output.element for name, output in outputs.items()}
@@ -201,11 +207,19 @@ class Circuit:
         share_results: bool = False,
         standard_ring: bool = False,
         manifest: str | os.PathLike[str] | bytes | None = None,
+        bandwidth: float = DEFAULT_BANDWIDTH,
+        evaluations: float = DEFAULT_EVALUATIONS,
+        rows: float | None = None,
+        max_request_bytes: float | None = None,
+        max_key_bytes: float | None = None,
+        max_peak_bytes: float | None = None,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
 
         Each real output is within `tolerance + rtol * abs(reference)` of the direct call's; a dict
-        or a tuple sets these for each output. docs/language.md describes every option.
+        or a tuple sets these for each output. Of the programs within the three limits, it takes
+        the one whose requests are quickest, with transfers at `bandwidth` bytes a second, and one
+        upload of the keys for every `evaluations`. docs/language.md describes every option.
         """
         choose("target", target)
         options = module_options(
@@ -217,9 +231,17 @@ class Circuit:
             insecure=insecure,
             share_results=share_results,
             standard_ring=standard_ring,
+            bandwidth=bandwidth,
+            evaluations=evaluations,
+            rows=rows,
+            max_request_bytes=max_request_bytes,
+            max_key_bytes=max_key_bytes,
+            max_peak_bytes=max_peak_bytes,
         )
         earlier = earlier_manifest(manifest, options["insecure"])
-        return Program(run_compiler(*self._trace(options, tolerance, rtol), earlier), target)
+        constants: dict[str, bytes] = {}
+        module, functions = self._trace(options, tolerance, rtol, constants)
+        return Program(run_compiler(module, functions, earlier, constants), target)
 
     def __repr__(self) -> str:
         return f"<circuit {getattr(self, '__name__', '')}({', '.join(self._inputs)})>"

@@ -13,9 +13,12 @@ from ._atomic import reporting_os_errors
 from ._runtime import NATIVE
 from ._source import Location, render
 from ._trace.sampling import UserFunctions
-from .errors import AccuracyWarning, CompileError, ResourceError
+from .errors import AccuracyWarning, CompileError, CostWarning, ResourceError
 
 COMPILER = NATIVE / "bin" / "ringsmith-compile"
+
+# By the severity of the diagnostic.
+_WARNINGS = {"warning": AccuracyWarning, "remark": CostWarning}
 
 
 def _converse(process: subprocess.Popen[bytes], functions: UserFunctions) -> list[dict[str, Any]]:
@@ -36,18 +39,24 @@ def _converse(process: subprocess.Popen[bytes], functions: UserFunctions) -> lis
 def _rendered(diagnostic: dict[str, Any]) -> str:
     location = Location(**diagnostic["location"]) if "location" in diagnostic else None
     notes = diagnostic.get("notes", ())
-    return render(location, diagnostic["message"], notes, diagnostic["severity"])
+    severity = "error" if diagnostic["severity"] == "error" else "warning"
+    return render(location, diagnostic["message"], notes, severity)
 
 
 def run_compiler(
-    module: str, functions: UserFunctions, manifest: bytes | None = None
+    module: str, functions: UserFunctions, manifest: bytes | None, constants: dict[str, bytes]
 ) -> dict[str, bytes]:
-    """The files that the compiler writes, by name. `manifest` is an earlier one, to follow."""
+    """The files that the compiler writes, by name. `manifest` is an earlier one, to follow.
+
+    `constants` are the files that `module` names. Each is dropped once it is written.
+    """
     if not COMPILER.exists():
         raise ResourceError(f"this installation has no compiler: {COMPILER} is missing")
     with reporting_os_errors("cannot run the compiler"), tempfile.TemporaryDirectory() as scratch:
         source, log, folder = (Path(scratch, name) for name in ("circuit.mlir", "log", "out"))
         source.write_text(module)
+        for name in list(constants):
+            Path(scratch, name).write_bytes(constants.pop(name))
         folder.mkdir()
         command = [COMPILER, source, folder]
         if manifest is not None:
@@ -74,6 +83,6 @@ def run_compiler(
                 f"internal error: the compiler's status is {process.returncode}\n{detail}"
             )
         files = {path.name: path.read_bytes() for path in folder.iterdir()}
-    for text in dict.fromkeys(map(_rendered, diagnostics)):
-        warnings.warn(text, AccuracyWarning, stacklevel=3)
+    for text, severity in dict.fromkeys((_rendered(d), d["severity"]) for d in diagnostics):
+        warnings.warn(text, _WARNINGS[severity], stacklevel=3)
     return files

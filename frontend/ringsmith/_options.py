@@ -4,6 +4,7 @@ import dataclasses
 import math
 import numbers
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,11 @@ from .errors import CompileError
 PerOutput = float | Sequence[float] | Mapping[str, float]
 
 DEFAULT_TOLERANCE = 1e-3
+DEFAULT_BANDWIDTH = 1.25e8
+DEFAULT_EVALUATIONS = 100
+
+# The options that price a request, and that are whole numbers.
+COUNTS = ("evaluations", "rows", "max_request_bytes", "max_key_bytes", "max_peak_bytes")
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "target": ("auto", "cpu", "cuda"),
@@ -54,13 +60,39 @@ def choose(name: str, value: Any) -> Any:
     return choices[choices.index(value)]
 
 
+def _is_between(value: Any, low: float, high: float) -> bool:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool):
+        return False
+    # As Python's own number: NumPy would round the bounds to the value's type.
+    return low <= (int(value) if isinstance(value, numbers.Integral) else float(value)) <= high
+
+
+def _prices(chosen: Mapping[str, Any]) -> dict[str, float | int]:
+    bandwidth = chosen.get("bandwidth", DEFAULT_BANDWIDTH)
+    if not _is_between(bandwidth, 1, sys.float_info.max):
+        raise CompileError(
+            f"bandwidth must be a finite number of bytes a second, from 1 up, not {bandwidth!r}"
+        )
+    prices: dict[str, float | int] = {"bandwidth": float(bandwidth)}
+    given = {"evaluations": DEFAULT_EVALUATIONS, **chosen}
+    for name in COUNTS:
+        value: Any = given.get(name)
+        if value is None and name != "evaluations":
+            continue
+        if not _is_between(value, 1, 2**62) or value != int(value):
+            raise CompileError(f"{name} must be a whole number from 1 to 2**62, not {value!r}")
+        prices[name] = int(value)
+    return prices
+
+
 def module_options(parameters: Parameters | None = None, **chosen: Any) -> dict[str, Any]:
-    """The `rs.options` of the traced module. An option that is not chosen has its first choice."""
+    """The `rs.options` of the traced module. An option that is not chosen has its default."""
     options = {
         name: choose(name, chosen.get(name, choices[0]))
         for name, choices in CHOICES.items()
         if name != "target"
     }
+    options |= _prices(chosen)
     if parameters is not None:
         if not isinstance(parameters, Parameters):
             raise CompileError(f"parameters must be an rs.Parameters, not {parameters!r}")

@@ -38,3 +38,7 @@ class ResourceError(Error):
 
 class AccuracyWarning(UserWarning):
     """The circuit computes what was asked, which is far from what was probably meant."""
+
+
+class CostWarning(UserWarning):
+    """The best program that was found is far larger than its data. The message names the line."""

@@ -1,5 +1,6 @@
 #include "passes/driver/Attempts.h"
 
+#include "dialects/fhe/Fhe.h"
 #include "passes/layout/Passes.h"
 #include "passes/rlwe/Passes.h"
 
@@ -36,18 +37,53 @@ const Input *findInput(const Manifest &manifest, StringRef name) {
   return found == manifest.inputs.end() ? nullptr : &*found;
 }
 
-OwnedCircuit withLayouts(rs::CircuitOp circuit, const rs::Setting &setting, AxisOrder order) {
-  OwnedCircuit copy = circuit.clone();
-  setting.attachTo(*copy);
-  copy->removeChainAttr();
-  if (failed(runPasses(*copy, [&](PassManager &passes) {
-        passes.addPass(layout::createAssignLayouts({order}));
-      })))
-    return nullptr;
-  return copy;
+bool hasShapeOf(const Port &port, ArrayRef<int64_t> shape) {
+  Shape own = port.shape;
+  if (port.anyRows)
+    own.front() = ShapedType::kDynamic;
+  return ArrayRef(own) == shape;
 }
 
-LogicalResult lowerAndPlace(rs::CircuitOp circuit, bool sketch, const Manifest *earlier) {
+Attempt::Attempt(rs::CircuitOp original, const rs::Setting &setting, AxisOrder order, bool converts)
+    : circuit(original.clone()) {
+  setting.attachTo(*circuit);
+  circuit->removeChainAttr();
+  if (failed(runPasses(*circuit, [&](PassManager &passes) {
+        passes.addPass(layout::createAssignLayouts({order, converts}));
+      }))) {
+    circuit = nullptr;
+    return;
+  }
+  for (const Value value : rs::valuesOf(*circuit)) {
+    if (!rs::layoutOf(value.getType()))
+      continue;
+    const rs::Packing packing(value.getType());
+    types.push_back(value.getType());
+    ciphertexts += packing.ciphertexts();
+    const bool isInput = value.getDefiningOp<fhe::InputOp>();
+    if (!isInput && llvm::none_of(value.getUsers(), llvm::IsaPred<fhe::OutputOp>))
+      continue;
+    (isInput ? inputs : outputs) += packing.ciphertexts();
+    fullPorts += llvm::divideCeilSigned(llvm::product_of(packing.shape),
+                                        int64_t{1} << setting.plain.slotBits);
+  }
+}
+
+// Lowering takes time in proportion to the ciphertexts. A few thousand take no time to speak of,
+// and millions take gigabytes. Between the two, a packing is passed over if it has so many times
+// another's that no saving in rotations could make up for them.
+constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
+
+bool Attempt::isComparableTo(int64_t fewest) const {
+  return ciphertexts <= std::max(fewCiphertexts, worstRatio * fewest);
+}
+
+LogicalResult lowerAndPlace(const Attempt &attempt, bool sketch, const Manifest *earlier) {
+  rs::CircuitOp circuit = *attempt.circuit;
+  if (attempt.ciphertexts > mostCiphertexts)
+    return emitError(circuit.getLoc()) << "this circuit takes " << attempt.ciphertexts
+                                       << " ciphertexts in this layout, and the limit is "
+                                       << mostCiphertexts << "; give it a first axis of None";
   if (failed(runPasses(circuit, [&](PassManager &passes) {
         passes.addPass(layout::createFheToRlwe({sketch}));
       })))
@@ -68,11 +104,21 @@ OwnedCircuit complete(OwnedCircuit sketch, rs::CircuitOp original, const Manifes
   if (rs::opsOf<rlwe::DiagonalsOp>(*sketch).empty())
     return sketch;
   const rs::Setting setting(*sketch);
-  OwnedCircuit whole = withLayouts(original, setting, sketch->getPackingAttr().getOrder());
-  if (!whole || failed(lowerAndPlace(*whole, /*sketch=*/false, earlier)))
+  const rs::PackingAttr packing = sketch->getPackingAttr();
+  Attempt whole(original, setting, packing.getOrder(), packing.getConverts());
+  if (!whole.circuit || failed(lowerAndPlace(whole, /*sketch=*/false, earlier)))
     return nullptr;
-  setting.attachTo(*whole);
-  return whole;
+  // Equal diagonals that the sketch took for different ones let ops merge, and levels move.
+  const auto typesOf = [](rs::CircuitOp circuit) {
+    return llvm::map_to_vector(rlwe::ciphertextsOf(circuit),
+                               [](Value value) { return value.getType(); });
+  };
+  if (earlier || typesOf(*sketch) == typesOf(*whole.circuit))
+    setting.attachTo(*whole.circuit);
+  else if (double bits = 0;
+           failed(rlwe::selectParameters(*whole.circuit, setting.security != 0, bits)))
+    return nullptr;
+  return std::move(whole.circuit);
 }
 
 } // namespace ringsmith

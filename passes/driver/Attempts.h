@@ -33,12 +33,28 @@ private:
 
 void emitAll(mlir::MLIRContext *context, std::vector<mlir::Diagnostic> diagnostics);
 
-/// A copy of a circuit in normal form, with the ring of `setting` and with layouts; or null.
-OwnedCircuit withLayouts(rs::CircuitOp circuit, const rs::Setting &setting, AxisOrder order);
+/// A copy of a circuit in normal form, with a ring and layouts.
+struct Attempt {
+  /// Its circuit is null if that fails.
+  Attempt(rs::CircuitOp original, const rs::Setting &setting, AxisOrder order, bool converts);
 
-/// Takes a circuit with layouts to rlwe ops with levels and degrees. A `sketch` has no diagonals.
+  /// Whether its packing is worth lowering, if one with the `fewest` ciphertexts has been.
+  bool isComparableTo(int64_t fewest) const;
+
+  /// Whether its layouts differ from those of all `others`.
+  bool isNewAmong(llvm::ArrayRef<Attempt> others) const {
+    return llvm::none_of(others, [&](const Attempt &other) { return other.types == types; });
+  }
+
+  OwnedCircuit circuit;
+  std::vector<mlir::Type> types;
+  /// Those of all values; those of the inputs and the outputs; and the least that could hold these.
+  int64_t ciphertexts = 0, inputs = 0, outputs = 0, fullPorts = 0;
+};
+
+/// Takes an attempt's circuit to rlwe ops with levels and degrees. A `sketch` has no diagonals.
 /// Inputs enter at their levels in `earlier`, if that is given.
-mlir::LogicalResult lowerAndPlace(rs::CircuitOp circuit, bool sketch,
+mlir::LogicalResult lowerAndPlace(const Attempt &attempt, bool sketch,
                                   const Manifest *earlier = nullptr);
 
 /// Spells out the diagonals of a `sketch` that has won, by lowering its `original` once more.
@@ -46,5 +62,6 @@ OwnedCircuit complete(OwnedCircuit sketch, rs::CircuitOp original,
                       const Manifest *earlier = nullptr);
 
 const Input *findInput(const Manifest &manifest, llvm::StringRef name);
+bool hasShapeOf(const Port &port, llvm::ArrayRef<int64_t> shape);
 
 } // namespace ringsmith

@@ -2,6 +2,7 @@
 
 #include "dialects/fhe/Fhe.h"
 #include "dialects/rs/Cost.h"
+#include "passes/rlwe/Price.h"
 #include "runtime/encoding/Roots.h"
 #include "runtime/math/Primes.h"
 
@@ -39,10 +40,23 @@ bool computesRightIn(rs::CircuitOp circuit, const PlainSpace &plain) {
          });
 }
 
+bool savesBytes(rs::OptionsAttr options) {
+  return !options.getLayout() && (rlwe::secondsPerByte(options) > 0 ||
+                                  options.getMaxRequestBytes() || options.getMaxPeakBytes());
+}
+
 SmallVector<AxisOrder> candidateOrders(rs::CircuitOp circuit) {
   if (const std::optional<AxisOrder> asked = circuit.getOptions().getLayout())
     return {*asked};
-  return {AxisOrder::Rows, AxisOrder::Packed, AxisOrder::Transposed, AxisOrder::Direct};
+  SmallVector<AxisOrder> orders{AxisOrder::Rows, AxisOrder::Packed, AxisOrder::Transposed,
+                                AxisOrder::Direct};
+  if (savesBytes(circuit.getOptions()))
+    orders.push_back(AxisOrder::Tight);
+  if (llvm::any_of(rs::opsOf<fhe::ContractOp>(circuit), [](fhe::ContractOp op) {
+        return fhe::isSecret(op) && !op.isElementwise() && fhe::shapeOf(op).size() > 1;
+      }))
+    orders.push_back(AxisOrder::Balanced);
+  return orders;
 }
 
 FailureOr<std::vector<rs::Setting>> candidateSettings(rs::CircuitOp circuit, uint32_t degree) {

@@ -1,5 +1,6 @@
 #include "passes/driver/Compile.h"
 
+#include "passes/driver/Decide.h"
 #include "passes/driver/Report.h"
 #include "passes/emit/Passes.h"
 #include "passes/poly/Passes.h"
@@ -43,70 +44,30 @@ std::string abridged(rs::CircuitOp circuit) {
   return text + rest.str() + "\n";
 }
 
-template <typename T>
-std::string bytesOf(const std::vector<T> &list) {
-  return {reinterpret_cast<const char *>(list.data()), list.size() * sizeof(T)};
+template <typename List>
+std::vector<uint8_t> bytesOf(const List &list) {
+  const auto *first = reinterpret_cast<const uint8_t *>(list.data());
+  return {first, first + std::span(list).size_bytes()};
 }
 
-/// A circuit in normal form, and in rlwe ops with all chosen and checked.
-struct Decided {
-  OwnedCircuit arrays;
-  Choice choice;
+/// A circuit at each of its stages.
+struct Program {
+  Decided decided;
+  OwnedCircuit polynomials;
+  Plan plan;
+  Sizes sizes;
 };
 
-FailureOr<Decided> decide(OwnedCircuit circuit, const std::optional<Manifest> &earlier,
-                          const fhe::Sampler &sampler, bool keepLoops) {
-  if (failed(runPasses(*circuit, [&](auto &passes) {
-        fhe::buildNormalFormPipeline(passes, sampler, keepLoops);
-      })))
-    return failure();
-  FailureOr<Choice> choice = earlier ? followManifest(*circuit, *earlier) : search(*circuit);
-  if (failed(choice) || failed(runPasses(*choice->circuit, [](PassManager &passes) {
-        passes.addPass(rlwe::createDropIdleRescales());
-        passes.addPass(rlwe::createCheckNoise());
-      })))
-    return failure();
-  return Decided{std::move(circuit), std::move(*choice)};
-}
+/// Smaller tiles take less memory, and more launches. One under this would hardly save any.
+constexpr uint64_t leastTileBytes = uint64_t{1} << 18;
 
-/// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
-/// work with its rounds written out and simplified together.
-FailureOr<Decided> decide(OwnedCircuit traced, const std::optional<Manifest> &earlier,
-                          const fhe::Sampler &sampler) {
-  if (!traced->getOps<rs::RepeatOp>().empty()) {
-    std::optional<HeldDiagnostics> held(traced->getContext());
-    FailureOr<Decided> looped = decide(traced->clone(), earlier, sampler, /*keepLoops=*/true);
-    std::vector<Diagnostic> warnings = held->take();
-    held.reset();
-    if (succeeded(looped)) {
-      emitAll(traced->getContext(), std::move(warnings));
-      return looped;
-    }
-  }
-  return decide(std::move(traced), earlier, sampler, /*keepLoops=*/false);
-}
-
-} // namespace
-
-void registerDialects(DialectRegistry &registry) {
-  registry.insert<rs::RsDialect, fhe::FheDialect, rlwe::RlweDialect, poly::PolyDialect>();
-}
-
-FailureOr<std::map<std::string, std::string>> compile(OwnedCircuit circuit, StringRef manifest,
-                                                      const fhe::Sampler &sampler) {
-  std::optional<Manifest> earlier;
-  if (!manifest.empty()) {
-    earlier = adoptManifest(*circuit, manifest);
-    if (!earlier)
-      return failure();
-  }
-  const FailureOr<Decided> decided = decide(std::move(circuit), earlier, sampler);
+FailureOr<Program> build(rs::CircuitOp traced, const Manifest *earlier,
+                         const fhe::Sampler &sampler) {
+  FailureOr<Decided> decided = decide(traced, earlier, sampler);
   if (failed(decided))
     return failure();
-  const rs::CircuitOp arrays = *decided->arrays;
   rs::CircuitOp ciphertexts = *decided->choice.circuit;
-
-  const OwnedCircuit polynomials = ciphertexts.clone();
+  OwnedCircuit polynomials = ciphertexts.clone();
   if (failed(runPasses(*polynomials, [](PassManager &passes) {
         passes.addPass(rlwe::createExpandPolynomials());
         passes.addPass(poly::createRlweToPoly());
@@ -116,24 +77,88 @@ FailureOr<std::map<std::string, std::string>> compile(OwnedCircuit circuit, Stri
       })))
     return failure();
 
-  Plan plan = emit::buildPlan(*polynomials);
-  plan.manifest = emit::buildManifest(ciphertexts);
-  if (earlier)
+  const Manifest manifest = emit::buildManifest(ciphertexts);
+  Plan plan;
+  llvm::BitVector reads;
+  for (emit::EmitSourceOptions options; options.tileBytes >= leastTileBytes;
+       options.tileBytes /= 4) {
+    plan = emit::buildPlan(*polynomials, options, reads);
+    plan.manifest = manifest;
+    if (peakBytesOf(plan) <= traced.getOptions().getMaxPeakBytes().value_or(INT64_MAX))
+      break;
+  }
+  if (earlier) {
     plan.manifest.version1 = earlier->version1;
+    if (failed(followSentRows(traced, plan, reads, *earlier)))
+      return failure();
+  } else {
+    emit::omitUnreadRows(plan, reads);
+  }
+  const Sizes sizes(ciphertexts, plan);
+  return Program{std::move(*decided), std::move(polynomials), std::move(plan), sizes};
+}
+
+/// The search goes by estimates. If its choice turns out to be over a limit, it aims a little
+/// lower, and then as low as it can.
+FailureOr<Program> buildWithinLimits(rs::CircuitOp traced, const Manifest *earlier,
+                                     const fhe::Sampler &sampler) {
+  const rs::OptionsAttr options = traced.getOptions();
+  FailureOr<Program> program = build(traced, earlier, sampler);
+  if (failed(program) || program->sizes.excess(options) <= 1)
+    return program;
+
+  Sizes least = program->sizes;
+  const double estimated = std::min(program->decided.choice.price().excess, 1.0);
+  constexpr double margin = 0.99, nextToNothing = 1e-3;
+  for (const double share : {margin * estimated / least.excess(options), nextToNothing}) {
+    const HeldDiagnostics repeated(traced.getContext());
+    traced.setAskedAttr(tightened(options, least, share));
+    program = build(traced, earlier, sampler);
+    traced.setAskedAttr(options);
+    if (succeeded(program) && program->sizes.excess(options) <= 1)
+      return program;
+    if (succeeded(program) && program->sizes.excess(options) < least.excess(options))
+      least = program->sizes;
+  }
+  return refuseLimits(traced, least);
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<rs::RsDialect, fhe::FheDialect, rlwe::RlweDialect, poly::PolyDialect>();
+}
+
+FailureOr<Files> compile(OwnedCircuit circuit, StringRef manifest, const fhe::Sampler &sampler) {
+  std::optional<Manifest> earlier;
+  if (!manifest.empty()) {
+    earlier = adoptManifest(*circuit, manifest);
+    if (!earlier)
+      return failure();
+  }
+  FailureOr<Program> program = buildWithinLimits(*circuit, earlier ? &*earlier : nullptr, sampler);
+  if (failed(program))
+    return failure();
+  auto &[decided, polynomials, plan, sizes] = *program;
+  const rs::CircuitOp arrays = *decided.arrays, ciphertexts = *decided.choice.circuit;
+  warnIfWasteful(ciphertexts, plan.manifest, sizes);
   plan.simulation = fhe::emitClearProgram(arrays, fhe::resultsOf(arrays));
   plan.simulationModulus = fhe::arithmeticOf(arrays).modulus;
 
-  std::map<std::string, std::string> files;
-  files["fhe.mlir"] = abridged(arrays);
-  files["rlwe.mlir"] = abridged(ciphertexts);
-  files["poly.mlir"] = abridged(*polynomials);
-  files["manifest.json"] = writeManifest(plan.manifest);
-  files["plan.bin"] = bytesOf(writePlan(plan));
+  std::string source;
+  llvm::raw_string_ostream out(source);
+  emit::printSource(plan, out);
+  const llvm::json::Value report = buildReport(decided.choice, plan, sizes, circuit->getOptions());
+
+  Files files;
+  files["fhe.mlir"] = bytesOf(abridged(arrays));
+  files["rlwe.mlir"] = bytesOf(abridged(ciphertexts));
+  files["poly.mlir"] = bytesOf(abridged(*polynomials));
+  files["manifest.json"] = bytesOf(writeManifest(plan.manifest));
+  files["plan.bin"] = writePlan(plan);
   files["steps.bin"] = bytesOf(plan.schedule.steps);
-  files["report.json"] =
-      llvm::formatv("{0}", llvm::json::Value(buildReport(decided->choice, plan)));
-  llvm::raw_string_ostream source(files["source.cpp"]);
-  emit::printSource(plan, source);
+  files["report.json"] = bytesOf(llvm::formatv("{0}", report).str());
+  files["source.cpp"] = bytesOf(source);
   return files;
 }
 

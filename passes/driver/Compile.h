@@ -10,10 +10,11 @@ namespace ringsmith {
 
 void registerDialects(mlir::DialectRegistry &registry);
 
-/// The contents of each file, by name. `manifest` is the text of an earlier one to follow, or
-/// empty. Fails with a diagnostic.
-mlir::FailureOr<std::map<std::string, std::string>>
-compile(mlir::OwningOpRef<rs::CircuitOp> circuit, llvm::StringRef manifest,
-        const fhe::Sampler &sampler);
+/// The contents of each file, by name.
+using Files = std::map<std::string, std::vector<uint8_t>>;
+
+/// `manifest` is the text of an earlier one to follow, or empty. Fails with a diagnostic.
+mlir::FailureOr<Files> compile(mlir::OwningOpRef<rs::CircuitOp> circuit, llvm::StringRef manifest,
+                               const fhe::Sampler &sampler);
 
 } // namespace ringsmith

@@ -41,10 +41,7 @@ LogicalResult pinLayouts(rs::CircuitOp circuit, const Manifest &earlier) {
     if (!fhe::isSecret(input))
       continue;
     const Input *old = findInput(earlier, input.getName());
-    Shape shape = old ? old->shape : Shape();
-    if (old && old->anyRows)
-      shape.front() = ShapedType::kDynamic;
-    if (!old || old->isPublic || ArrayRef(shape) != fhe::shapeOf(input))
+    if (!old || old->isPublic || !(input.getPairs() || hasShapeOf(*old, fhe::shapeOf(input))))
       return refusal(circuit) << "its input '" << input.getName()
                               << "' has another type, shape or layout, or is new";
     input.setPinnedAttr(rs::LayoutAttr::get(circuit.getContext(), old->layout));
@@ -72,8 +69,9 @@ LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
 /// How far an attempt has come. If all fail, the furthest has the most telling error.
 enum class Progress : uint8_t { None, Placed, HasKeys, Done };
 
-Progress follow(rs::CircuitOp circuit, rs::Setting setting, const Manifest &earlier) {
-  if (!circuit || failed(lowerAndPlace(circuit, /*sketch=*/true, &earlier)))
+Progress follow(const Attempt &attempt, rs::Setting setting, const Manifest &earlier) {
+  rs::CircuitOp circuit = *attempt.circuit;
+  if (failed(lowerAndPlace(attempt, /*sketch=*/true, &earlier)))
     return Progress::None;
   if (rlwe::topLevelOf(circuit) >= setting.levels.size()) {
     refusal(circuit) << "it is deeper than the manifest's " << setting.levels.size() - 1
@@ -119,27 +117,61 @@ FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier)
   setting.levels = earlier.levels;
   setting.keys = earlier.keys;
 
-  OwnedCircuit best;
-  std::optional<std::pair<Progress, double>> bestRank;
-  std::vector<Diagnostic> diagnostics;
-  for (const AxisOrder order :
-       {AxisOrder::Packed, AxisOrder::Direct, AxisOrder::Transposed, AxisOrder::Rows}) {
-    HeldDiagnostics held(circuit.getContext());
-    OwnedCircuit attempt = withLayouts(circuit, setting, order);
-    const Progress progress = follow(*attempt, setting, earlier);
-    const std::pair rank(
-        progress, progress == Progress::Done ? -rlwe::costOf(*attempt, *makeScheme(*attempt)) : 0);
-    if (rank > bestRank) {
-      bestRank = rank;
-      best = std::move(attempt);
-      diagnostics = held.take();
+  std::optional<HeldDiagnostics> held(circuit.getContext());
+  std::vector<Attempt> attempts;
+  for (const bool converts : {false, true})
+    for (const AxisOrder order : {AxisOrder::Packed, AxisOrder::Direct, AxisOrder::Transposed,
+                                  AxisOrder::Rows, AxisOrder::Tight, AxisOrder::Balanced})
+      if (Attempt attempt(circuit, setting, order, converts);
+          attempt.circuit && attempt.isNewAmong(attempts))
+        attempts.push_back(std::move(attempt));
+  std::ranges::stable_sort(attempts, {}, &Attempt::ciphertexts);
+
+  Choice choice;
+  std::vector<Diagnostic> diagnostics = held->take();
+  std::optional<Progress> furthest;
+  for (Attempt &attempt : attempts) {
+    if (choice.circuit && !attempt.isComparableTo(attempts.front().ciphertexts))
+      break;
+    const bool converts = attempt.circuit->getPackingAttr().getConverts();
+    const Progress progress = follow(attempt, setting, earlier);
+    std::vector<Diagnostic> own = held->take();
+    if (progress == Progress::Done) {
+      const Alternative found(*attempt.circuit);
+      choice.merge({std::move(attempt.circuit), {found}});
+    } else if (progress > furthest && !converts) {
+      furthest = progress;
+      diagnostics = std::move(own);
+    } else if (diagnostics.empty()) {
+      diagnostics = std::move(own);
     }
   }
+  held.reset();
+  if (choice.circuit)
+    return choice;
   emitAll(circuit.getContext(), std::move(diagnostics));
-  best = bestRank->first == Progress::Done ? complete(std::move(best), circuit, &earlier) : nullptr;
-  if (!best)
-    return failure();
-  return Choice{std::move(best), {}};
+  return failure();
+}
+
+LogicalResult followSentRows(rs::CircuitOp circuit, Plan &plan, const llvm::BitVector &reads,
+                             const Manifest &earlier) {
+  const auto primesOfEach = [](ArrayRef<SentRun> runs) {
+    std::vector<Window> primes;
+    for (const SentRun &run : runs)
+      primes.insert(primes.end(), run.count, run.primes);
+    return primes;
+  };
+  for (auto [index, input] : llvm::enumerate(plan.manifest.inputs)) {
+    if (input.isPublic)
+      continue;
+    input.sent = findInput(earlier, input.name)->sent;
+    for (auto [sent, read] :
+         llvm::zip(primesOfEach(input.sent), primesOfEach(emit::rowsRead(plan, index, reads))))
+      if (read.size() > 0 && !sent.contains(read))
+        return refusal(circuit) << "it needs more levels of parts of '" << input.name
+                                << "' than the manifest's clients send";
+  }
+  return success();
 }
 
 } // namespace ringsmith

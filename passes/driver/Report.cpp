@@ -63,7 +63,8 @@ int64_t transformsOf(ArrayRef<Step> steps) {
   return transformsFrom(steps, steps.rend() - lastReturn);
 }
 
-json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &plan) {
+json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &plan,
+                       const Sizes &sizes) {
   const rs::Setting &setting = scheme.setting;
   double relinearizations = 0, rotations = 0, keyRows = 0, inputRows = 0, outputRows = 0;
   circuit.walk([&](rlwe::KeySwitchOpInterface op) {
@@ -101,8 +102,10 @@ json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &
       {"key_bytes", bytesOf(keyRows)},
       {"input_bytes", bytesOf(inputRows)},
       {"output_bytes", bytesOf(outputRows)},
-      {"peak_bytes", (int64_t{plan.rows} * setting.ring.length() + plan.schedule.tables.size()) *
-                         sizeof(uint32_t)},
+      {"request_bytes", sizes.request},
+      {"response_bytes", sizes.response},
+      {"key_file_bytes", sizes.keys},
+      {"peak_bytes", sizes.peak},
       {"estimated_seconds", rlwe::workOf(*circuit.getBody(), scheme).kernelSeconds()},
       {"estimated_on", "H100"},
   };
@@ -116,8 +119,12 @@ std::string compare(ArrayRef<Alternative> alternatives,
   for (const Alternative &alternative : alternatives)
     if (const std::string value = aspect(alternative); !llvm::is_contained(seen, value)) {
       if (!seen.empty())
-        others.push_back(llvm::formatv("{0} would cost {1:f2} times as much", value,
-                                       alternative.cost / alternatives.front().cost));
+        others.push_back(alternative.price.excess > 1
+                             ? value + " would be over a limit"
+                             : llvm::formatv("{0} would cost {1:f2} times as much", value,
+                                             alternative.price.rank().second /
+                                                 alternatives.front().price.rank().second)
+                                   .str());
       seen.push_back(value);
     }
   if (alternatives.empty())
@@ -125,13 +132,44 @@ std::string compare(ArrayRef<Alternative> alternatives,
   return others.empty() ? onlyOne.str() : llvm::join(others, "; ");
 }
 
+/// Each for as many rows as the chosen one, which has its true `sizes`.
+json::Array candidatesOf(ArrayRef<Alternative> alternatives, const Sizes &sizes,
+                         rs::OptionsAttr options) {
+  json::Array candidates;
+  for (const Alternative &own : alternatives) {
+    const rlwe::Price &price = own.price;
+    const double share = alternatives.front().price.rows / price.rows;
+    const bool isChosen = candidates.empty();
+    const int64_t request = isChosen ? sizes.request : std::llround(share * price.requestBytes);
+    const int64_t keys = isChosen ? sizes.keys : std::llround(price.keyBytes);
+    const bool isWithin =
+        price.requestBytes <=
+            static_cast<double>(options.getMaxRequestBytes().value_or(INT64_MAX)) &&
+        keys <= options.getMaxKeyBytes().value_or(INT64_MAX) &&
+        (price.excess <= 1 || !options.getMaxPeakBytes());
+    candidates.push_back(json::Object{
+        {"scheme", StringRef(nameOf(own.scheme))},
+        {"ring_degree", own.degree},
+        {"packing", std::string(nameOf(own.packing.getOrder())) +
+                        std::string(own.packing.getConverts() ? ", converted" : "") +
+                        (own.paired ? ", paired" : "")},
+        {"request_bytes", request},
+        {"response_bytes", isChosen ? sizes.response : std::llround(share * price.responseBytes)},
+        {"key_file_bytes", keys},
+        {"kernel_seconds", share * price.kernelSeconds},
+        {"seconds", share * price.seconds},
+        {"within_limits", isChosen || isWithin}});
+  }
+  return candidates;
+}
+
 std::string ringName(uint32_t degree, uint32_t cyclotomic) {
   return cyclotomic != 0 ? llvm::formatv("Phi_{0}, of degree {1}", cyclotomic, degree).str()
                          : llvm::formatv("X^{0} + 1", degree).str();
 }
 
-json::Array choicesOf(const Choice &choice, const rs::Setting &setting, const Plan &plan) {
-  rs::CircuitOp circuit = *choice.circuit;
+json::Array choicesOf(rs::CircuitOp circuit, ArrayRef<Alternative> alternatives,
+                      const rs::Setting &setting, const Plan &plan) {
   const rs::OptionsAttr options = circuit.getOptions();
   json::Array choices;
   const auto add = [&](const Twine &what, const Twine &chosen, const Twine &reason) {
@@ -141,14 +179,13 @@ json::Array choicesOf(const Choice &choice, const rs::Setting &setting, const Pl
   const char *const asked = "as the options ask";
   add("scheme", nameOf(setting.scheme),
       compare(
-          choice.alternatives, [](const Alternative &a) { return std::string(nameOf(a.scheme)); },
+          alternatives, [](const Alternative &a) { return std::string(nameOf(a.scheme)); },
           options.getScheme()     ? asked
           : setting.plain.exact() ? "no other fits so small a ring"
                                   : "the circuit computes with reals"));
   add("ring", ringName(setting.ring.degree, setting.ring.cyclotomic),
       compare(
-          choice.alternatives,
-          [](const Alternative &a) { return ringName(a.degree, a.cyclotomic); },
+          alternatives, [](const Alternative &a) { return ringName(a.degree, a.cyclotomic); },
           options.getRingDegree() ? asked : "the smallest that holds the modulus"));
   if (setting.plain.exact())
     add("plaintext modulus", Twine(setting.plain.modulus),
@@ -166,7 +203,8 @@ json::Array choicesOf(const Choice &choice, const rs::Setting &setting, const Pl
                 .str());
   add("packing", nameOf(circuit.getPackingAttr().getOrder()),
       compare(
-          choice.alternatives, [](const Alternative &a) { return std::string(nameOf(a.order)); },
+          alternatives,
+          [](const Alternative &a) { return std::string(nameOf(a.packing.getOrder())); },
           options.getLayout() ? asked : "the others are the same, or far larger"));
   add("transform", nameOf(setting.ring.transform),
       options.getTransform() ? asked : "the faster in the cost table");
@@ -221,11 +259,15 @@ FileLineColRange sourceOf(Location location) {
   return location->findInstanceOf<FileLineColRange>();
 }
 
-json::Object buildReport(const Choice &choice, const Plan &plan) {
-  const rs::CircuitOp circuit = *choice.circuit;
+json::Object buildReport(const Choice &choice, const Plan &plan, const Sizes &sizes,
+                         rs::OptionsAttr options) {
+  rs::CircuitOp circuit = *choice.circuit;
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
-  return json::Object{{"report", figuresOf(circuit, *scheme, plan)},
-                      {"choices", choicesOf(choice, scheme->setting, plan)},
+  const auto alternatives =
+      circuit.getEarlier() ? ArrayRef<Alternative>() : ArrayRef(choice.alternatives);
+  return json::Object{{"report", figuresOf(circuit, *scheme, plan, sizes)},
+                      {"choices", choicesOf(circuit, alternatives, scheme->setting, plan)},
+                      {"candidates", candidatesOf(alternatives, sizes, options)},
                       {"lines", linesOf(circuit, *scheme)}};
 }
 

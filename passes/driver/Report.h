@@ -3,14 +3,15 @@
 #pragma once
 
 #include "passes/driver/Search.h"
-#include "runtime/plan/Plan.h"
+#include "passes/driver/Sizes.h"
 
 #include "llvm/Support/JSON.h"
 
 namespace ringsmith {
 
 /// `choice.circuit` is still in rlwe ops.
-llvm::json::Object buildReport(const Choice &choice, const Plan &plan);
+llvm::json::Object buildReport(const Choice &choice, const Plan &plan, const Sizes &sizes,
+                               rs::OptionsAttr options);
 
 /// The user's source range in a location, or null.
 mlir::FileLineColRange sourceOf(mlir::Location location);

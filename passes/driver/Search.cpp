@@ -1,6 +1,6 @@
-// Rings are tried from the smallest up, each with every scheme and packing. The first that works is
-// compared with the one after it, which has twice the slots and may need fewer ciphertexts or
-// digits.
+// Rings are tried from the smallest up, each with every scheme and packing. The next has twice the
+// slots, and may need fewer ciphertexts or digits. So the search goes on while that clearly pays,
+// or while a packing with smaller files has only lacked the bits.
 //
 // A ring that fails says how many bits it lacked, so those that are clearly too small are skipped.
 // If N = 2^12 lacks 600 bits, 2^13 and 2^14 allow only 218 and 438, and 2^15 is next. If none
@@ -10,7 +10,6 @@
 
 #include "passes/analysis/Depth.h"
 #include "passes/driver/Candidates.h"
-#include "passes/rlwe/Keys.h"
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/Scheme.h"
 #include "runtime/math/Security.h"
@@ -27,43 +26,30 @@ constexpr double leastBitsPerLevel = 12;
 /// bits that a smaller one lacked.
 constexpr double leastShareOfBits = 0.75;
 
-/// Lowering takes time in proportion to the ciphertexts. A few thousand take no time to speak of,
-/// and millions take gigabytes. Between the two, a packing is passed over if it has so many times
-/// another's that no saving in rotations could make up for them.
-constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
-
-/// The circuit with a ring and layouts.
-struct Attempt {
-  explicit Attempt(OwnedCircuit packed) : circuit(std::move(packed)) {
-    for (const Value value : rs::valuesOf(*circuit))
-      if (rs::layoutOf(value.getType())) {
-        types.push_back(value.getType());
-        ciphertexts += rs::Packing(value.getType()).ciphertexts();
-      }
-  }
-
-  OwnedCircuit circuit;
-  std::vector<Type> types;
-  int64_t ciphertexts = 0;
-};
+/// A larger ring is worth going on to if the last has cut the price to this share.
+constexpr double clearGain = 0.9;
+/// Converting costs levels, so it must cut the ciphertexts that travel by this factor.
+constexpr int64_t leastGainByConverting = 3;
 
 class Searcher {
 public:
-  explicit Searcher(rs::CircuitOp circuit)
-      : circuit(circuit), options(circuit.getOptions()), held(circuit.getContext()) {}
+  Searcher(rs::CircuitOp circuit, const Alternative *rival)
+      : circuit(circuit), rival(rival), options(circuit.getOptions()), held(circuit.getContext()) {}
 
   void searchRings(bool secure) {
     const uint32_t last = options.getRingDegree().value_or(largestDegree);
     double leastBits = leastBitsPerLevel * Depths(circuit).total();
     for (uint32_t degree = options.getRingDegree().value_or(smallestDegree); degree <= last;
          degree *= 2) {
-      const bool isRunnerUp = static_cast<bool>(choice.circuit);
       const bool isTooSmall = secure && maxModulusBits(degree, options.getSecurity()) <= leastBits;
       // The last ring is tried in any case, for its refusal.
-      if (isTooSmall && !isRunnerUp && degree < last)
+      if (isTooSmall && !choice.circuit && degree < last)
         continue;
+      const std::pair<double, double> before = bestRank();
       searchRing(degree, secure);
-      if (isRunnerUp)
+      const auto [excess, seconds] = bestRank();
+      if ((choice.circuit || (rival && degree > rival->degree)) && excess >= before.first &&
+          seconds > clearGain * before.second && hope > clearGain * seconds)
         return;
       leastBits = leastShareOfBits * lackingBits.value_or(0);
     }
@@ -74,58 +60,134 @@ public:
   std::vector<Diagnostic> refusal;
 
 private:
+  std::pair<double, double> bestRank() const {
+    return best() ? best()->price.rank() : std::pair<double, double>(INFINITY, INFINITY);
+  }
+
+  const Alternative *best() const {
+    if (!choice.circuit)
+      return rival;
+    return rival && rival->price.rank() < choice.price().rank() ? rival
+                                                                : choice.alternatives.data();
+  }
+
+  /// Packings of one circuit differ in their numbers of levels far more than in their sizes.
+  double leastBitsOfLevel() const {
+    constexpr double leastShare = 0.7;
+    return best() ? leastShare * best()->bitsPerLevel : leastBitsPerLevel;
+  }
+
+  /// The least time that an attempt's files take, for each row, if its inputs have so many bits.
+  double leastSeconds(const Attempt &attempt, double inputBits) const {
+    rs::CircuitOp packed = *attempt.circuit;
+    const double bits = static_cast<double>(attempt.inputs) * inputBits +
+                        static_cast<double>(attempt.outputs) * 2 * leastBitsOfLevel();
+    const int64_t chunkRows = packed.getPackingAttr().getChunkRows();
+    return bits * packed.getRingAttr().getDegree() / CHAR_BIT *
+           (rlwe::secondsPerByte(options) + 1 / rlwe::busBandwidth) /
+           static_cast<double>(std::max(chunkRows, options.getRows().value_or(1)));
+  }
+
+  /// Those with different layouts, or nothing if one fails.
+  std::vector<Attempt> attemptsWith(const rs::Setting &setting) {
+    std::vector<Attempt> attempts;
+    const auto add = [&](Attempt attempt) {
+      if (attempt.isNewAmong(attempts))
+        attempts.push_back(std::move(attempt));
+    };
+    for (const AxisOrder order : candidateOrders(circuit)) {
+      Attempt direct(circuit, setting, order, /*converts=*/false);
+      if (!direct.circuit)
+        return {};
+      const int64_t ports = direct.inputs + direct.outputs;
+      // These two orders keep axes out of the slots so as not to rotate.
+      const bool mayConvert = savesBytes(options) && order != AxisOrder::Rows &&
+                              order != AxisOrder::Transposed && setting.ring.cyclotomic == 0 &&
+                              ports >= leastGainByConverting * direct.fullPorts;
+      add(std::move(direct));
+      if (mayConvert)
+        if (Attempt other(circuit, setting, order, /*converts=*/true);
+            other.circuit && ports >= leastGainByConverting * (other.inputs + other.outputs))
+          add(std::move(other));
+    }
+    return attempts;
+  }
+
   void searchRing(uint32_t degree, bool secure) {
     lackingBits.reset();
+    hope = INFINITY;
     if (!choice.circuit)
-      fewestLowered = mostCiphertexts;
+      fewestLowered.reset();
     const FailureOr<std::vector<rs::Setting>> settings = candidateSettings(circuit, degree);
     if (failed(settings))
       return refuse(std::nullopt);
 
     std::vector<Attempt> attempts;
     for (const rs::Setting &setting : *settings) {
-      const size_t first = attempts.size();
-      for (const AxisOrder order : candidateOrders(circuit)) {
-        OwnedCircuit packed = withLayouts(circuit, setting, order);
-        if (!packed)
-          return refuse(std::nullopt);
-        Attempt attempt(std::move(packed));
-        if (llvm::none_of(llvm::drop_begin(attempts, first),
-                          [&](const Attempt &other) { return other.types == attempt.types; }))
-          attempts.push_back(std::move(attempt));
-      }
+      std::vector<Attempt> own = attemptsWith(setting);
+      if (own.empty())
+        return refuse(std::nullopt);
+      llvm::move(own, std::back_inserter(attempts));
     }
     std::ranges::stable_sort(attempts, {}, &Attempt::ciphertexts);
     for (Attempt &attempt : attempts)
-      if (fewestLowered == mostCiphertexts ||
-          attempt.ciphertexts <= std::max(fewCiphertexts, worstRatio * fewestLowered))
+      if ((!fewestLowered || attempt.isComparableTo(*fewestLowered)) && !isDominated(attempt) &&
+          !isHopeless(attempt, leastSeconds(attempt, leastBitsOfLevel())))
         lower(attempt, secure);
   }
 
-  void lower(Attempt &attempt, bool secure) {
-    rs::CircuitOp candidate = *attempt.circuit;
-    if (attempt.ciphertexts > mostCiphertexts) {
-      emitError(candidate.getLoc()) << "this circuit takes " << attempt.ciphertexts
-                                    << " ciphertexts in this layout, and the limit is "
-                                    << mostCiphertexts << "; give it a first axis of None";
-      return refuse(std::nullopt);
-    }
-    if (failed(lowerAndPlace(candidate, /*sketch=*/true)))
-      return refuse(std::nullopt);
-    fewestLowered = std::min(fewestLowered, attempt.ciphertexts);
-    if (double bits = 0; failed(rlwe::selectParameters(candidate, secure, bits)))
-      return refuse(bits);
+  /// The coefficients of all of an attempt's ciphertexts, and of those that travel; for each row.
+  static std::pair<double, double> sizeOf(const Attempt &attempt) {
+    rs::CircuitOp packed = *attempt.circuit;
+    const double degree = packed.getRingAttr().getDegree() /
+                          static_cast<double>(packed.getPackingAttr().getChunkRows());
+    return {degree * static_cast<double>(attempt.ciphertexts),
+            degree * static_cast<double>(attempt.inputs + attempt.outputs)};
+  }
 
-    const std::unique_ptr<Scheme> scheme = makeScheme(candidate);
-    const rs::Setting &setting = scheme->setting;
-    const rs::PackingAttr packing = candidate.getPackingAttr();
-    const double cost =
-        rlwe::costOf(candidate, *scheme) / static_cast<double>(packing.getChunkRows());
-    if (llvm::all_of(choice.alternatives,
-                     [&](const Alternative &other) { return cost < other.cost; }))
-      choice.circuit = std::move(attempt.circuit);
-    choice.alternatives.push_back(
-        {setting.scheme, packing.getOrder(), setting.ring.degree, setting.ring.cyclotomic, cost});
+  /// Whether it is slow to lower, and larger in both ways than one that rotates nothing.
+  bool isDominated(const Attempt &attempt) const {
+    const auto [all, sent] = sizeOf(attempt);
+    return !attempt.isComparableTo(0) && !options.getRows() && all > unrotated.first &&
+           sent > unrotated.second;
+  }
+
+  /// `explain` shows losers too, if they take no time to try.
+  bool isHopeless(const Attempt &attempt, double least) const {
+    constexpr int64_t fewCiphertexts = 256;
+    constexpr double worthShowing = 4;
+    return std::pair(1.0, least / (attempt.ciphertexts <= fewCiphertexts ? worthShowing : 1)) >=
+           bestRank();
+  }
+
+  /// Of an attempt with levels, if each takes nearly the bits of one of the best's.
+  double likelySeconds(const Attempt &attempt) const {
+    constexpr double nearly = 0.9;
+    double levels = 0;
+    for (rlwe::InputOp input : attempt.circuit.get().getOps<rlwe::InputOp>())
+      levels += static_cast<double>(rlwe::batchOf(input)) * (input.getType().getLevel() + 1);
+    return leastSeconds(attempt, nearly * best()->bitsPerLevel * levels /
+                                     std::max(1.0, static_cast<double>(attempt.inputs)));
+  }
+
+  void lower(Attempt &attempt, bool secure) {
+    if (failed(lowerAndPlace(attempt, /*sketch=*/true)))
+      return refuse(std::nullopt);
+    fewestLowered = std::min(fewestLowered.value_or(INT64_MAX), attempt.ciphertexts);
+    if (best() && isHopeless(attempt, likelySeconds(attempt)))
+      return;
+    if (double bits = 0; failed(rlwe::selectParameters(*attempt.circuit, secure, bits))) {
+      // The next ring has twice the slots, which at best halves the ciphertexts.
+      if (bits > 0)
+        hope = std::min(hope, leastSeconds(attempt, leastShareOfBits * bits));
+      return refuse(bits);
+    }
+    const Alternative found(*attempt.circuit);
+    if (found.cyclotomic == 0 &&
+        llvm::all_of(rs::Setting(*attempt.circuit).keys,
+                     [](const SwitchingKey &key) { return key.galois == relinearizationKey; }))
+      unrotated = std::min(unrotated, sizeOf(attempt));
+    choice.merge({std::move(attempt.circuit), {found}});
   }
 
   /// Keeps the latest attempt's error, if that is this ring's leanest so far.
@@ -138,15 +200,55 @@ private:
   }
 
   rs::CircuitOp circuit;
+  const Alternative *rival;
   rs::OptionsAttr options;
   HeldDiagnostics held;
-  int64_t fewestLowered = mostCiphertexts;
+  std::optional<int64_t> fewestLowered;
+  /// The least time that a larger ring could give an attempt that this one lacks the bits for.
+  double hope = INFINITY;
+  std::pair<double, double> unrotated{INFINITY, INFINITY};
   std::optional<double> lackingBits;
 };
 
 } // namespace
 
-FailureOr<Choice> search(rs::CircuitOp circuit) {
+Alternative::Alternative(rs::CircuitOp circuit) : packing(circuit.getPackingAttr()) {
+  const std::unique_ptr<Scheme> rules = makeScheme(circuit);
+  scheme = rules->setting.scheme;
+  degree = rules->setting.ring.degree;
+  cyclotomic = rules->setting.ring.cyclotomic;
+  price = rlwe::priceOf(circuit, *rules);
+  double levels = 0, bits = 0;
+  for (rlwe::InputOp input : circuit.getOps<rlwe::InputOp>()) {
+    const rlwe::CiphertextType type = input.getType();
+    paired |= input.getPairs().has_value();
+    levels += static_cast<double>(type.getBatch()) * (type.getLevel() + 1);
+    bits += static_cast<double>(type.getBatch()) * rules->setting.bits(rules->primesOf(type));
+  }
+  bitsPerLevel = bits / std::max(levels, 1.0);
+}
+
+/// Between two prices that the estimate cannot tell apart, less work for the server decides.
+static bool isBetter(const rlwe::Price &a, const rlwe::Price &b) {
+  constexpr double resolution = 0.03;
+  const bool isClose = a.rank().first == b.rank().first &&
+                       std::abs(a.rank().second / b.rank().second - 1) < resolution;
+  const double workOfA = a.kernelSeconds / a.rows, workOfB = b.kernelSeconds / b.rows;
+  return isClose && std::abs(workOfA - workOfB) > resolution * workOfB ? workOfA < workOfB
+                                                                       : a.rank() < b.rank();
+}
+
+bool Choice::merge(Choice other) {
+  const bool wins = !circuit || isBetter(other.price(), price());
+  if (wins)
+    std::swap(*this, other);
+  llvm::append_range(alternatives, other.alternatives);
+  std::ranges::stable_sort(llvm::drop_begin(alternatives), {},
+                           [](const Alternative &own) { return own.price.rank(); });
+  return wins;
+}
+
+FailureOr<Choice> search(rs::CircuitOp circuit, const Alternative *rival) {
   const rs::OptionsAttr options = circuit.getOptions();
   rs::Setting asked;
   asked.scheme = options.getScheme().value_or(SchemeKind::Ckks);
@@ -158,7 +260,7 @@ FailureOr<Choice> search(rs::CircuitOp circuit) {
   Choice choice;
   std::vector<Diagnostic> refusal;
   {
-    Searcher searcher(circuit);
+    Searcher searcher(circuit, rival);
     searcher.searchRings(/*secure=*/true);
     if (!searcher.choice.circuit && options.getInsecure())
       searcher.searchRings(/*secure=*/false);
@@ -169,10 +271,6 @@ FailureOr<Choice> search(rs::CircuitOp circuit) {
     emitAll(circuit.getContext(), std::move(refusal));
     return failure();
   }
-  std::ranges::stable_sort(choice.alternatives, {}, &Alternative::cost);
-  choice.circuit = complete(std::move(choice.circuit), circuit);
-  if (!choice.circuit)
-    return failure();
   return choice;
 }
 

@@ -49,6 +49,10 @@ template <typename Op>
 Input inputOf(Op op, Type array) {
   Input input;
   describeArray(input, op.getName(), array, rs::circuitOf(op));
+  if (const rs::PairsAttr pairs = op.getPairsAttr()) {
+    input.pairedAxis = pairs.getAxis();
+    input.shape[pairs.getAxis()] = pairs.getExtent();
+  }
   if (auto high = cast_or_null<DenseElementsAttr>(op.getHighAttr())) {
     input.rangeShape = high.getType().getShape();
     input.high = valuesOf(high);

@@ -50,8 +50,8 @@ void addHostWork(rs::CircuitOp circuit, const FixedRows &fixed, Plan &plan) {
 class Scheduler {
 public:
   Scheduler(rs::CircuitOp circuit, const FixedRows &fixed, const EmitSourceOptions &options,
-            Plan &plan)
-      : setting(circuit), fixed(fixed), options(options), plan(plan) {}
+            Plan &plan, llvm::BitVector &reads)
+      : setting(circuit), fixed(fixed), options(options), plan(plan), reads(reads) {}
 
   /// The steps of a block. Those of the loops in it go to the plan, as procedures.
   std::vector<Step> stepsOf(Block &block) {
@@ -83,6 +83,13 @@ private:
     if (options.fuse)
       fuseJobs(graph);
     graph.removeDeadRows();
+    reads.resize(graph.fixedRows);
+    for (const RowGraph::Job &job : graph.jobs)
+      if (!job.outputs.empty())
+        job.forEachRead([&](Row row) {
+          if (row < graph.fixedRows)
+            reads.set(row);
+        });
     if (options.printRows)
       graph.print(llvm::outs());
     const size_t tileRows = options.tileBytes / sizeof(uint32_t) / setting.ring.length();
@@ -113,6 +120,7 @@ private:
   const FixedRows &fixed;
   const EmitSourceOptions &options;
   Plan &plan;
+  llvm::BitVector &reads;
 };
 
 struct EmitSource : impl::EmitSourceBase<EmitSource> {
@@ -123,7 +131,8 @@ struct EmitSource : impl::EmitSourceBase<EmitSource> {
       getOperation().emitOpError("needs a chain");
       return signalPassFailure();
     }
-    const Plan plan = buildPlan(getOperation(), {fuse, printRows, tileBytes});
+    llvm::BitVector reads;
+    const Plan plan = buildPlan(getOperation(), {fuse, printRows, tileBytes}, reads);
     if (!printRows)
       printSource(plan, llvm::outs());
   }
@@ -131,7 +140,7 @@ struct EmitSource : impl::EmitSourceBase<EmitSource> {
 
 } // namespace
 
-Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options) {
+Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options, llvm::BitVector &reads) {
   const FixedRows fixed(circuit);
   Plan plan;
   plan.auxiliaryPrimes = circuit.getChainAttr().getAuxiliaryPrimes();
@@ -143,7 +152,7 @@ Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options) {
   addHostWork(circuit, fixed, plan);
 
   const std::vector<Step> main =
-      Scheduler(circuit, fixed, options, plan).stepsOf(*circuit.getBody());
+      Scheduler(circuit, fixed, options, plan, reads).stepsOf(*circuit.getBody());
   llvm::append_range(plan.schedule.steps, main);
   return plan;
 }

@@ -19,8 +19,15 @@ inline constexpr uint64_t defaultTileBytes = uint64_t{1} << 30;
 /// The manifest of a circuit of rlwe ops, whose parameters are chosen.
 Manifest buildManifest(rs::CircuitOp circuit);
 
-/// The plan of a circuit of poly ops, less its manifest and its simulation.
-Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options = {});
+/// The plan of a circuit of poly ops, less its manifest and its simulation. Sets in `reads` the
+/// fixed rows that its steps read.
+Plan buildPlan(rs::CircuitOp circuit, const EmitSourceOptions &options, llvm::BitVector &reads);
+
+/// The rows of one secret input that a plan `reads`.
+std::vector<SentRun> rowsRead(const Plan &plan, size_t index, const llvm::BitVector &reads);
+
+/// Has the plan's manifest ask for no more than those, where that saves much.
+void omitUnreadRows(Plan &plan, const llvm::BitVector &reads);
 
 void printSource(const Plan &plan, llvm::raw_ostream &out);
 

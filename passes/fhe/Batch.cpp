@@ -22,18 +22,88 @@ namespace ringsmith::fhe {
 namespace {
 
 constexpr size_t smallestBatch = 4;
+/// Interleaving the steps of several expressions saves a few products, but takes a rotation a step.
+constexpr size_t longLoop = 16;
 
-/// `values` along a new last axis.
-Value stack(Builder &builder, ArrayRef<Value> values) {
+/// One of the nested loops that made a group of products, and which factors change in it.
+struct Loop {
+  int64_t extent;
+  std::array<bool, 2> varies;
+};
+
+/// The loops, from the outermost in, by where each side's factors repeat. With the factors
+///
+///   a b a b c d c d
+///   u v w x u v w x
+///
+/// both change in the innermost loop, the second in the next and the first in the outermost: that
+/// is a product of 2 x 2 matrices. Factors with no such pattern are of one loop.
+SmallVector<Loop> findLoops(const std::array<SmallVector<Value>, 2> &factors) {
+  const int64_t count = std::ssize(factors[0]);
+  SmallVector<Loop> loops;
+  for (int64_t stride = 1; stride < count; stride *= loops.front().extent) {
+    const auto variesAt = [&](int64_t step) {
+      return std::array{factors[0][step * stride] != factors[0][0],
+                        factors[1][step * stride] != factors[1][0]};
+    };
+    Loop loop{2, variesAt(1)};
+    while (loop.extent * stride < count && variesAt(loop.extent) == loop.varies)
+      ++loop.extent;
+    const auto repeats = [&](unsigned side) {
+      return llvm::all_of(llvm::seq(count), [&](int64_t i) {
+        return factors[side][i] == factors[side][i - i / stride % loop.extent * stride];
+      });
+    };
+    if (count % (stride * loop.extent) != 0 ||
+        !(loop.varies[0] || (loop.varies[1] && repeats(0))) || !(loop.varies[1] || repeats(1)))
+      return {{count, {true, true}}};
+    loops.insert(loops.begin(), loop);
+  }
+  return loops;
+}
+
+/// `values` along new last axes of those `extents`.
+Value stack(Builder &builder, ArrayRef<Value> values, ArrayRef<int64_t> extents) {
   const ArrayRef<int64_t> shape = shapeOf(values[0]);
   Axes stacked(shape);
-  stacked.push_back(std::ssize(values));
+  llvm::append_range(stacked, extents);
   Axes axes = labelsFrom(0, shape.size());
-  axes.push_back(LinearMap::active);
+  axes.append(extents.size(), LinearMap::active);
   std::vector<Piece> pieces;
   for (const Value value : values)
     pieces.push_back({value, LinearMap(shape, stacked, axes, {{std::ssize(pieces), 0, 1}})});
   return builder.linear(stacked, pieces);
+}
+
+/// One product for all pairs of `factors`, each of which is like `first`.
+Value batchProducts(Builder &builder, ContractOp first,
+                    const std::array<SmallVector<Value>, 2> &factors) {
+  const SmallVector<Loop> loops = findLoops(factors);
+  const Axes extents(llvm::map_range(loops, [](const Loop &loop) { return loop.extent; }));
+  const auto rank = std::ssize(shapeOf(first));
+  std::array labels{Axes(first.getLhsLabels()), Axes(first.getRhsLabels())};
+  std::array<Value, 2> stacks;
+  for (const unsigned side : {0, 1}) {
+    for (int64_t &label : labels[side])
+      label += label >= rank ? std::ssize(loops) : 0;
+    Axes own;
+    for (auto [depth, loop] : llvm::enumerate(loops))
+      if (loop.varies[side]) {
+        labels[side].push_back(rank + static_cast<int64_t>(depth));
+        own.push_back(loop.extent);
+      }
+    SmallVector<Value> distinct;
+    const Value *next = factors[side].begin();
+    forEachIndex(extents, [&](ArrayRef<int64_t> index) {
+      if (llvm::equal(index, loops,
+                      [&](int64_t i, const Loop &loop) { return i == 0 || loop.varies[side]; }))
+        distinct.push_back(*next);
+      ++next;
+    });
+    const bool isSquare = side == 1 && factors[0] == factors[1];
+    stacks[side] = isSquare ? stacks[0] : own.empty() ? distinct[0] : stack(builder, distinct, own);
+  }
+  return builder.contract(stacks[0], labels[0], stacks[1], labels[1], rank + std::ssize(loops));
 }
 
 class Batcher {
@@ -107,9 +177,21 @@ private:
               sideOf(op->getOperands().front()), sideOf(op->getOperands().back())}]
           .push_back(op);
     }
-    for (const auto &[key, group] : groups)
-      if (group.size() >= smallestBatch)
-        batch(group, end);
+    for (const auto &[key, group] : groups) {
+      // Each expression of a long loop gets a stack of its own, as its array form would.
+      llvm::MapVector<Location, SmallVector<Operation *>> byPlace;
+      for (Operation *op : group)
+        byPlace[op->getLoc()].push_back(op);
+      SmallVector<Operation *> rest;
+      for (Operation *op : group)
+        if (byPlace[op->getLoc()].size() < longLoop)
+          rest.push_back(op);
+      for (const auto &[place, own] : byPlace)
+        if (own.size() >= longLoop)
+          batch(own, end);
+      if (rest.size() >= smallestBatch)
+        batch(rest, end);
+    }
   }
 
   void batch(ArrayRef<Operation *> group, Operation *end) {
@@ -123,20 +205,9 @@ private:
 
     Value batched;
     if (auto contract = dyn_cast<ContractOp>(group[0])) {
-      Axes labels[2] = {Axes(contract.getLhsLabels()), Axes(contract.getRhsLabels())};
-      Value factors[2] = {contract.getLhs(), contract.getRhs()};
-      for (const unsigned side : {0, 1}) {
-        for (int64_t &label : labels[side])
-          label += label >= rank ? 1 : 0;
-        if (llvm::all_equal(operands(side)) && !llvm::all_equal(operands(1 - side)))
-          continue;
-        const bool square = side == 1 && operands(0) == operands(1);
-        factors[side] = square ? factors[0] : stack(builder, operands(side));
-        labels[side].push_back(rank);
-      }
-      batched = builder.contract(factors[0], labels[0], factors[1], labels[1], rank + 1);
+      batched = batchProducts(builder, contract, {operands(0), operands(1)});
     } else {
-      const Value input = stack(builder, operands(0));
+      const Value input = stack(builder, operands(0), std::ssize(group));
       Operation *polyval = builder.clone(*group[0]);
       polyval->setOperand(0, input);
       batched = polyval->getResult(0);

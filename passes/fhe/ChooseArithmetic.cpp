@@ -47,11 +47,20 @@ Value noteRange(Builder &builder, Value value, double low, double high) {
 }
 
 /// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a
-/// bit.
+/// bit. With a constant b it is a (1 - 2b) + b, whose intervals are tight.
 Value exclusiveOr(Builder &builder, Value a, Value b) {
+  if (constantOf(a))
+    std::swap(a, b);
+  if (constantOf(b) && builder.arithmetic.modulus == 0) {
+    const Value sign = builder.constant(
+        constantOf(b)->table().map([](Scalar x) { return Scalar(1) - Scalar(2) * x; }));
+    const Type type = builder.add(a, b).getType();
+    return builder.add(MulOp::create(builder, type, a, sign, nullptr), b);
+  }
+
   Value sum = builder.add(a, b);
   sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b, nullptr), -2));
-  if (builder.arithmetic.modulus != 0 || constantOf(a) || constantOf(b))
+  if (builder.arithmetic.modulus != 0)
     return sum;
   return noteRange(builder, sum, 0, 1);
 }
@@ -133,9 +142,9 @@ bool fitsUnreduced(rs::CircuitOp original) {
 
 class Chooser {
 public:
-  explicit Chooser(rs::CircuitOp circuit)
-      : options(circuit.getOptions()), circuit(circuit), context(circuit.getContext()),
-        values(rs::valuesOf(circuit)) {}
+  Chooser(rs::CircuitOp circuit, bool bitsAsIntegers)
+      : bitsAsIntegers(bitsAsIntegers), options(circuit.getOptions()), circuit(circuit),
+        context(circuit.getContext()), values(rs::valuesOf(circuit)) {}
 
   /// The element type that every value will have.
   FailureOr<Type> choose() {
@@ -190,15 +199,16 @@ private:
         return integer;
       modulus = std::lcm(modulus, own);
     }
+    const rs::EarlierAttr earlier = circuit.getEarlierAttr();
     if (modulus == 1)
-      return Type(ModType::get(context, 2));
+      return (earlier ? earlier.getModulus() > 2 : bitsAsIntegers) ? integer
+                                                                   : Type(ModType::get(context, 2));
 
     const bool large = llvm::any_of(values, [](Value value) {
       return isSecret(value) &&
              (ShapedType::isDynamicShape(shapeOf(value)) || sizeOf(shapeOf(value)) > smallArray);
     });
     const bool pinned = options.getRingDegree() || options.getLogQ();
-    const rs::EarlierAttr earlier = circuit.getEarlierAttr();
     const bool unreduced = earlier ? earlier.getModulus() != modulus
                                    : mixed || (large && !pinned && !hasSlots(modulus));
     if (unreduced && fitsUnreduced(circuit))
@@ -206,6 +216,7 @@ private:
     return Type(ModType::get(context, modulus));
   }
 
+  bool bitsAsIntegers;
   rs::OptionsAttr options;
   rs::CircuitOp circuit;
   MLIRContext *context;
@@ -213,9 +224,11 @@ private:
 };
 
 struct ChooseArithmeticPass : impl::ChooseArithmeticBase<ChooseArithmeticPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     tidy(getOperation());
-    const FailureOr<Type> element = Chooser(getOperation()).choose();
+    const FailureOr<Type> element = Chooser(getOperation(), bitsAsIntegers).choose();
     if (failed(element))
       return signalPassFailure();
     unify(getOperation(), *element);

@@ -43,7 +43,7 @@ struct Depth {
 
 bool isFraction(Value value) {
   const std::optional<Numbers> numbers = constantOf(value);
-  return numbers && !llvm::all_of(numbers->table().data, isWhole);
+  return numbers && !numbers->areWhole();
 }
 
 /// Whether `value` soon meets fractions, into which more could go.

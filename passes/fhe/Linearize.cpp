@@ -18,6 +18,7 @@
 //   a        x with 4, y with 3
 //   y, x                                      r = 4x + 3y
 
+#include "passes/analysis/Depth.h"
 #include "passes/fhe/AffineSum.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
@@ -63,6 +64,7 @@ struct Facts {
   bool onlyMoves = true;
   /// Whether it, or a linear op that feeds it, spends a level on fractions.
   bool spends = false;
+  unsigned depth = 0;
   /// Whether it adds a constant to something else.
   bool shifts = false;
   /// Whether it is in its final form.
@@ -99,6 +101,8 @@ private:
     Value value;
     std::vector<LinearMap> maps;
     unsigned uses = 0;
+    /// The most levels that the ops between it and the root would have spent.
+    unsigned levels = 0;
   };
 
   /// The walk back from one root.
@@ -126,6 +130,7 @@ private:
       return;
     Facts known;
     known.done = done;
+    known.depth = depthOf(op);
     std::vector<int64_t> rows;
     std::vector<Piece> pieces = piecesOf(op);
     known.sources = op->getOperands();
@@ -192,6 +197,13 @@ private:
     const auto isFree = [](const LinearMap &map) {
       return map.isScaling() && map.hasWholeWeights();
     };
+    // One of a long loop's scalars would have a ciphertext to itself, and rotations to get there.
+    constexpr int64_t mostTermsOfScalar = 64, longStack = 16;
+    const bool isStacked = countTerms(maps) == 1 && maps[0].from.empty() &&
+                           !llvm::is_contained(maps[0].axes, LinearMap::repeated) &&
+                           sizeOf(maps[0].to) >= longStack;
+    if (isStacked && op.terms <= mostTermsOfScalar)
+      return true;
     return op.onlyMoves && (llvm::all_of(op.maps, isScaling) || !llvm::all_of(maps, isFree));
   }
 
@@ -199,12 +211,17 @@ private:
     return !arithmetic.exact && !isSecret(value) && !op.spends && (op.shifts || !op.onlyMoves);
   }
 
-  /// The most terms that `maps` may have once they are pushed through `op`.
-  int64_t limitFor(const Walk &walk, ArrayRef<LinearMap> maps, const Facts &op) const {
+  /// The most terms that the maps of `taken` may have once they are pushed through `op`.
+  int64_t limitFor(const Walk &walk, const Pending &taken, const Facts &op) const {
     const Growth growth = op.spends ? forALevel : forNothing;
-    const auto allowed = static_cast<int64_t>((first ? growth.factor : 1) *
-                                              static_cast<double>(walk.replacedTerms + op.terms));
-    return std::max(countTerms(maps) + op.terms, std::max(allowed, growth.floor) - walk.terms);
+    const auto replaced = static_cast<double>(walk.replacedTerms + op.terms);
+    // Each level that is saved buys more: n steps of a recurrence become one matrix of n^2 / 2
+    // terms.
+    const double forLevels = std::min<double>(taken.levels * replaced, LinearMap::maxTerms);
+    const auto allowed =
+        static_cast<int64_t>(first ? std::max(growth.factor * replaced, forLevels) : replaced);
+    return std::max(countTerms(taken.maps) + op.terms,
+                    std::max(allowed, growth.floor) - walk.terms);
   }
 
   static int64_t termsOn(Value value, ArrayRef<LinearMap> maps) {
@@ -224,8 +241,7 @@ private:
     if ((!isRoot && isPlainPublicSum(taken.value, known)) ||
         (!ownsAllUses && !isWorthCopying(known, taken.maps)))
       return false;
-    auto pushed =
-        pushThrough(taken.maps, known, isRoot ? INT64_MAX : limitFor(walk, taken.maps, known));
+    auto pushed = pushThrough(taken.maps, known, isRoot ? INT64_MAX : limitFor(walk, taken, known));
     if (!pushed)
       return false;
 
@@ -233,6 +249,7 @@ private:
       Pending &pending = walk.waiting[positionOf(source)];
       pending.value = source;
       pending.uses += ownsAllUses ? 1 : 0;
+      pending.levels = std::max(pending.levels, taken.levels + known.depth);
       walk.terms += termsOn(source, maps);
       llvm::move(maps, std::back_inserter(pending.maps));
     }

@@ -22,8 +22,13 @@ using Sampler = std::function<std::vector<double>(llvm::StringRef name, llvm::Ar
 /// Without a sampler, the pass fits only built-in functions.
 std::unique_ptr<mlir::Pass> createFitFunctions(const Sampler &sampler);
 
+/// The choices that come before the normal form.
+struct NormalForm {
+  bool keepsLoops = true, bitsAsIntegers = false;
+};
+
 /// Adds the passes that bring a traced circuit to normal form: see docs/compiler-interface.md.
-void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, bool keepLoops);
+void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, NormalForm form);
 
 /// The clear program that computes `values` from the inputs of `circuit`. They are in normal form,
 /// and so is all that they depend on; other ops are not looked at.

@@ -10,6 +10,8 @@ def ChooseArithmetic : Pass<"fhe-choose-arithmetic", "::ringsmith::rs::CircuitOp
     Every value then gets the same element type, and inputs and outputs note their own as
     `declared`. Unless the modulus is 2, an exclusive or becomes a + b - 2ab.
   }];
+  let options = [Option<"bitsAsIntegers", "bits-as-integers", "bool", "false",
+                        "Compute a circuit of bits over the integers, whose slots rotate">];
 }
 
 def UnrollLoops : Pass<"fhe-unroll-loops", "::ringsmith::rs::CircuitOp"> {
@@ -77,4 +79,19 @@ def ExpandSteps : Pass<"fhe-expand-steps", "::ringsmith::rs::CircuitOp"> {
 def HideResults : Pass<"fhe-hide-results", "::ringsmith::rs::CircuitOp"> {
   let summary = "Makes every output, and every state of a loop, secret";
   let description = "A public value is added to a secret zero.";
+}
+
+def FuseLinear : Pass<"fhe-fuse-linear", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Gives a move and the matrix beside it one level";
+  let description = [{
+    Each would spend a level on its masks or its diagonals. So the windows of a convolution and its
+    weights become one `fhe.linear`, though that has a term for each product. A contract with a large
+    constant becomes a `fhe.matrix`, so that it too is lowered by its diagonals.
+  }];
+}
+
+def PairReals : Pass<"fhe-pair-reals", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Sends two reals in each slot of the inputs that go straight into a matrix";
+  let description = "An input that already has `pairs`, but its whole shape, is paired whatever reads it.";
+  let options = [Option<"choose", "choose", "bool", "true", "Pair also the inputs that do not ask for it">];
 }

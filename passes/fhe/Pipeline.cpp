@@ -2,9 +2,9 @@
 
 namespace ringsmith::fhe {
 
-void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, bool keepLoops) {
-  passes.addPass(createChooseArithmetic());
-  passes.addPass(createUnrollLoops({.all = !keepLoops}));
+void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, NormalForm form) {
+  passes.addPass(createChooseArithmetic({form.bitsAsIntegers}));
+  passes.addPass(createUnrollLoops({.all = !form.keepsLoops}));
   passes.addPass(createFormProducts());
   passes.addPass(createLinearize());
   passes.addPass(createFitFunctions(sampler));

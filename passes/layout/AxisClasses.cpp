@@ -3,16 +3,20 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
-#include <limits>
-
 namespace ringsmith::layout {
+
+/// More than any ring has slot bits.
+static constexpr int dynamicWidth = 20;
 
 AxisClasses::Space AxisClasses::addSpace(llvm::ArrayRef<int64_t> shape) {
   Space space;
   for (const int64_t size : shape) {
-    const int64_t extent = size < 0 ? std::numeric_limits<int64_t>::max() : size;
+    const int width = size < 0 ? dynamicWidth : static_cast<int>(llvm::Log2_64_Ceil(size));
     space.push_back(axes.size());
-    axes.push_back({space.back(), extent, {.extent = extent}, {}, {}});
+    axes.push_back({.parent = space.back(),
+                    .width = width,
+                    .traits = {.extent = size < 0 ? Traits::dynamic : size},
+                    .end = width});
   }
   separate(space);
   return space;
@@ -24,42 +28,52 @@ void AxisClasses::separate(const Space &space) {
   spaces.push_back(space);
 }
 
-void AxisClasses::pin(Axis axis, BitField field) {
-  Node &node = axes[axis];
-  node.pinned = true;
-  node.field = field;
-  node.mostBits = field.bits < llvm::Log2_64_Ceil(node.extent) ? field.bits : UINT32_MAX;
+void AxisClasses::pin(Axis axis, const Placement &placement) {
+  for (int bit = 0; bit < axes[axis].width; ++bit)
+    axes[axis].slots[bit] =
+        bit < std::ssize(placement.bits) ? placement.bits[bit] : Placement::none;
 }
 
+// Afterwards the axis's offset is among the root's bits. Joining by size keeps the paths short.
 AxisClasses::Axis AxisClasses::find(Axis axis) {
-  while (axes[axis].parent != axis)
-    axis = axes[axis].parent = axes[axes[axis].parent].parent;
-  return axis;
+  Node &node = axes[axis];
+  if (node.parent == axis)
+    return axis;
+  const Axis root = find(node.parent);
+  node.offset += axes[node.parent].offset;
+  return node.parent = root;
 }
 
-bool AxisClasses::tie(Axis a, Axis b) {
-  if (axes[a].extent == 1 || axes[b].extent == 1 || find(a) == find(b))
+bool AxisClasses::tie(Axis a, Axis b, int offset) {
+  if (axes[a].width == 0 || axes[b].width == 0)
     return true;
   Node *large = &axes[find(a)];
   Node *small = &axes[find(b)];
-  if (large->spaces.size() < small->spaces.size())
+  // Where the small class's bit 0 lies among the large one's.
+  int shift = axes[a].offset + offset - axes[b].offset;
+  if (large == small)
+    return shift == 0;
+  if (large->spaces.size() < small->spaces.size()) {
     std::swap(large, small);
+    shift = -shift;
+  }
   if (llvm::any_of(small->spaces, [&](uint32_t space) { return large->spaces.contains(space); }))
     return false;
-  const BitField wider = large->field.bits < small->field.bits ? small->field : large->field;
-  if (wider.bits > std::min(large->mostBits, small->mostBits) ||
-      (std::min(large->field.bits, small->field.bits) > 0 &&
-       large->field.shift != small->field.shift))
-    return false;
+  for (const auto [bit, slot] : small->slots)
+    if (large->slots.contains(bit + shift) && large->slots.at(bit + shift) != slot)
+      return false;
 
-  large->field = wider;
-  large->pinned |= small->pinned;
-  large->mostBits = std::min(large->mostBits, small->mostBits);
+  for (const auto [bit, slot] : small->slots)
+    large->slots[bit + shift] = slot;
+  large->first = std::min(large->first, small->first + shift);
+  large->end = std::max(large->end, small->end + shift);
   small->parent = large->parent;
+  small->offset = shift;
   large->spaces.insert_range(small->spaces);
   Traits &traits = large->traits;
   traits.extent = std::max(traits.extent, small->traits.extent);
   traits.mixed |= small->traits.mixed;
+  traits.transposed |= small->traits.transposed;
   traits.stacked |= small->traits.stacked;
   traits.inner |= small->traits.inner;
   traits.firstOf = std::max(traits.firstOf, small->traits.firstOf);
@@ -67,55 +81,82 @@ bool AxisClasses::tie(Axis a, Axis b) {
   return true;
 }
 
-BitField AxisClasses::fieldOf(Axis axis) {
-  const BitField whole = axes[find(axis)].field;
-  return {whole.shift, std::min(whole.bits, llvm::Log2_64_Ceil(axes[axis].extent))};
+Placement AxisClasses::placementOf(Axis axis) {
+  const std::map<int, int32_t> &slots = axes[find(axis)].slots;
+  const Node &node = axes[axis];
+  Placement placement;
+  for (auto entry = slots.lower_bound(node.offset);
+       entry != slots.lower_bound(node.offset + node.width); ++entry)
+    if (entry->second != Placement::none) {
+      placement.bits.resize(entry->first - node.offset, Placement::none);
+      placement.bits.push_back(entry->second);
+    }
+  return placement;
 }
 
 bool AxisClasses::fits(Axis root) {
-  for (const uint32_t space : axes[root].spaces) {
-    uint32_t taken = 0;
-    for (const Axis axis : spaces[space]) {
-      const uint32_t mask = fieldOf(axis).mask();
-      if ((taken & mask) != 0)
-        return false;
-      taken |= mask;
-    }
-  }
-  return true;
+  return llvm::all_of(axes[root].spaces, [&](uint32_t space) {
+    return isSound(layoutOf(spaces[space]), dynamicWidth);
+  });
 }
 
-bool AxisClasses::allocate(
-    uint32_t slotBits, llvm::function_ref<std::pair<int64_t, int64_t>(const Traits &)> priority) {
-  std::vector<Axis> roots;
-  for (Axis axis = 0; axis < axes.size(); ++axis) {
-    if (find(axis) == axis && axes[axis].pinned && !fits(axis))
-      return false;
-    if (find(axis) == axis && priority(axes[axis].traits).first >= 0)
-      roots.push_back(axis);
-  }
-  llvm::stable_sort(
-      roots, [&](Axis a, Axis b) { return priority(axes[a].traits) > priority(axes[b].traits); });
+bool AxisClasses::take(Axis root, int bit, int count, int slot) {
+  for (int i = 0; i < count; ++i)
+    axes[root].slots[bit + i] = slot + i;
+  if (fits(root))
+    return true;
+  for (int i = 0; i < count; ++i)
+    axes[root].slots.erase(bit + i);
+  return false;
+}
 
-  for (const Axis root : roots) {
-    Node &node = axes[root];
-    BitField &field = node.field;
-    field.bits =
-        std::min({slotBits - field.shift, llvm::Log2_64_Ceil(node.traits.extent), node.mostBits});
-    while (field.bits > 0 && !fits(root)) {
-      if (node.pinned)
-        --field.bits;
-      else if (++field.shift + field.bits > slotBits)
-        field = {0, field.bits - 1};
-    }
+// Shifts along an axis are single rotations only if its bits are adjacent.
+void AxisClasses::takeRun(Axis root, int end, int slotBits) {
+  const Node &node = axes[root];
+  if (!node.slots.empty()) {
+    // A run that is pinned may go on.
+    for (auto [bit, slot] = std::pair<int, int>(*node.slots.rbegin());
+         slot != Placement::none && ++bit < end && ++slot < slotBits && take(root, bit, 1, slot);)
+      ;
+    return;
   }
+  for (int count = std::min(end - node.first, slotBits); count > 0; --count)
+    for (int slot = 0; slot + count <= slotBits; ++slot)
+      if (take(root, node.first, count, slot))
+        return;
+}
+
+bool AxisClasses::allocate(int slotBits, llvm::function_ref<Claim(const Traits &)> claim) {
+  std::vector<std::pair<Claim, Axis>> claims;
+  for (Axis axis = 0; axis < axes.size(); ++axis) {
+    if (find(axis) != axis)
+      continue;
+    if (!axes[axis].slots.empty() && !fits(axis))
+      return false;
+    if (const Claim own = claim(axes[axis].traits); own.rank.first >= 0)
+      claims.emplace_back(own, axis);
+  }
+  llvm::stable_sort(claims,
+                    [](const auto &a, const auto &b) { return a.first.rank > b.first.rank; });
+
+  const auto endOf = [&](const Claim &own, Axis root) {
+    return axes[root].first + std::min({axes[root].end - axes[root].first, own.mostBits, slotBits});
+  };
+  for (const auto &[own, root] : claims)
+    takeRun(root, endOf(own, root), slotBits);
+  // The rows of a chunk are adjacent, so a dynamic axis leaves out no bit.
+  for (const auto &[own, root] : claims)
+    for (int bit = axes[root].first;
+         bit < endOf(own, root) && axes[root].traits.extent != Traits::dynamic; ++bit)
+      for (int slot = 0; slot < slotBits && !axes[root].slots.contains(bit); ++slot)
+        take(root, bit, 1, slot);
   return true;
 }
 
 Layout AxisClasses::layoutOf(const Space &space) {
   Layout layout;
   for (const Axis axis : space)
-    layout.push_back(fieldOf(axis).placement());
+    layout.push_back(placementOf(axis));
   return layout;
 }
 

@@ -6,6 +6,7 @@
 #include "dialects/rs/Conversion.h"
 #include "passes/layout/LinearLowering.h"
 #include "passes/layout/Passes.h"
+#include "passes/layout/ProductLowering.h"
 
 using namespace mlir;
 
@@ -29,12 +30,21 @@ bool mustRepeat(Operation *op) {
 FailureOr<Value> lower(SlotBuilder &builder, fhe::InputOp op, ValueRange /*operands*/) {
   return rlwe::InputOp::create(builder, builder.ciphertexts(Packing(op.getType()).ciphertexts()),
                                op.getName(), declaredTypeOf(op, op.getDeclared()), op.getLowAttr(),
-                               op.getHighAttr(), op.getColumnsAttr(), nullptr, nullptr)
+                               op.getHighAttr(), op.getColumnsAttr(), op.getPairsAttr(), nullptr,
+                               nullptr)
       .getResult();
 }
 
 FailureOr<Value> lower(SlotBuilder &builder, fhe::LinearOp op, ValueRange operands) {
   return lowerLinear(builder, op, operands, mustRepeat(op));
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::MatrixOp op, ValueRange operands) {
+  return lowerLinear(builder, op, operands, mustRepeat(op));
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::ProdOp op, ValueRange operands) {
+  return lowerProduct(builder, op, operands[0], mustRepeat(op));
 }
 
 /// An operand lacks some labels, and so repeats over their slot bits: nothing has to move.
@@ -193,9 +203,9 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
 
   const SlotContext shared(circuit, sketch);
   RewritePatternSet patterns(circuit.getContext());
-  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
-               Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
-      types, circuit.getContext(), shared);
+  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::ProdOp>,
+               Lower<fhe::ContractOp>, Lower<fhe::AddOp>, Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>,
+               Lower<fhe::PolyvalOp>>(types, circuit.getContext(), shared);
   patterns.add<LowerOutput>(types, circuit.getContext());
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),

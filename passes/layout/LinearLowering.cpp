@@ -1,4 +1,4 @@
-// Lowers any sparse linear map, between any two layouts.
+// Lowers any linear map, between any two layouts.
 //
 // Carried axes lie alike on both sides, so the map is worked out for the active axes alone and then
 // repeated. Slot bits that an operand uses and the result does not are *folded*: a term keeps its
@@ -14,333 +14,389 @@
 // Take y = M x, with x in slot bits 0 to 2 and y in bits 0 and 1. Bit 2 is folded. The term M[1, 6]
 // goes from slot 6 = 0b110 to slot 0b101: it takes y's index 1 in the low bits, and keeps its own
 // bit 2. That is a move of 1, and the fold then adds slot 5 to slot 1.
+//
+// A map may have tens of millions of terms, so they are never listed. One pass over them finds the
+// diagonals, one tells which are equal, and for the search's winner a third writes their values.
 
 #include "passes/layout/LinearLowering.h"
 
-#include "dialects/fhe/Views.h"
+#include "passes/layout/BabySteps.h"
+#include "passes/layout/Side.h"
+#include "passes/layout/Terms.h"
 #include "passes/layout/Transform.h"
 
-#include <map>
+#include "llvm/ADT/StableHashing.h"
+
+#include <set>
 
 using namespace mlir;
 
 namespace ringsmith::layout {
 namespace {
 
-/// Past this many slots of diagonals in one op, another packing does better.
-constexpr size_t maxPatternValues = size_t{1} << 25;
-
-/// Where the active elements of an operand or of the result lie.
-class Side {
-public:
-  Side(Value value, const fhe::LinearView::Side &axes)
-      : packing(value.getType()), strides(packing.strides()), active(axes.active),
-        carried(axes.carried) {
-    for (const int64_t axis : active)
-      mask |= packing.layout[axis].mask();
-  }
-
-  /// The ciphertext and the slot of an active element, with all carried indices 0.
-  std::pair<int64_t, uint32_t> locate(int64_t element) const {
-    int64_t ciphertext = 0;
-    uint32_t slot = 0;
-    for (const int64_t axis : llvm::reverse(active)) {
-      const int64_t index = element % packing.shape[axis];
-      element /= packing.shape[axis];
-      ciphertext += packing.layout[axis].ciphertext(index) * strides[axis];
-      slot |= packing.layout[axis].slot(index);
-    }
-    return {ciphertext, slot};
-  }
-
-  bool isPadding(int64_t ciphertext, uint32_t slot) const {
-    return llvm::any_of(active, [&](int64_t axis) {
-      const Placement &placement = packing.layout[axis];
-      const int64_t own = ciphertext / strides[axis] % placement.ciphertexts(packing.shape[axis]);
-      return placement.index(own, slot) >= packing.shape[axis];
-    });
-  }
-
-  /// The ciphertexts at which the map starts again, one for each index of the carried axes. They
-  /// are in the same order on every side.
-  std::vector<int64_t> copies() const {
-    Shape grid;
-    std::vector<int64_t> steps, offsets;
-    for (const int64_t axis : carried)
-      if (axis >= 0) {
-        grid.push_back(packing.layout[axis].ciphertexts(packing.shape[axis]));
-        steps.push_back(strides[axis]);
-      }
-    fhe::forEachIndex(grid,
-                      [&](ArrayRef<int64_t> index) { offsets.push_back(fhe::dot(index, steps)); });
-    return offsets;
-  }
-
-  Packing packing;
-  /// The slot bits of the active axes.
-  uint32_t mask = 0;
-
-private:
-  std::vector<int64_t> strides;
-  SmallVector<int64_t, 4> active, carried;
-};
-
-struct Term {
-  size_t operand;
-  int64_t out, in;
-  uint32_t source, target, move;
-  Weight weight;
-
-  auto diagonal() const { return std::tie(operand, out, in, move); }
-};
-
-using Diagonal = ArrayRef<Term>;
-
-/// What the diagonals with the same folded bits share.
-struct Group {
-  /// The slot bits over which their weights vary, and those of a move that its baby step takes.
-  uint32_t varying, babyBits;
-  /// How often their sum is afterwards added to a moved copy of itself.
-  int doublings;
-};
+/// Past these, another packing does better: the coefficients of one op's plaintexts, at several
+/// gigabytes, unless its terms fill an eighth of them; and its products of a plaintext and a
+/// ciphertext.
+constexpr int64_t mostCoefficients = int64_t{1} << 27, coefficientsPerTerm = 8,
+                  mostProducts = int64_t{1} << 23;
 
 /// How a group's folded bits are summed away.
 struct Folding {
   /// Those that rotations add up.
   uint32_t summed;
-  /// Those along which all terms lie alike, and so simply move to the first slot.
+  /// Those along which terms move to the first slot instead.
   uint32_t skipped = 0;
   /// A weight that all terms share, and that the fold's mask takes over.
   std::optional<Weight> factor = {};
 };
 
-class Lowering {
+/// The terms between the same two ciphertexts that have the same move.
+struct Diagonal : Move {
+  /// Its first weight, and whether all are that.
+  Weight weight;
+  bool isUniform = true;
+  double largest = 0;
+  /// Its number among its operand's plaintexts, if it needs one; and whether it is the first with
+  /// that.
+  int32_t pattern = rlwe::TransformTerm::scalar;
+  bool isFirst = false;
+};
+
+/// A term, once it is known where it lies.
+struct Located {
+  uint32_t operand;
+  int64_t row;
+  int32_t out, in;
+  uint32_t target, move;
+  Weight weight;
+};
+
+/// The number of each term's diagonal, or `none` until it has one.
+class DiagonalNumbers {
 public:
-  Lowering(SlotBuilder &builder, fhe::LinearOp op, ValueRange inputs)
-      : builder(builder), slots(builder.shared.slots), op(op), inputs(inputs), view(op),
-        result(op, view.result), kept(slotMask(result.packing.layout)) {
-    for (auto [input, axes] : llvm::zip(op.getInputs(), view.operands))
-      operands.emplace_back(input, axes);
+  static constexpr uint32_t none = UINT32_MAX;
+
+  /// A table with an entry for every possible diagonal is much faster than hashing, for a matrix
+  /// with more terms than that.
+  DiagonalNumbers(const Side &result, ArrayRef<Side> operands, uint32_t moves, int64_t terms)
+      : ins(operands[0].packing.ciphertexts()), moves(moves) {
+    if (const int64_t pairs = result.packing.ciphertexts() * ins;
+        operands.size() == 1 && pairs <= terms / moves)
+      table.resize(pairs * moves, none);
   }
 
-  FailureOr<Value> run(bool repeat) {
-    const int64_t batch = result.packing.ciphertexts();
-    std::map<uint32_t, std::vector<Term>> groups = termsByFoldedBits();
-    SmallVector<Value> parts;
-    for (auto &[folded, terms] : groups) {
-      const FailureOr<Value> part = lowerGroup(terms, folded, repeat || groups.size() > 1);
-      if (failed(part))
-        return failure();
-      parts.push_back(*part);
-    }
-    return builder.sum(batch, parts);
+  uint32_t &operator[](const Located &term) {
+    if (!table.empty())
+      return table[(term.out * ins + term.in) * moves + term.move];
+    return hashed
+        .try_emplace({uint64_t{term.operand} << 32 | term.move,
+                      static_cast<uint64_t>(term.out) << 32 | term.in},
+                     none)
+        .first->second;
   }
 
 private:
-  std::map<uint32_t, std::vector<Term>> termsByFoldedBits() {
-    const std::vector<long double> real = rs::readWeights(op.getWeights());
-    const ArrayRef<double> imaginary = op.getImaginary().value_or(ArrayRef<double>());
-    std::map<uint32_t, std::vector<Term>> groups;
-    for (auto [k, row, column] : llvm::enumerate(op.getRows(), op.getColumns())) {
-      const size_t operand = view.operandOf(column);
-      const auto [out, target] = result.locate(row);
-      const auto [in, source] = operands[operand].locate(column - view.operands[operand].offset);
-      const Weight weight(real[k], imaginary.empty() ? 0 : imaginary[k]);
-      groups[operands[operand].mask & ~result.mask].push_back(
-          {operand, out, in, source, target, 0, weight});
+  int64_t ins, moves;
+  std::vector<uint32_t> table;
+  DenseMap<std::pair<uint64_t, uint64_t>, uint32_t> hashed;
+};
+
+/// The terms whose operands have the same folded bits.
+struct Group {
+  Group(uint32_t folded, Folding folding, DiagonalNumbers numbers)
+      : folded(folded), folding(folding), numbers(std::move(numbers)) {}
+
+  uint32_t folded;
+  Folding folding;
+  DiagonalNumbers numbers;
+  std::vector<Diagonal> diagonals;
+  /// The number of each term's, unless the matrix is dense.
+  std::vector<uint32_t> ofTerms;
+  Split split;
+  /// By operand: the most that the weights of an element add up to, in each ciphertext of the
+  /// result.
+  DenseMap<std::pair<uint32_t, int32_t>, double> rowSums;
+  bool isComplex = false;
+};
+
+double magnitudeOf(Weight weight) {
+  return weight.imag() == 0 ? std::abs(static_cast<double>(weight.real()))
+                            : std::abs(std::complex<double>(weight));
+}
+
+class Lowering {
+public:
+  Lowering(SlotBuilder &builder, Operation *op, ValueRange inputs)
+      : builder(builder), slots(builder.shared.slots), terms(op), inputs(inputs),
+        result(op->getResult(0), terms.view.result, terms.size()),
+        kept(slotMask(result.packing.layout)) {
+    for (auto [input, axes] : llvm::zip(op->getOperands(), terms.view.operands))
+      operands.emplace_back(input, axes, terms.size() / std::ssize(inputs));
+  }
+
+  FailureOr<Value> run(bool repeat) {
+    std::set<uint32_t> groups;
+    for (const Side &operand : operands)
+      groups.insert(operand.mask & ~result.mask);
+    repeat |= groups.size() > 1;
+    SmallVector<Value> parts;
+    for (const uint32_t folded : groups) {
+      Group group = chooseGroup(folded);
+      if (group.diagonals.empty())
+        continue;
+      const Folding &folding = group.folding;
+      const FailureOr<Value> sum =
+          sumDiagonals(group, std::popcount(repeat ? folded : folding.summed));
+      if (failed(sum))
+        return failure();
+      const Value value =
+          builder.fold(*sum, folding.summed, kept, repeat, folding.factor.value_or(1));
+      parts.push_back(repeat ? builder.spread(value, folding.skipped) : value);
     }
-    return groups;
+    return builder.sum(result.packing.ciphertexts(), parts);
   }
 
-  /// A sum over bits that lie under one of the result's leaves partial sums beside the whole ones,
-  /// and a mask must clear those, which spends a level. Two cases do better:
-  ///
-  /// - x[:, 3] has all its terms in column 3. They move to column 0, and nothing is summed.
-  /// - x.mean(axis=1) has the weight 1/n in every term. The mask takes it, and the diagonal is 1.
-  Folding chooseFolding(ArrayRef<Term> terms, uint32_t folded) const {
-    const uint32_t interior = slots.interior(folded, kept);
-    const Term &first = terms.front();
-    if (llvm::all_of(terms, [&](const Term &term) {
-          return ((term.source ^ first.source) & interior) == 0;
-        }))
-      return {folded & ~interior, interior};
-    if (llvm::all_of(terms, [&](const Term &term) { return term.weight == first.weight; }))
-      return {folded, 0, first.weight};
-    return {folded};
-  }
-
-  /// Finds the move of each term, and sorts the terms into diagonals.
-  std::vector<Diagonal> findDiagonals(std::vector<Term> &terms, const Folding &folding) const {
-    for (Term &term : terms) {
-      const uint32_t own = operands[term.operand].mask;
+private:
+  /// Calls `visit` with each term of a group.
+  template <typename Visit>
+  void forEachTerm(const Group &group, const Visit &visit) {
+    terms.forEach([&](int64_t row, int64_t column, Weight weight) {
+      const auto operand =
+          static_cast<uint32_t>(operands.size() == 1 ? 0 : terms.view.operandOf(column));
+      const uint32_t own = operands[operand].mask;
+      if ((own & ~result.mask) != group.folded)
+        return;
+      const Place to = result.locate(row),
+                  from = operands[operand].locate(column - terms.view.operands[operand].offset);
       // A term keeps its place along the summed bits. Over the bits that the operand lacks, it has
       // a copy just where the result needs one.
-      term.target |= term.source & folding.summed;
-      term.source |= term.target & ~own;
-      term.move = slots.between(term.source, term.target, own | (kept & ~result.mask));
-      term.weight = folding.factor ? 1 : term.weight;
-    }
-    llvm::stable_sort(terms,
-                      [](const Term &a, const Term &b) { return a.diagonal() < b.diagonal(); });
-    std::vector<Diagonal> diagonals;
-    for (Diagonal rest = terms; !rest.empty(); rest = rest.drop_front(diagonals.back().size()))
-      diagonals.push_back(
-          rest.take_while([&](const Term &term) { return term.diagonal() == rest[0].diagonal(); }));
-    return diagonals;
+      const uint32_t target = to.slot | (from.slot & group.folding.summed);
+      const uint32_t source = from.slot | (target & ~own);
+      visit(Located{operand, row, to.ciphertext, from.ciphertext, target,
+                    slots.between(source, target, own | (kept & ~result.mask)),
+                    group.folding.factor ? 1 : weight});
+    });
   }
 
-  /// The sum of the terms whose operands have the same `folded` bits.
-  FailureOr<Value> lowerGroup(std::vector<Term> &terms, uint32_t folded, bool repeat) {
-    const Folding folding = chooseFolding(terms, folded);
-    const std::vector<Diagonal> diagonals = findDiagonals(terms, folding);
-    const int doublings = std::popcount(repeat ? folded : folding.summed);
-    const FailureOr<Value> sum =
-        sumDiagonals(diagonals, {result.mask | folded, chooseBabyBits(diagonals), doublings});
-    if (failed(sum))
-      return failure();
-    const Value value =
-        builder.fold(*sum, folding.summed, kept, repeat, folding.factor.value_or(1));
-    return repeat ? builder.spread(value, folding.skipped) : value;
-  }
-
-  /// The bits of a move that its baby step takes. Hoisting makes a baby step the cheaper kind.
-  static uint32_t chooseBabyBits(ArrayRef<Diagonal> diagonals) {
-    uint32_t all = 0;
-    for (const Diagonal diagonal : diagonals)
-      all |= diagonal[0].move;
-    std::pair<double, uint32_t> best{INFINITY, 0};
-    for (uint32_t bits = 0; all != 0 && bits / 2 < all; bits = 2 * bits + 1) {
-      DenseSet<std::tuple<size_t, int64_t, uint32_t>> babies, giants;
-      for (const Diagonal diagonal : diagonals) {
-        const Term &term = diagonal[0];
-        if ((term.move & bits) != 0)
-          babies.insert({term.operand, term.in, term.move & bits});
-        if ((term.move & ~bits) != 0)
-          giants.insert({0, term.out, term.move & ~bits});
+  Group findDiagonals(uint32_t folded, const Folding &folding) {
+    Group group(folded, folding, {result, operands, slots.count(), terms.size()});
+    std::vector<double> sums(terms.isDense() ? terms.view.result.size : 0);
+    // A sparse op's terms come row by row, and in a row operand by operand.
+    int64_t row = -1;
+    std::pair<uint32_t, int32_t> current{0, -1};
+    double sum = 0, *most = nullptr;
+    forEachTerm(group, [&](const Located &term) {
+      uint32_t &number = group.numbers[term];
+      if (number == DiagonalNumbers::none) {
+        number = group.diagonals.size();
+        group.diagonals.push_back({{term.operand, term.out, term.in, term.move}, term.weight});
       }
-      best = std::min(best,
-                      {rs::typicalCosts().hoistedRotation * babies.size() + giants.size(), bits});
-    }
-    return best.second;
+      if (!terms.isDense())
+        group.ofTerms.push_back(number);
+      Diagonal &diagonal = group.diagonals[number];
+      const double size = magnitudeOf(term.weight);
+      diagonal.isUniform = diagonal.isUniform && term.weight == diagonal.weight;
+      diagonal.largest = std::max(diagonal.largest, size);
+      ++diagonal.terms;
+      group.isComplex |= term.weight.imag() != 0;
+      if (std::exchange(row, term.row) != row || term.operand != current.first)
+        sum = 0;
+      if (std::exchange(current, {term.operand, term.out}) != current)
+        most = &group.rowSums[current];
+      *most = std::max(*most, (terms.isDense() ? sums[term.row] : sum) += size);
+    });
+    return group;
   }
 
   /// Whether one real scalar does for the diagonal, in every slot over the bits `varying`. Padding
   /// that does not move is zero already, and needs no mask.
-  bool isScalar(Diagonal diagonal, uint32_t varying) const {
-    const Term &first = diagonal[0];
-    if (first.weight.imag() != 0 ||
-        llvm::any_of(diagonal, [&](const Term &term) { return term.weight != first.weight; }))
+  bool isScalar(const Diagonal &diagonal, uint32_t varying) const {
+    if (!diagonal.isUniform || diagonal.weight.imag() != 0)
       return false;
-    size_t live = 0;
-    for (uint32_t slot = varying; live <= diagonal.size(); slot = (slot - 1) & varying) {
-      live += first.move != 0 || !operands[first.operand].isPadding(first.in, slot) ? 1 : 0;
+    if (diagonal.move != 0)
+      return diagonal.terms == int64_t{1} << std::popcount(varying);
+    int64_t live = 0;
+    for (uint32_t slot = varying; live <= diagonal.terms; slot = (slot - 1) & varying) {
+      live += operands[diagonal.operand].isPadding({diagonal.in, slot}) ? 0 : 1;
       if (slot == 0)
         break;
     }
-    return live == diagonal.size();
+    return live == diagonal.terms;
   }
 
-  /// The diagonal's weights over the span of `varying`, moved back by a giant step.
-  Pattern patternOf(Diagonal diagonal, uint32_t varying, uint32_t giant) const {
-    const BitField span = BitField::covering(varying);
-    const uint32_t between = span.mask() & ~varying;
-    Pattern pattern;
-    for (const Term &term : diagonal)
-      for (uint32_t other = between;; other = (other - 1) & between) {
-        pattern.push_back({(slots.add(term.target | other, giant) & span.mask()) >> span.shift,
-                           term.weight.real(), term.weight.imag()});
-        if (other == 0)
-          break;
-      }
-    llvm::sort(pattern);
-    return pattern;
-  }
-
-  /// The overlap of the product by `diagonals`: what the weights of one element of the
-  /// result add up to, as a share of what the noise analysis adds up for its ciphertext.
-  double overlapOf(ArrayRef<Diagonal> diagonals, int doublings) const {
-    DenseMap<int64_t, double> counted;
-    DenseMap<std::pair<int64_t, uint32_t>, double> actual;
-    for (const Diagonal diagonal : diagonals) {
-      double largest = 0;
-      for (const Term &term : diagonal) {
-        const double size = std::abs(std::complex<double>(term.weight));
-        largest = std::max(largest, size);
-        actual[{term.out, term.target & result.mask}] += size;
-      }
-      counted[diagonal[0].out] += std::ldexp(largest, doublings);
+  /// A sum over bits that lie under one of the result's leaves partial sums beside the whole ones,
+  /// and a mask must clear those, which spends a level. There are two ways to save it:
+  ///
+  /// - x.mean(axis=1) has the weight 1/n in every term. The mask takes it, and the diagonal is 1.
+  /// - The terms move to the first slot along those bits. That is free for x[:, 3], and makes up to
+  ///   twice the diagonals for each bit otherwise.
+  Group chooseGroup(uint32_t folded) {
+    // A level slows all that comes before it. That is worth this many times the diagonals, or this
+    // many.
+    constexpr size_t mostGrowth = 16, fewDiagonals = 4096;
+    const uint32_t interior = slots.interior(folded, kept);
+    Group summed = findDiagonals(folded, {folded});
+    if (interior == 0 || summed.diagonals.empty())
+      return summed;
+    const Weight weight = summed.diagonals.front().weight;
+    const auto sharesWeight = [&](const Diagonal &own) {
+      return own.isUniform && own.weight == weight;
+    };
+    const auto needsNoMask = [&](const Diagonal &own) {
+      return isScalar(own, result.mask | folded);
+    };
+    const bool isUniform = llvm::all_of(summed.diagonals, sharesWeight);
+    const bool isFree = llvm::all_of(summed.diagonals, needsNoMask) &&
+                        (isUniform || llvm::none_of(summed.diagonals, [&](const Diagonal &own) {
+                           return builder.shared.ring.spendsLevel(own.weight.real());
+                         }));
+    if (!isFree) {
+      Group moved = findDiagonals(folded, {folded & ~interior, interior});
+      if (moved.diagonals.size() <= std::max(mostGrowth * summed.diagonals.size(), fewDiagonals))
+        return moved;
     }
+    return isUniform ? findDiagonals(folded, {folded, 0, weight}) : summed;
+  }
+
+  /// Numbers the diagonals that need plaintexts, and returns how many each operand has. Those whose
+  /// weights, moved back by their giant steps, have the same 128-bit hash share one.
+  std::vector<int32_t> numberPatterns(Group &group, uint32_t varying, uint64_t &digest) {
+    std::vector<std::pair<uint64_t, uint64_t>> hashes(group.diagonals.size());
+    const BitField span = BitField::covering(varying);
+    auto next = group.ofTerms.begin();
+    if (!terms.isDense())
+      forEachTerm(group, [&](const Located &term) {
+        // A giant step carries through the other bits of the span, and so shapes the pattern.
+        const uint32_t giant = group.split.giantOf(term.move, slots);
+        const auto high = static_cast<double>(term.weight.real());
+        const std::array words{
+            uint64_t{slots.add(term.target, giant) & span.mask()} << 32 |
+                (span.mask() == varying ? 0 : giant),
+            llvm::bit_cast<uint64_t>(high),
+            llvm::bit_cast<uint64_t>(static_cast<double>(term.weight.real() - high)),
+            llvm::bit_cast<uint64_t>(static_cast<double>(term.weight.imag()))};
+        const llvm::XXH128_hash_t hash =
+            llvm::xxh3_128bits({reinterpret_cast<const uint8_t *>(words.data()), sizeof(words)});
+        auto &[low, other] = hashes[*next++];
+        low += hash.low64;
+        other += hash.high64;
+      });
+
+    std::vector<int32_t> counts(operands.size());
+    DenseMap<std::tuple<uint32_t, uint64_t, uint64_t>, int32_t> known;
+    for (auto [number, diagonal, hash] : llvm::enumerate(group.diagonals, hashes)) {
+      if (isScalar(diagonal, varying))
+        continue;
+      const auto [entry, isNew] =
+          known.try_emplace({diagonal.operand, hash.first, terms.isDense() ? number : hash.second},
+                            counts[diagonal.operand]);
+      diagonal.pattern = entry->second;
+      diagonal.isFirst = isNew;
+      counts[diagonal.operand] += isNew ? 1 : 0;
+      digest =
+          llvm::stable_hash_combine(digest, hash.first, llvm::bit_cast<uint64_t>(diagonal.largest));
+    }
+    return counts;
+  }
+
+  /// The plaintexts of one operand: each diagonal's weights over the span, moved back by its giant
+  /// step.
+  Value encode(Group &group, uint32_t operand, ArrayRef<const Diagonal *> own, uint32_t varying,
+               uint64_t digest) {
+    Patterns patterns{.span = BitField::covering(varying),
+                      .digest = digest + operand,
+                      .isComplex = group.isComplex};
+    const BitField span = patterns.span;
+    const uint32_t between = span.mask() & ~varying;
+    for (const Diagonal *diagonal : own)
+      if (diagonal->isFirst) {
+        patterns.bounds.push_back(diagonal->largest);
+        patterns.entries += diagonal->terms << std::popcount(between);
+      }
+    patterns.fill = [&](Patterns::Set set) {
+      forEachTerm(group, [&](const Located &term) {
+        const Diagonal *diagonal =
+            term.operand == operand ? &group.diagonals[group.numbers[term]] : nullptr;
+        for (uint32_t other = between; diagonal && diagonal->isFirst;
+             other = (other - 1) & between) {
+          set(diagonal->pattern,
+              (slots.add(term.target | other, group.split.giantOf(term.move, slots)) &
+               span.mask()) >>
+                  span.shift,
+              term.weight);
+          if (other == 0)
+            break;
+        }
+      });
+    };
+    return builder.encode(patterns);
+  }
+
+  /// What the weights of one element of the result add up to, as a share of what the noise analysis
+  /// adds up for its ciphertext, once that has been added to a moved copy of itself `doublings`
+  /// times.
+  static double overlapOf(const Group &group, ArrayRef<const Diagonal *> own, int doublings) {
+    DenseMap<int32_t, double> counted;
+    for (const Diagonal *diagonal : own)
+      if (diagonal->pattern != rlwe::TransformTerm::scalar)
+        counted[diagonal->out] += std::ldexp(diagonal->largest, doublings);
     double overlap = 0;
-    for (const auto &[element, sum] : actual)
-      overlap = std::max(overlap, sum / counted[element.first]);
+    for (const auto [out, sum] : counted)
+      overlap = std::max(overlap, group.rowSums.at({own[0]->operand, out}) / sum);
     return overlap;
   }
 
-  FailureOr<Value> sumDiagonals(ArrayRef<Diagonal> diagonals, Group group) {
-    size_t values = 0;
-    for (const Diagonal diagonal : diagonals)
-      values += isScalar(diagonal, group.varying)
-                    ? 0
-                    : size_t{1} << BitField::covering(group.varying).bits;
-    if (values > maxPatternValues) {
-      InFlightDiagnostic error =
-          emitError(op.getLoc(), "this rearrangement needs too many plaintexts in this layout");
+  FailureOr<Value> sumDiagonals(Group &group, int doublings) {
+    const uint32_t varying = result.mask | group.folded;
+    const std::vector<int64_t> outs = result.copies();
+    const auto refuse = [&] {
+      InFlightDiagnostic error = emitError(
+          terms.op->getLoc(), "this rearrangement needs too many plaintexts in this layout");
       error.attachNote()
           << "leave layout= to the compiler, or rearrange the input before encryption";
       return error;
-    }
+    };
+    if (varying != 0 && std::ssize(group.diagonals) * std::ssize(outs) > mostProducts)
+      return refuse();
+    group.split = chooseSplit(llvm::to_vector_of<Move>(group.diagonals), slots);
+    uint64_t digest = varying;
+    const std::vector<int32_t> counts = numberPatterns(group, varying, digest);
+    if (std::reduce(counts.begin(), counts.end(), int64_t{0}) * builder.shared.ring.getDegree() >
+        std::max(mostCoefficients, coefficientsPerTerm * terms.size()))
+      return refuse();
 
+    std::map<uint32_t, std::vector<const Diagonal *>> byOperand;
+    for (const Diagonal &diagonal : group.diagonals)
+      byOperand[diagonal.operand].push_back(&diagonal);
     std::vector<TransformPart> parts;
-    while (!diagonals.empty()) {
-      const ArrayRef<Diagonal> own = diagonals.take_while(
-          [&](Diagonal diagonal) { return diagonal[0].operand == diagonals[0][0].operand; });
-      parts.push_back(partOf(own, group));
-      diagonals = diagonals.drop_front(own.size());
+    for (auto &[operand, own] : byOperand) {
+      TransformPart &part = parts.emplace_back(inputs[operand]);
+      if (counts[operand] > 0) {
+        part.plain = encode(group, operand, own, varying, digest);
+        part.overlap = overlapOf(group, own, doublings);
+      }
+      std::ranges::sort(own, {},
+                        [](const Diagonal *d) { return std::tuple(d->out, d->in, d->move); });
+      const std::vector<int64_t> ins = operands[operand].copies();
+      for (const Diagonal *diagonal : own) {
+        const int32_t giant = slots.galois(group.split.giantOf(diagonal->move, slots)),
+                      baby = slots.galois(group.split.babyOf(diagonal->move, slots));
+        const bool isScalar = diagonal->pattern == rlwe::TransformTerm::scalar;
+        for (auto [in, out] : llvm::zip(ins, outs))
+          part.terms.push_back({{static_cast<int32_t>(out + diagonal->out), giant},
+                                0,
+                                {static_cast<int32_t>(in + diagonal->in), baby},
+                                diagonal->pattern,
+                                isScalar ? diagonal->weight.real() : 1});
+      }
     }
     return buildTransform(builder, result.packing.ciphertexts(), std::move(parts));
   }
 
-  /// The diagonals of one operand, repeated for each copy of the map. Equal ones share a plaintext.
-  TransformPart partOf(ArrayRef<Diagonal> diagonals, Group group) {
-    const size_t operand = diagonals[0][0].operand;
-    const std::vector<int64_t> ins = operands[operand].copies(), outs = result.copies();
-    TransformPart part{inputs[operand]};
-    std::vector<Pattern> patterns;
-    std::map<Pattern, int32_t> known;
-    std::vector<Diagonal> encoded;
-    for (const Diagonal diagonal : diagonals) {
-      const Term &first = diagonal[0];
-      const uint32_t baby = first.move & group.babyBits, giant = first.move & ~group.babyBits;
-      rlwe::TransformTerm term{
-          .giant = {0, slots.galois(giant)}, .source = 0, .baby = {0, slots.galois(baby)}};
-      if (isScalar(diagonal, group.varying)) {
-        term.weight = first.weight.real();
-      } else {
-        const auto [entry, isNew] =
-            known.try_emplace(patternOf(diagonal, group.varying, giant), known.size());
-        if (isNew)
-          patterns.push_back(entry->first);
-        encoded.push_back(diagonal);
-        term.diagonal = entry->second;
-      }
-      for (auto [in, out] : llvm::zip(ins, outs)) {
-        term.baby.ciphertext = static_cast<int32_t>(in + first.in);
-        term.giant.ciphertext = static_cast<int32_t>(out + first.out);
-        part.terms.push_back(term);
-      }
-    }
-    if (!patterns.empty()) {
-      part.plain = builder.encode(BitField::covering(group.varying), patterns);
-      part.overlap = overlapOf(encoded, group.doublings);
-    }
-    return part;
-  }
-
   SlotBuilder &builder;
   const Slots &slots;
-  fhe::LinearOp op;
+  Terms terms;
   ValueRange inputs;
-  fhe::LinearView view;
   Side result;
   std::vector<Side> operands;
   /// All slot bits of the result.
@@ -349,8 +405,7 @@ private:
 
 } // namespace
 
-FailureOr<Value> lowerLinear(SlotBuilder &builder, fhe::LinearOp op, ValueRange inputs,
-                             bool repeat) {
+FailureOr<Value> lowerLinear(SlotBuilder &builder, Operation *op, ValueRange inputs, bool repeat) {
   return Lowering(builder, op, inputs).run(repeat);
 }
 

@@ -12,7 +12,10 @@ def AssignLayouts : Pass<"assign-layouts", "::ringsmith::rs::CircuitOp"> {
     clEnumValN(::ringsmith::AxisOrder::Rows, "rows", "Only those that never move"),
     clEnumValN(::ringsmith::AxisOrder::Packed, "packed", "Those, and then the others"),
     clEnumValN(::ringsmith::AxisOrder::Transposed, "transposed", "Only the inputs' first axes"),
-    clEnumValN(::ringsmith::AxisOrder::Direct, "direct", "The inputs' last axes, and then the others"))}]>];
+    clEnumValN(::ringsmith::AxisOrder::Direct, "direct", "The inputs' last axes, and then the others"),
+    clEnumValN(::ringsmith::AxisOrder::Tight, "tight", "As packed, but with little padding"),
+    clEnumValN(::ringsmith::AxisOrder::Balanced, "balanced", "As packed, but a third of the bits each"))}]>,
+    Option<"converts", "converts", "bool", "false", "Fill the ciphertexts of inputs and outputs">];
 }
 
 def FheToRlwe : Pass<"fhe-to-rlwe", "::ringsmith::rs::CircuitOp"> {

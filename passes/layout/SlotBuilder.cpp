@@ -1,5 +1,6 @@
 #include "passes/layout/SlotBuilder.h"
 
+#include "dialects/fhe/Builder.h"
 #include "dialects/fhe/Views.h"
 
 #include "llvm/ADT/StableHashing.h"
@@ -37,7 +38,7 @@ DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
 /// The magnitudes of a public array, or bounds on them, as an `f64` tensor.
 static Attribute magnitudesOf(Value array) {
   auto constant = array.getDefiningOp<fhe::ConstantOp>();
-  if (!constant)
+  if (!constant || fhe::Numbers(constant.getValue()).isLarge())
     return fhe::boundOf(array);
   auto values = cast<DenseElementsAttr>(constant.getValue());
   std::vector<double> magnitudes;
@@ -146,55 +147,58 @@ Value SlotBuilder::encode(Value array, const Packing &packing) {
                 shared.ring.isExact() ? nullptr : boundsByCiphertext(magnitudesOf(array), packing));
 }
 
-static std::complex<double> valueOf(const PatternEntry &entry) {
-  return std::complex<double>(Weight(entry.real, entry.imaginary));
+template <typename Number>
+Value SlotBuilder::denseArrayOf(const Patterns &patterns, RankedTensorType type, Type stored) {
+  std::vector<Number> values(type.getNumElements());
+  patterns.fill([&](size_t pattern, uint32_t slot, Weight weight) {
+    if constexpr (std::is_arithmetic_v<Number>)
+      values[(pattern << patterns.span.bits) + slot] = static_cast<Number>(weight.real());
+    else
+      values[(pattern << patterns.span.bits) + slot] = Number(weight);
+  });
+  const ArrayRef<char> bytes(reinterpret_cast<const char *>(values.data()),
+                             values.size() * sizeof(Number));
+  return fhe::ConstantOp::create(*this, type,
+                                 DenseElementsAttr::getFromRawBuffer(type.clone(stored), bytes),
+                                 nullptr, nullptr);
 }
 
-Value SlotBuilder::constantOf(BitField span, ArrayRef<Pattern> patterns) {
-  const Shape shape{std::ssize(patterns), int64_t{1} << span.bits};
-  const auto constant = [&](Type element, Type stored, auto convert) -> Value {
-    std::vector<decltype(convert(PatternEntry{}))> values(shape[0] * shape[1]);
-    for (auto [number, pattern] : llvm::enumerate(patterns))
-      for (const PatternEntry &entry : pattern)
-        values[(number << span.bits) + entry.slot] = convert(entry);
-    const ArrayRef<char> bytes(reinterpret_cast<const char *>(values.data()),
-                               values.size() * sizeof(values[0]));
-    return fhe::ConstantOp::create(
-        *this, RankedTensorType::get(shape, element),
-        DenseElementsAttr::getFromRawBuffer(RankedTensorType::get(shape, stored), bytes), nullptr,
-        nullptr);
-  };
-  if (shared.ring.isExact())
-    return constant(getType<fhe::IntType>(), getI64Type(),
-                    [](const PatternEntry &entry) { return static_cast<int64_t>(entry.real); });
-  if (llvm::all_of(patterns, [](const Pattern &pattern) {
-        return llvm::all_of(pattern,
-                            [](const PatternEntry &entry) { return entry.imaginary == 0; });
-      }))
-    return constant(getType<fhe::RealType>(), getF64Type(),
-                    [](const PatternEntry &entry) { return static_cast<double>(entry.real); });
-  return constant(getType<fhe::ComplexType>(), ComplexType::get(getF64Type()), valueOf);
+// The host spells this out when it loads the program: a sparse matrix times the constant 1.
+Value SlotBuilder::sparseArrayOf(const Patterns &patterns, RankedTensorType type) {
+  fhe::LinearMap map({}, type.getShape(), fhe::Axes(2, fhe::LinearMap::active));
+  patterns.fill([&](size_t pattern, uint32_t slot, Weight weight) {
+    map.terms.push_back({static_cast<int64_t>((pattern << patterns.span.bits) + slot), 0, weight});
+  });
+  llvm::sort(map.terms, fhe::precedes);
+  fhe::Builder builder(getLoc(), *this, type.getElementType());
+  return builder.linear(
+      type.getShape(),
+      fhe::Piece{builder.constant(fhe::Table<fhe::Scalar>({}, 1)), std::move(map)});
 }
 
-Value SlotBuilder::encode(BitField span, ArrayRef<Pattern> patterns) {
-  std::vector<double> largest;
-  llvm::stable_hash digest = span.mask();
-  for (const Pattern &pattern : patterns) {
-    double &bound = largest.emplace_back();
-    for (const PatternEntry &entry : pattern) {
-      const std::complex<double> value = valueOf(entry);
-      bound = std::max(bound, std::abs(value));
-      digest = llvm::stable_hash_combine(digest, entry.slot + (largest.size() << span.bits),
-                                         llvm::bit_cast<uint64_t>(value.real()),
-                                         llvm::bit_cast<uint64_t>(value.imag()));
-    }
-  }
-  const DenseF64ArrayAttr bounds = shared.ring.isExact() ? nullptr : getDenseF64ArrayAttr(largest);
+Value SlotBuilder::encode(const Patterns &patterns) {
+  const BitField span = patterns.span;
+  const Shape shape{std::ssize(patterns.bounds), int64_t{1} << span.bits};
+  const DenseF64ArrayAttr bounds =
+      shared.ring.isExact() ? nullptr : getDenseF64ArrayAttr(patterns.bounds);
   if (shared.sketch)
-    return rlwe::DiagonalsOp::create(*this, rlwe::PlaintextType::get(context, std::ssize(patterns)),
-                                     digest, std::bit_ceil(span.mask() + 1), bounds);
-  const Packing packing({std::ssize(patterns), int64_t{1} << span.bits}, {{}, span.placement()});
-  return encode(constantOf(span, patterns), packing, bounds);
+    return rlwe::DiagonalsOp::create(*this, rlwe::PlaintextType::get(context, shape[0]),
+                                     patterns.digest, std::bit_ceil(span.mask() + 1), bounds);
+
+  const Type element = shared.ring.isExact() ? Type(getType<fhe::IntType>())
+                       : patterns.isComplex  ? Type(getType<fhe::ComplexType>())
+                                             : getType<fhe::RealType>();
+  const auto type = RankedTensorType::get(shape, element);
+  // A term takes three numbers, and small arrays are not worth an op.
+  constexpr size_t sparseRatio = 8, smallArray = size_t{1} << 16;
+  const Value array =
+      std::cmp_greater(type.getNumElements(), std::max(sparseRatio * patterns.entries, smallArray))
+          ? sparseArrayOf(patterns, type)
+      : shared.ring.isExact() ? denseArrayOf<int64_t>(patterns, type, getI64Type())
+      : patterns.isComplex
+          ? denseArrayOf<std::complex<double>>(patterns, type, ComplexType::get(getF64Type()))
+          : denseArrayOf<double>(patterns, type, getF64Type());
+  return encode(array, Packing(shape, {{}, span.placement()}), bounds);
 }
 
 Value SlotBuilder::addMoved(Value value, uint32_t bits, bool backwards) {
@@ -212,23 +216,48 @@ Value SlotBuilder::addMoved(Value value, uint32_t bits, bool backwards) {
 
 Value SlotBuilder::spread(Value value, uint32_t bits) { return addMoved(value, bits, true); }
 
-Value SlotBuilder::fold(Value value, uint32_t bits, uint32_t kept, bool repeat, Weight weight) {
-  value = addMoved(value, bits, false);
-  const uint32_t interior = shared.slots.interior(bits, kept);
+Value SlotBuilder::keepFirst(Value value, uint32_t interior, bool repeat, Weight weight) {
   if (interior == 0 && weight == Weight(1))
     return value;
-
   const BitField span = BitField::covering(interior);
-  Pattern mask;
-  for (uint32_t i = 0; i < 1U << span.bits; ++i)
-    if ((i << span.shift & interior) == 0)
-      mask.push_back({i, weight.real(), weight.imag()});
+  const std::complex<double> rounded(weight);
+  const Patterns mask{span,
+                      {std::abs(rounded)},
+                      llvm::stable_hash_combine(interior, llvm::bit_cast<uint64_t>(rounded.real()),
+                                                llvm::bit_cast<uint64_t>(rounded.imag())),
+                      size_t{1} << std::popcount(span.mask() & ~interior),
+                      weight.imag() != 0,
+                      [&](Patterns::Set set) {
+                        for (uint32_t slot = 0; slot < 1U << span.bits; ++slot)
+                          if ((slot << span.shift & interior) == 0)
+                            set(0, slot, weight);
+                      }};
   Products products;
   for (int64_t i = 0; i < rlwe::batchOf(value); ++i)
     products.add(i, i, 0);
-  value = dot(rlwe::batchOf(value), value, encode(span, mask), products,
+  value = dot(rlwe::batchOf(value), value, encode(mask), products,
               repeat ? std::ldexp(1, -std::popcount(interior)) : 1);
   return repeat ? spread(value, interior) : value;
+}
+
+Value SlotBuilder::fold(Value value, uint32_t bits, uint32_t kept, bool repeat, Weight weight) {
+  const uint32_t interior = shared.slots.interior(bits, kept);
+  return keepFirst(addMoved(value, bits, false), interior, repeat, weight);
+}
+
+Value SlotBuilder::foldProducts(Value value, uint32_t bits, uint32_t kept, bool repeat) {
+  const int64_t batch = rlwe::batchOf(value);
+  for (uint32_t left = bits; left != 0; left &= left - 1) {
+    std::vector<Rotation> terms;
+    Products products;
+    for (int64_t i = 0; i < batch; ++i) {
+      terms.push_back({i, i, shared.slots.galois(left & -left)});
+      products.add(i, i, i);
+    }
+    value = dot(batch, value, rotate(batch, value, terms), products);
+  }
+  const uint32_t interior = shared.slots.interior(bits, kept);
+  return keepFirst(value, interior, repeat, 1);
 }
 
 } // namespace ringsmith::layout

@@ -29,14 +29,21 @@ struct Rotation {
   int32_t galois;
 };
 
-/// The slots of a plaintext that are not zero.
-struct PatternEntry {
-  uint32_t slot;
-  long double real, imaginary;
+/// Constant plaintexts that vary only over the slot bits of `span`.
+struct Patterns {
+  /// Sets one slot, counted within the span, of one plaintext.
+  using Set = llvm::function_ref<void(size_t pattern, uint32_t slot, Weight weight)>;
 
-  auto operator<=>(const PatternEntry &) const = default;
+  BitField span;
+  /// The largest magnitude in each.
+  std::vector<double> bounds = {};
+  /// Tells these from others, where a sketch has no values.
+  uint64_t digest = 0;
+  /// How many slots `fill` sets, and whether to any complex number.
+  size_t entries = 0;
+  bool isComplex = false;
+  std::function<void(Set)> fill = {};
 };
-using Pattern = std::vector<PatternEntry>;
 
 /// The largest of `bounds`, which broadcasts to the array, in each ciphertext of `packing`.
 mlir::DenseF64ArrayAttr boundsByCiphertext(mlir::Attribute bounds, const Packing &packing);
@@ -67,13 +74,14 @@ public:
   mlir::Value rotate(int64_t batch, mlir::Value input, llvm::ArrayRef<Rotation> terms);
 
   mlir::Value encode(mlir::Value array, const Packing &packing);
-  /// Plaintexts that vary only over the slot bits of `span`, which their entries count from.
-  mlir::Value encode(BitField span, llvm::ArrayRef<Pattern> patterns);
+  mlir::Value encode(const Patterns &patterns);
 
   /// Adds the slots that differ only in `bits`, in a value that goes on to use the bits `kept`, and
   /// multiplies by `weight`. The sum stands in all those slots if `repeat`, and otherwise perhaps
   /// only in the first, with zeros beside it.
   mlir::Value fold(mlir::Value value, uint32_t bits, uint32_t kept, bool repeat, Weight weight = 1);
+  /// The same with products.
+  mlir::Value foldProducts(mlir::Value value, uint32_t bits, uint32_t kept, bool repeat);
   /// Copies the slots whose `bits` are zero to the others, which must hold zero.
   mlir::Value spread(mlir::Value value, uint32_t bits);
 
@@ -84,7 +92,13 @@ public:
 private:
   mlir::Value combine(int64_t batch, llvm::ArrayRef<Summand> terms);
   mlir::Value encode(mlir::Value array, const Packing &packing, mlir::DenseF64ArrayAttr bounds);
-  mlir::Value constantOf(BitField span, llvm::ArrayRef<Pattern> patterns);
+  template <typename Number>
+  mlir::Value denseArrayOf(const Patterns &patterns, mlir::RankedTensorType type,
+                           mlir::Type stored);
+  mlir::Value sparseArrayOf(const Patterns &patterns, mlir::RankedTensorType type);
+  /// Clears the slots beside the first along `interior`, and then copies the first to them if
+  /// `repeat`.
+  mlir::Value keepFirst(mlir::Value value, uint32_t interior, bool repeat, Weight weight);
   /// value + (value moved), for a move of each of `bits` in turn.
   mlir::Value addMoved(mlir::Value value, uint32_t bits, bool backwards);
 };

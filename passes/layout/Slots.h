@@ -20,6 +20,15 @@ public:
   uint32_t add(uint32_t a, uint32_t b) const { return ((a ^ b) & rowBit) | ((a + b) & cycle); }
   uint32_t negate(uint32_t move) const { return (move & rowBit) | (-move & cycle); }
 
+  /// For an odd `factor`.
+  uint32_t times(uint32_t move, uint32_t factor) const {
+    return (move & rowBit) | (move * factor & cycle);
+  }
+  /// By how many slots a move rotates, either way.
+  uint32_t distance(uint32_t move) const { return std::min(move & cycle, -move & cycle); }
+  /// No move is this large.
+  uint32_t count() const { return (cycle | rowBit) + 1; }
+
   /// The shortest move from `source` to `target`, in a ciphertext that repeats above `used` bits.
   uint32_t between(uint32_t source, uint32_t target, uint32_t used) const {
     const uint32_t period = std::bit_ceil((used & cycle) + 1);
@@ -34,6 +43,8 @@ public:
   }
 
   int32_t galois(uint32_t move) const {
+    if (move == 0)
+      return 1;
     const uint64_t rotation = powMod(5, move & cycle, order);
     return static_cast<int32_t>((move & rowBit) != 0 ? order - rotation : rotation);
   }

@@ -41,7 +41,7 @@ StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
                ? ""
                : "that is not raised at the level above";
 
-  if (weighs(op) && !scheme.isScaleInvariant())
+  if (weighs(op) && (!scheme.isScaleInvariant() || scheme.dropsPrimesFreely()))
     return "";
   if (scheme.primesOf(operand) != scheme.primesOf(result))
     return "with other primes than its result";

@@ -9,6 +9,8 @@
 
 #include "passes/rlwe/Keys.h"
 
+#include "passes/rlwe/Price.h"
+
 using namespace mlir;
 
 namespace ringsmith::rlwe {
@@ -54,15 +56,6 @@ int64_t rowsOf(const SwitchingKey &key, const Rules &rules) {
          (gadget.primes.size() + gadget.special.size());
 }
 
-double costOf(rs::CircuitOp circuit, const Rules &rules) {
-  rs::Work work = workOf(*circuit.getBody(), rules);
-  for (OutputOp output : circuit.getOps<OutputOp>())
-    work.send(rules.rowsOf(output.getValue().getType()));
-  for (const SwitchingKey &key : rules.setting.keys)
-    work.keep(static_cast<double>(rowsOf(key, rules)));
-  return work.cost();
-}
-
 /// The gadget for the levels up to `level`: digits no longer than the top's, and as many of its
 /// special primes as cover one.
 static Gadget gadgetUnder(const Gadget &top, unsigned level, const rs::Setting &setting) {
@@ -76,8 +69,8 @@ static Gadget gadgetUnder(const Gadget &top, unsigned level, const rs::Setting &
   return gadget;
 }
 
-std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top, bool vary,
-                                     const Rules &rules) {
+std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top, Bands bands,
+                                     const Rules &rules, rs::OptionsAttr options) {
   const rs::Setting &setting = rules.setting;
   // The cheapest keys for the first n demands end with a band that starts at `first`.
   struct Choice {
@@ -87,7 +80,7 @@ std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top
   };
   std::vector<Choice> best(demands.size() + 1);
   best[0].cost = 0;
-  for (size_t end = vary ? 1 : demands.size(); end <= demands.size(); ++end) {
+  for (size_t end = bands == Bands::One ? demands.size() : 1; end <= demands.size(); ++end) {
     const Gadget gadget =
         end == demands.size() ? top : gadgetUnder(top, demands[end - 1].level, setting);
     rs::Work work(setting.ring, static_cast<double>(rules.parts(1)));
@@ -99,7 +92,12 @@ std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top
       for (const uint32_t element : demand.galois)
         if (galois.insert(element).second)
           work.keep(static_cast<double>(rowsOf({element, gadget}, rules)));
-      if (const double cost = best[first].cost + work.cost(); cost <= best[end].cost)
+      const double bytes = static_cast<double>(galois.size()) * bytesOf({0, gadget}, setting);
+      const double cost =
+          best[first].cost + (bands == Bands::Smallest
+                                  ? bytes
+                                  : work.kernelSeconds() + sharedSeconds(work, bytes, options));
+      if (cost <= best[end].cost)
         best[end] = {cost, first, gadget};
     }
   }

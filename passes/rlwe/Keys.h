@@ -25,16 +25,16 @@ Window primesUpTo(const rs::Setting &setting, unsigned level);
 Gadget cutIntoDigits(Window primes, uint32_t digits);
 double largestDigitBits(const Gadget &gadget, const rs::Setting &setting);
 
-/// Keys for all `demands`. The highest get the gadget `top`. If they may `vary`, lower ones get
-/// smaller gadgets where that is cheaper.
-std::vector<SwitchingKey> chooseKeys(llvm::ArrayRef<Demand> demands, const Gadget &top, bool vary,
-                                     const Rules &rules);
+/// How levels share keys: all take those of the top, or lower ones take smaller keys where that
+/// saves time, or where it saves bytes.
+enum class Bands : uint8_t { One, Fastest, Smallest };
+
+/// Keys for all `demands`. The highest get the gadget `top`.
+std::vector<SwitchingKey> chooseKeys(llvm::ArrayRef<Demand> demands, const Gadget &top, Bands bands,
+                                     const Rules &rules, rs::OptionsAttr options);
 
 /// Those of the setting's keys that the circuit's ops take; or nothing, if an op finds none.
 std::optional<std::vector<SwitchingKey>> keysInUse(rs::CircuitOp circuit, const Rules &rules);
-
-/// What the compiler minimizes: the cost of a circuit's ops, and of its results and keys.
-double costOf(rs::CircuitOp circuit, const Rules &rules);
 
 /// The rows of a key.
 int64_t rowsOf(const SwitchingKey &key, const Rules &rules);

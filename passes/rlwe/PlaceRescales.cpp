@@ -157,8 +157,10 @@ private:
     Operation *place = value.getParentBlock()->findAncestorOpInBlock(*user);
     if (states[value].raised)
       value = lowerTo(value, states[value].level - 1, place);
-    const bool raises =
-        weighs(user) && states[user->getResult(0)].raised && !scheme->isScaleInvariant();
+    const bool raises = weighs(user) && (scheme->isScaleInvariant()
+                                             ? isa_and_present<InputOp>(value.getDefiningOp()) &&
+                                                   scheme->dropsPrimesFreely()
+                                             : states[user->getResult(0)].raised);
     return raises || typeOf(value).getLevel() == levelOf(use) ? value
                                                               : lowerTo(value, levelOf(use), place);
   }

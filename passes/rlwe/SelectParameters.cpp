@@ -10,6 +10,7 @@
 
 #include "passes/rlwe/Keys.h"
 #include "passes/rlwe/Passes.h"
+#include "passes/rlwe/Price.h"
 #include "passes/schemes/NoiseAnalysis.h"
 #include "runtime/math/Primes.h"
 #include "runtime/math/Security.h"
@@ -43,6 +44,9 @@ rs::Setting layOut(rs::Setting setting, const Chain &chain, ArrayRef<uint32_t> b
   return setting;
 }
 
+/// Settings, each with the rank of its price.
+using Candidates = std::vector<std::pair<std::pair<double, double>, rs::Setting>>;
+
 class Selector {
 public:
   Selector(rs::CircuitOp circuit, bool secure)
@@ -54,7 +58,7 @@ public:
 
   LogicalResult run() {
     for (const double slack : {0, 1, 2, 4, 8, 16, 32, 64}) {
-      std::vector<std::pair<double, rs::Setting>> candidates;
+      Candidates candidates;
       neededBits = INFINITY;
       for (const bool windows : {false, true})
         for (const bool fewPrimes : {true, false})
@@ -87,8 +91,7 @@ public:
 private:
   bool pinsKeys() const { return options.getLogP() || options.getDigits(); }
 
-  void addCandidates(const ChainRequest &request,
-                     std::vector<std::pair<double, rs::Setting>> &candidates) {
+  void addCandidates(const ChainRequest &request, Candidates &candidates) {
     // A pinned log Q is that of the inputs, and a window's would be less than the chain's.
     const std::optional<uint32_t> logQ = options.getLogQ();
     PrimePool pool(unset);
@@ -124,7 +127,7 @@ private:
       candidate.security = inTable && judge->weakness().empty() ? options.getSecurity() : 0;
       judge->complete(candidate);
       judge->setting = candidate;
-      candidates.emplace_back(costOf(circuit, *judge), std::move(candidate));
+      candidates.emplace_back(priceOf(circuit, *judge).rank(), std::move(candidate));
     }
   }
 
@@ -161,8 +164,12 @@ private:
         setting.specialPrimes = special.size();
         llvm::append_range(setting.ring.primes, special);
         top.special = {setting.q().end, setting.all().end};
-        setting.keys = chooseKeys(demands, top, /*vary=*/!pinsKeys(), *judge);
+        setting.keys =
+            chooseKeys(demands, top, pinsKeys() ? Bands::One : Bands::Fastest, *judge, options);
         settings.push_back(setting);
+        if (!pinsKeys() && (options.getMaxKeyBytes() || options.getMaxPeakBytes()))
+          settings.emplace_back(setting).keys =
+              chooseKeys(demands, top, Bands::Smallest, *judge, options);
       }
     }
     return settings;

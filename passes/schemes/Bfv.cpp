@@ -37,6 +37,8 @@ public:
   }
 
   bool isScaleInvariant() const override { return true; }
+  /// Dropping primes keeps v but changes the factor -Q, unless that is 1 modulo t for every Q.
+  bool dropsPrimesFreely() const override { return setting.plain.modulus == 2; }
   Scale scaleOf(Type type) const override { return setting.levels[type.getLevel()].scale; }
 
   Value multiply(poly::PolyBuilder &builder, rlwe::DotOp op, Value lhs, Value rhs,

@@ -71,6 +71,8 @@ public:
   /// Whether the scale follows from the modulus alone. Then rescaling is the only way to a lower
   /// level, and may cross several.
   virtual bool isScaleInvariant() const { return false; }
+  /// Whether an input of such a scheme may also reach a lower level by dropping primes.
+  virtual bool dropsPrimesFreely() const { return false; }
   /// Why the scheme is insecure at any size, or nothing.
   virtual llvm::StringRef weakness() const { return ""; }
 

@@ -3,10 +3,16 @@
 #include "passes/driver/Compile.h"
 #include "passes/driver/Report.h"
 
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <malloc.h>
 #include <sstream>
 
 using namespace mlir;
@@ -17,14 +23,19 @@ static void send(json::Object message) {
   llvm::outs().flush();
 }
 
+static StringRef nameOf(DiagnosticSeverity severity) {
+  if (severity == DiagnosticSeverity::Error)
+    return "error";
+  return severity == DiagnosticSeverity::Remark ? "remark" : "warning";
+}
+
 static void report(Diagnostic &diagnostic) {
   json::Array notes;
   for (const Diagnostic &note : diagnostic.getNotes())
     notes.push_back(note.str());
-  json::Object message{
-      {"severity", diagnostic.getSeverity() == DiagnosticSeverity::Error ? "error" : "warning"},
-      {"message", diagnostic.str()},
-      {"notes", std::move(notes)}};
+  json::Object message{{"severity", nameOf(diagnostic.getSeverity())},
+                       {"message", diagnostic.str()},
+                       {"notes", std::move(notes)}};
   if (const FileLineColRange source = ringsmith::sourceOf(diagnostic.getLocation()))
     message["location"] = json::Object{{"file", source.getFilename().str()},
                                        {"line", source.getStartLine()},
@@ -43,11 +54,34 @@ static std::vector<double> sample(StringRef name, ArrayRef<double> points) {
   return values;
 }
 
+/// Gives each `dense_resource<NAME>` its numbers, from the file of that name in `folder`.
+static LogicalResult readLargeConstants(Operation *circuit, const std::filesystem::path &folder) {
+  bool isWhole = true;
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](DenseResourceElementsAttr named) -> Attribute {
+    const std::string path = folder / named.getRawHandle().getKey().str();
+    const auto file =
+        llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+    const ArrayRef<char> bytes =
+        file ? ArrayRef((*file)->getBufferStart(), (*file)->getBufferSize()) : ArrayRef<char>();
+    if (bool isSplat = false; DenseElementsAttr::isValidRawBuffer(named.getType(), bytes, isSplat))
+      return DenseElementsAttr::getFromRawBuffer(named.getType(), bytes);
+    emitError(circuit->getLoc()) << "cannot read " << path;
+    isWhole = false;
+    return named;
+  });
+  replacer.recursivelyReplaceElementsIn(circuit);
+  return success(isWhole);
+}
+
 int main(int argc, char **argv) {
   if (argc != 3 && argc != 4) {
     llvm::errs() << "usage: ringsmith-compile CIRCUIT.mlir FOLDER [MANIFEST.json]\n";
     return 2;
   }
+  // Large blocks are kept for reuse. Fresh pages would take a third of the time for a large matrix.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   DialectRegistry registry;
   ringsmith::registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -55,8 +89,11 @@ int main(int argc, char **argv) {
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(report);
 
-  OwningOpRef<Operation *> parsed = parseSourceFile(argv[1], &context);
-  if (!parsed)
+  OwningOpRef<Operation *> parsed =
+      parseSourceFile(argv[1], ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!parsed ||
+      failed(readLargeConstants(*parsed, std::filesystem::path(argv[1]).parent_path())) ||
+      failed(verify(*parsed)))
     return 1;
   ringsmith::OwnedCircuit circuit = cast<ringsmith::rs::CircuitOp>(parsed.release());
   std::ostringstream manifest;
@@ -69,7 +106,7 @@ int main(int argc, char **argv) {
     return 1;
   for (const auto &[name, contents] : *files)
     if (!(std::ofstream(std::string(argv[2]) + "/" + name, std::ios::binary)
-          << contents << std::flush)) {
+          << std::string_view(llvm::toStringRef(contents)) << std::flush)) {
       emitError(UnknownLoc::get(&context)) << "cannot write " << name << " in " << argv[2];
       return 1;
     }

@@ -32,7 +32,8 @@ struct Instruction {
     Function,
     Polynomial,
     State,
-    Repeat
+    Repeat,
+    Product
   };
 
   Kind kind = Kind::Input;
@@ -41,6 +42,7 @@ struct Instruction {
   std::vector<int64_t> operands;
   /// Input: its number. Linear: carried axes, rows, columns. Contract: each operand's labels.
   /// Polynomial: {1} in the Chebyshev basis, else {0}. Repeat: {count, its first State}.
+  /// Product: the axes along which it multiplies, ascending.
   std::vector<std::vector<int64_t>> lists;
   /// Constant: the value. Linear: the weights. Assume: the low and high ends. Polynomial: the
   /// coefficients, lowest first.

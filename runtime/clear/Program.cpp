@@ -127,6 +127,8 @@ private:
       return add(step);
     case Kind::Contract:
       return contract(step);
+    case Kind::Product:
+      return product(step);
     case Kind::Assume:
       check(step);
       return valueOf(step, 0);
@@ -294,6 +296,40 @@ private:
       }
       target += left.size() * width;
     });
+    return out;
+  }
+
+  // out[kept axes] = product over the other axes of in[all axes]
+  Numbers product(const Instruction &step) const {
+    const Shape shape = shapeOf(step, 0);
+    const Offsets strides = stridesOf(shape, width);
+    Loops kept, folded;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
+      (std::ranges::count(step.lists[0], axis) ? folded : kept).add(shape[axis], {strides[axis]});
+
+    Offsets offsets(sizeOf(folded.extents));
+    for (int64_t k = 0; k < std::ssize(offsets); ++k)
+      offsets[k] = folded.offset(0, k);
+
+    Numbers out, factors(offsets.size() * width), pair(width);
+    for (int64_t i = 0; i < sizeOf(kept.extents); ++i) {
+      const Number *first = valueOf(step, 0).data() + kept.offset(0, i);
+      for (size_t k = 0; k < offsets.size(); ++k)
+        std::copy_n(first + offsets[k], width, &factors[k * width]);
+      // By halves, as the direct call does: a running product could overflow where this does not.
+      for (size_t count = offsets.size(); count > 1; count -= count / 2) {
+        const size_t half = count / 2;
+        for (size_t k = 0; k < half; ++k) {
+          pollAfter(width);
+          std::ranges::fill(pair, Number{});
+          addProduct(pair.data(), &factors[k * width], &factors[(half + k) * width]);
+          std::ranges::copy(pair, &factors[k * width]);
+        }
+        if (count % 2 == 1)
+          std::copy_n(&factors[(count - 1) * width], width, &factors[half * width]);
+      }
+      out.insert(out.end(), factors.begin(), factors.begin() + width);
+    }
     return out;
   }
 

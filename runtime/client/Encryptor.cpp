@@ -5,6 +5,9 @@
 #include "runtime/math/Error.h"
 #include "runtime/math/Security.h"
 
+#include <bit>
+#include <numbers>
+
 namespace ringsmith {
 namespace {
 
@@ -17,6 +20,33 @@ Workspace::Demand demandOf(const Parameters &parameters, std::span<const Input> 
     if (!input.isPublic)
       ports.push_back(&input);
   return Workspace::Demand::forPorts(ports, std::max(SecretKey::footprint(parameters), 2U), 5);
+}
+
+/// The input's layout for single elements. The lowest bit of a paired axis gets a slot bit above
+/// all others, so that `Packing` lists a ciphertext's real parts, and then its imaginary ones.
+Layout layoutOfElements(const Input &input) {
+  Layout layout = input.layout;
+  if (input.pairedAxis) {
+    std::vector<int32_t> &bits = layout[*input.pairedAxis].bits;
+    bits.insert(bits.begin(), std::bit_width(slotMask(input.layout)));
+  }
+  return layout;
+}
+
+/// The plaintext whose real parts are the elements at the first half of `positions`, and whose
+/// imaginary parts are those at the second.
+WidePolynomial encodePairs(const Encoder &encoder, const Array &array,
+                           std::vector<int64_t> positions, const Scale &scale, double largest) {
+  const auto element = [&](int64_t at) { return at == Packing::padding ? 0 : array.real[at]; };
+  const size_t count = positions.size() / 2;
+  Array slots{{}, std::vector<double>(count), std::vector<double>(count), {}};
+  for (size_t slot = 0; slot < count; ++slot) {
+    slots.real[slot] = element(positions[slot]);
+    slots.imaginary[slot] = element(positions[count + slot]);
+    positions[slot] = static_cast<int64_t>(slot);
+  }
+  positions.resize(count);
+  return encoder.encode(slots, positions, scale, largest, Encoder::Secrecy::Secret);
 }
 
 } // namespace
@@ -62,18 +92,24 @@ Batch Encryptor::hideWithPublicKey(const Batch &phases) {
 // An exact phase is (factor * m + t * e) / t modulo Q.
 void Encryptor::encrypt(const Input &input, const Array &array, int64_t firstRow, const Seed &seed,
                         const Sink &sink) {
-  const Packing packing{input.shape, input.layout, array.shape, firstRow};
+  const Packing packing{input.shape, layoutOfElements(input), array.shape, firstRow};
   const uint64_t modulus = parameters.plain.modulus;
-  const double largest = largestOf(input);
+  const double largest = largestOf(input) * (input.pairedAxis ? std::numbers::sqrt2 : 1);
+  const auto message = [&](int64_t ciphertext) {
+    const Scale &scale = input.level.scale;
+    if (input.pairedAxis)
+      return encodePairs(encoder, array, packing.positions(ciphertext), scale, largest);
+    return encoder.encode(array, packing.positions(ciphertext), scale, largest,
+                          Encoder::Secrecy::Secret);
+  };
   const unsigned messageBits = encoder.coefficientBits(input.level.scale, largest);
   const unsigned bits =
       modulus != 0 ? messageBits + errorBits : std::max(messageBits, errorBits) + 1;
   workspace.forEachTile(input.ciphertexts(), [&](uint32_t first, uint32_t count) {
     const Batch phases = workspace.allocate(count, input.level.primes.positions());
     workspace->lift(phases, {bits, modulus}, [&](uint32_t index) {
-      return withErrors(encoder.encode(array, packing.positions(first + index), input.level.scale,
-                                       largest, Encoder::Secrecy::Secret),
-                        parameters.ring.degree, std::max<uint64_t>(modulus, 1));
+      return withErrors(message(first + index), parameters.ring.degree,
+                        std::max<uint64_t>(modulus, 1));
     });
     if (secretKey) {
       const Batch out = workspace.allocate(count, phases.primes);

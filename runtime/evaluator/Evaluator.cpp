@@ -33,6 +33,22 @@ bool covers(const Input &expected, const Input &given) {
   return true;
 }
 
+/// For each ciphertext of an input, the primes that its files hold.
+std::vector<Window> sentPrimes(const Input &input) {
+  std::vector<Window> windows;
+  for (const auto &[count, primes] : input.sent)
+    windows.insert(windows.end(), count, primes);
+  windows.resize(input.ciphertexts(), input.level.primes);
+  return windows;
+}
+
+/// Whether `given` holds every row that a program which declares `expected` reads.
+bool holdsRowsOf(const Input &expected, const Input &given) {
+  return std::ranges::equal(sentPrimes(expected), sentPrimes(given), [](Window read, Window held) {
+    return read.size() == 0 || held.contains(read);
+  });
+}
+
 } // namespace
 
 Evaluator::Evaluator(Plan plan, std::optional<Target> target)
@@ -90,6 +106,11 @@ Header Evaluator::check(const Header &key, std::span<const Source> ciphertexts) 
                     "'" + input.name +
                         "' was encrypted for another program, with other inputs, "
                         "shapes, columns or ranges; encrypt it with this one's manifest");
+      if (!holdsRowsOf(inputs[index], input))
+        throw Error(Error::Kind::KeyMismatch,
+                    "'" + input.name +
+                        "' was encrypted for another program, and lacks residues that this one "
+                        "reads; encrypt it with this one's manifest");
       if (given[index])
         throw Error(Error::Kind::Input, "two ciphertexts hold the input '" + input.name + "'");
       given[index] = true;

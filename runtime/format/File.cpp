@@ -62,24 +62,58 @@ struct RowFormat {
   size_t bytes;
 };
 
-/// Calls `visit(row, format)` for each row of a block.
-void forEachRow(const Header &header, auto &block, auto visit) {
-  const Positions &primes = block.shape.primes;
+/// For each block of the first chunk, or of a later one: its `Input::sent`, or nothing.
+std::vector<std::span<const SentRun>> runsByBlock(const Header &header, bool anyRows) {
+  std::vector<std::span<const SentRun>> runs;
+  for (const Input &input : header.inputs)
+    if (input.anyRows == anyRows)
+      runs.emplace_back(input.sent);
+  runs.resize(header.blocks(anyRows).size());
+  return runs;
+}
+
+/// Calls `visit(count, isSent)` for each run of a block's ciphertexts, in order. `isSent(prime)`
+/// says whether the file holds their rows of that prime.
+void forEachRun(const BlockShape &shape, std::span<const SentRun> runs, auto visit) {
+  if (runs.empty())
+    visit(shape.ciphertexts, [](uint32_t /*prime*/) { return true; });
+  for (const SentRun &run : runs)
+    visit(run.count, [&](uint32_t prime) { return run.primes.contains({prime, prime + 1}); });
+}
+
+/// Calls `sent(row, format)` for each row of a block that the file holds, and `omitted(row)` for
+/// the others.
+void forEachRow(const Header &header, auto &block, std::span<const SentRun> runs, auto sent,
+                auto omitted) {
   const size_t length = header.rowWords();
-  for (uint64_t index = 0; index < block.shape.rows(); ++index)
-    visit(block.words().subspan(index * length, length),
-          RowFormat(header, primes[index % primes.size()]));
+  auto rest = block.words();
+  forEachRun(block.shape, runs, [&](int64_t count, auto isSent) {
+    for (int64_t polynomial = 0; polynomial < count * block.shape.parts; ++polynomial) {
+      for (const uint32_t prime : block.shape.primes) {
+        if (isSent(prime))
+          sent(rest.first(length), RowFormat(header, prime));
+        else
+          omitted(rest.first(length));
+        rest = rest.subspan(length);
+      }
+    }
+  });
 }
 
 /// Of the first chunk, or of each later one. A double cannot overflow, and is exact for any size
 /// that can be stored.
 double payloadBytes(const Header &header, bool anyRows) {
   double bytes = 0;
+  const auto runs = runsByBlock(header, anyRows);
+  auto own = runs.begin();
   for (const BlockShape &shape : header.blocks(anyRows)) {
     bytes += header.seeded ? sizeof(Seed) : 0;
-    for (const uint32_t prime : shape.primes)
-      bytes += static_cast<double>(shape.ciphertexts * shape.parts) *
-               static_cast<double>(RowFormat(header, prime).bytes);
+    forEachRun(shape, *own++, [&](int64_t count, auto isSent) {
+      for (const uint32_t prime : shape.primes)
+        if (isSent(prime))
+          bytes += static_cast<double>(count * shape.parts) *
+                   static_cast<double>(RowFormat(header, prime).bytes);
+    });
   }
   return bytes;
 }
@@ -169,15 +203,17 @@ void DocumentReader::readHeaderRecord() {
   require(preamble.parameters == digestOfParameters(content), "its parameters' hash is wrong");
 }
 
-void DocumentReader::readBlock(Block &block) {
+void DocumentReader::readBlock(Block &block, std::span<const SentRun> runs) {
   if (content.seeded)
     read(bytesOf(block.seed));
   packed.resize(roomForRow(content));
-  forEachRow(content, block, [&](std::span<uint32_t> row, const RowFormat &format) {
+  const auto unpack = [&](std::span<uint32_t> row, const RowFormat &format) {
     read(std::span(packed).first(format.bytes));
     require(unpackWords(packed.data(), format.bits, row) < format.modulus,
             "it is damaged: a residue is not under its prime");
-  });
+  };
+  forEachRow(content, block, runs, unpack,
+             [](std::span<uint32_t> row) { std::ranges::fill(row, 0); });
 }
 
 SharedChunk DocumentReader::readChunk() {
@@ -202,8 +238,9 @@ SharedChunk DocumentReader::readChunk() {
   require(static_cast<double>(extent.length) == expected,
           "it is damaged: a chunk has a wrong length");
   auto chunk = std::make_shared<Chunk>(content, rows);
-  for (Block &block : chunk->blocks)
-    readBlock(block);
+  const auto runs = runsByBlock(content, !first);
+  for (size_t index = 0; index < runs.size(); ++index)
+    readBlock(chunk->blocks[index], runs[index]);
   readChecksum();
   return chunk;
 }
@@ -256,23 +293,25 @@ void DocumentWriter::writeChecksum() {
   put(bytesOf(checksum));
 }
 
-void DocumentWriter::writeBlock(const Block &block) {
+void DocumentWriter::writeBlock(const Block &block, std::span<const SentRun> runs) {
   if (header.seeded)
     put(std::as_bytes(std::span(block.seed)));
   size_t filled = 0;
-  forEachRow(header, block, [&](std::span<const uint32_t> row, const RowFormat &format) {
+  const auto pack = [&](std::span<const uint32_t> row, const RowFormat &format) {
     if (filled >= pieceBytes)
       put(std::span(packed).first(std::exchange(filled, 0)));
     packWords(row, format.bits, &packed[filled]);
     filled += format.bytes;
-  });
+  };
+  forEachRow(header, block, runs, pack, [](std::span<const uint32_t> /*row*/) {});
   put(std::span(packed).first(filled));
 }
 
 void DocumentWriter::write(const Chunk &chunk) {
   writeFrame(chunk.rows, static_cast<uint64_t>(payloadBytes(header, chunk.rows != 0)));
-  for (const Block &block : chunk.blocks)
-    writeBlock(block);
+  const auto runs = runsByBlock(header, chunk.rows != 0);
+  for (size_t index = 0; index < chunk.blocks.size(); ++index)
+    writeBlock(chunk.blocks[index], runs[index]);
   writeChecksum();
 }
 
@@ -290,12 +329,17 @@ void DocumentFile::commit() {
   file.commit();
 }
 
+uint64_t fileSize(const Header &header, int64_t chunks) {
+  constexpr double framing = sizeof(Frame) + sizeof(Checksum);
+  const double size = static_cast<double>(sizeof(Preamble) + writeHeader(header).size()) +
+                      3 * framing + payloadBytes(header, false) +
+                      static_cast<double>(chunks) * (framing + payloadBytes(header, true));
+  // The compiler asks about any number of rows, and adds sizes as signed integers.
+  return static_cast<uint64_t>(std::min(size, 0x1p62));
+}
+
 uint64_t fileSize(const Document &document) {
-  uint64_t size = sizeof(Preamble) + writeHeader(document.header).size() +
-                  (document.chunks.size() + 2) * (sizeof(Frame) + sizeof(Checksum));
-  for (const SharedChunk &chunk : document.chunks)
-    size += static_cast<uint64_t>(payloadBytes(document.header, chunk->rows != 0));
-  return size;
+  return fileSize(document.header, std::ssize(document.chunks) - 1);
 }
 
 } // namespace ringsmith

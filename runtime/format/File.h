@@ -35,7 +35,7 @@ private:
   void readHeaderRecord();
   SharedChunk readChunk();
   Extent readFrame();
-  void readBlock(Block &block);
+  void readBlock(Block &block, std::span<const SentRun> runs);
   void readChecksum();
   void read(std::span<std::byte> target);
   Error named(const Error &error) const;
@@ -61,7 +61,7 @@ public:
 
 private:
   void writeFrame(uint64_t rows, uint64_t length);
-  void writeBlock(const Block &block);
+  void writeBlock(const Block &block, std::span<const SentRun> runs);
   void writeChecksum();
   void put(std::span<const std::byte> data);
 
@@ -86,5 +86,7 @@ private:
 };
 
 uint64_t fileSize(const Document &document);
+/// Of a document that has this many chunks of rows after its first.
+uint64_t fileSize(const Header &header, int64_t chunks);
 
 } // namespace ringsmith

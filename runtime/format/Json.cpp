@@ -56,7 +56,13 @@ static void portFields(auto &port, auto &field) {
   field("shape", port.shape);
   field("any_rows", port.anyRows);
   field("layout", port.layout);
+  field("paired_axis", port.pairedAxis, IfAny{});
   fields(port.level, field);
+}
+
+static void fields(Is<SentRun> auto &run, auto &field) {
+  field("count", run.count);
+  field("primes", run.primes);
 }
 
 static void fields(Is<Input> auto &input, auto &field) {
@@ -66,6 +72,7 @@ static void fields(Is<Input> auto &input, auto &field) {
   field("low", input.low);
   field("high", input.high);
   field("columns", input.columns, IfAny{});
+  field("sent", input.sent, IfAny{});
 }
 
 static void fields(Is<Limits> auto &limits, auto &field) {

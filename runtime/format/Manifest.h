@@ -39,8 +39,27 @@ struct Port {
   Layout layout;
   Level level;
 
-  int64_t ciphertexts() const { return ciphertextCount(shape, layout); }
+  /// Of a real input under CKKS: elements 2j and 2j + 1 along this axis, which is not free, are the
+  /// real and the imaginary part of one slot. `layout` then places those pairs.
+  std::optional<uint32_t> pairedAxis;
+
+  /// The shape that `layout` places.
+  Shape packedShape() const {
+    Shape packed = shape;
+    if (pairedAxis)
+      packed[*pairedAxis] = (packed[*pairedAxis] + 1) / 2;
+    return packed;
+  }
+  int64_t ciphertexts() const { return ciphertextCount(packedShape(), layout); }
   bool operator==(const Port &) const = default;
+};
+
+/// Some adjacent ciphertexts of an input, and the primes of theirs that the program reads.
+struct SentRun {
+  int64_t count = 0;
+  Window primes;
+
+  bool operator==(const SentRun &) const = default;
 };
 
 struct Input : Port {
@@ -52,6 +71,9 @@ struct Input : Port {
   std::vector<long double> low, high;
   /// The names along the last axis, if it has any.
   std::vector<std::string> columns;
+  /// Files hold only these rows, as when each round key of a cipher meets a lower level. The runs
+  /// cover all its ciphertexts, or there are none and all rows are sent.
+  std::vector<SentRun> sent;
 };
 
 /// The true values of a real result lie in [low, high], and decryption clamps them to it. Before

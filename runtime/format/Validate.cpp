@@ -174,6 +174,16 @@ void validateLayout(const Port &port, const PlainSpace &plain) {
           "an array may take at most 2^24 ciphertexts");
 }
 
+// Only CKKS holds reals, which `validateType` sees to.
+void validatePairs(const Port &port, bool encrypted) {
+  if (!port.pairedAxis)
+    return;
+  require(encrypted && port.type.kind == Kind::Real,
+          "only a secret real input may have a paired axis");
+  require(*port.pairedAxis < port.shape.size() && !(port.anyRows && *port.pairedAxis == 0),
+          "a paired axis must be one of its input's, and not the free one");
+}
+
 void validatePort(const Port &port, bool encrypted, const Parameters &parameters) {
   require(port.name.size() <= maxNameBytes, "a name may have at most 1024 bytes");
   validateType(port.type, parameters.plain);
@@ -184,6 +194,7 @@ void validatePort(const Port &port, bool encrypted, const Parameters &parameters
     elements *= static_cast<double>(extent);
     require(extent >= 1 && elements <= maxElements, "an array must have 1 to 2^40 elements");
   }
+  validatePairs(port, encrypted);
   if (encrypted) {
     validateLayout(port, parameters.plain);
     validateLevel(port.level, parameters);
@@ -224,6 +235,22 @@ void validateColumns(const Input &input) {
           "an input's columns must give each place along its last axis a name of its own");
 }
 
+void validateSent(const Input &input) {
+  if (input.sent.empty())
+    return;
+  require(!input.isPublic, "a public input has no ciphertexts to send");
+  constexpr const char *coverage = "the runs that are sent must cover each ciphertext once";
+  int64_t left = input.ciphertexts();
+  for (const auto &[count, primes] : input.sent) {
+    require(count >= 1 && count <= left, coverage);
+    require(primes.first == primes.end ||
+                (primes.first < primes.end && input.level.primes.contains(primes)),
+            "the primes that are sent must be among their input's");
+    left -= count;
+  }
+  require(left == 0, coverage);
+}
+
 /// What manifests and headers have in common.
 void validateContent(const auto &record) {
   validateParameters(record.parameters);
@@ -243,8 +270,10 @@ void validateContent(const auto &record) {
     validatePort(input, !input.isPublic, record.parameters);
     validateRange(input);
     validateColumns(input);
+    validateSent(input);
   });
   validatePorts(record.outputs, [&](const Output &output) {
+    require(!output.pairedAxis, "a result cannot have a paired axis");
     validatePort(output, true, record.parameters);
     require(output.flooding >= 0, "flooding cannot be negative");
     require(!output.limits ||

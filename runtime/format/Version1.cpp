@@ -25,6 +25,8 @@ void upgradeLevel(Json &level) {
 }
 
 void upgradePort(Json &port) {
+  for (const std::string name : {"paired_axis", "sent"})
+    require(!port.contains(name), "format version 1 cannot describe '" + name + "'");
   upgradeLevel(port);
   for (Json &axis : listIn(port, "layout")) {
     const auto shift = take<uint32_t>(axis, "shift");

@@ -200,6 +200,7 @@ class Forms:
         yield f"{a}.sum(axis={self.axis}{keep})", a.bound * self.n, 0
         yield f"{a}.sum()", a.bound * self.size, 0
         yield f"np.cumsum({a}, {self.axis})", a.bound * self.n, 0
+        yield f"{a}.cumsum()", a.bound * self.size, 0
         yield (
             f"sum({a}[..., i] * (i - 2) for i in range({self.last}))",
             a.bound * 2 * self.last**2,
@@ -229,6 +230,7 @@ class Forms:
             a.bound ** min(self.n, 99),
             math.ceil(math.log2(self.n)),
         )
+        yield f"np.prod({a}, keepdims=True)", a.bound ** min(self.size, 99), self.size.bit_length()
         yield f"np.polyval({self.constant(k + 1)}, {a})", 3 * (k + 1) * max(a.bound, 1) ** k, 3
 
     def logic(self):
@@ -243,6 +245,8 @@ class Forms:
             yield f"flip({a}) {rng.choice('^&|')} np.roll({a}, 1, -1)", 1, 1
             yield f"{a} {rng.choice('^&|')} {self.constant(self.last, kind='bools')}", 1, 0
             yield f"np.bitwise_xor.reduce({a}, {self.axis})", 1, math.ceil(math.log2(self.n))
+            yield f"{a}.{rng.choice(['all', 'any'])}({self.axis})", 1, self.n.bit_length()
+            yield f"np.{rng.choice(['all', 'any'])}({a})", 1, self.size.bit_length()
 
     def reals(self):
         a, b, bound = self.a, self.b, self.a.bound

@@ -105,6 +105,8 @@ class Reference:
         if not isinstance(value, np.ndarray | np.generic):
             value = self.names[name] = np.array(self._zero + value, object).view(_Scalar)
             value.flags.writeable = False
+        if value.dtype == bool:  # From `all` and `any`.
+            value = self.names[name] = value.astype(np.int64)
         if value.dtype == object and any(np.ndim(x) for x in value.flat):
             raise ValueError("only an array of objects lets an element be set to a sequence")
         if value.dtype == object and value.flags.writeable:

@@ -175,6 +175,19 @@ def test_emit_and_explain(ringsmith):
     assert Path("plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_explain_shows_what_a_request_costs(ringsmith):
+    text = ringsmith("explain model.py:score --rows 10 --bandwidth 1e6 --evaluations 5")
+    files, candidates = (text.partition(title)[2] for title in ("\nFiles\n", "\nCandidates"))
+    assert [line.split()[0] for line in files.splitlines()[:3]] == ["request", "response", "key"]
+    assert candidates.splitlines()[2].endswith("chosen")
+
+
+def test_limits_are_flags(ringsmith):
+    line = "explain model.py:score --max-key-bytes 1e9 --max-peak-bytes 1e12 --max-request-bytes"
+    assert "max_request_bytes" in ringsmith(f"{line} 10", fails=True)
+    assert "must be a whole number" in ringsmith(f"{line} 0.5", fails=True)
+
+
 def test_explain_states_the_assumption_that_standard_ring_avoids(ringsmith):
     Path("bits.py").write_text(
         "import ringsmith as rs\n"

@@ -29,6 +29,7 @@ def test_sparse_diagonals_do_not_count_in_full():
     assert 1e-8 / 2**14 < error.max() <= 1e-8
 
 
+@pytest.mark.filterwarnings("ignore::ringsmith.CostWarning")
 def test_a_rearrangement_too_large_for_the_slots_goes_to_the_batch():
     reverse = rs.circuit(x=rs.real(-1, 1, shape=(20_001,)))(lambda x: x[::-1] + x)
     ring = rs.Parameters(ring_degree=2**15)

@@ -58,7 +58,8 @@ def _compute(line, given, values):
     if op == "constant":
         return np.array(ast.literal_eval(re.search(r"dense<(.*?)>", line)[1]))
     if op == "sum":
-        return given[0].sum()
+        axes = ast.literal_eval(re.search(r"axes = array<i64: (.*?)>", line)[1] + ",")
+        return given[0].sum(axes)
     if op == "gather":
         assert not re.search(r"carried = array<i64:[^>]* \d", line), "no axis may be carried"
         indices = ast.literal_eval(re.search(r"indices = array<i64: (.*?)>", line)[1] + ",")

@@ -49,6 +49,20 @@ LogicalResult verifyBinary(Operation *op) {
   return success();
 }
 
+LogicalResult verifyReduction(Operation *op, ArrayRef<int64_t> axes) {
+  const ArrayRef<int64_t> input = shapeOf(op->getOperand(0));
+  SmallVector<int64_t> kept;
+  for (auto [axis, extent] : llvm::enumerate(input)) {
+    if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
+      kept.push_back(extent);
+    else if (ShapedType::isDynamic(extent))
+      return op->emitOpError("cannot sum a dynamic axis");
+  }
+  if (kept.size() + axes.size() != input.size() || ArrayRef(kept) != shapeOf(op->getResult(0)))
+    return op->emitOpError("must drop distinct axes of its operand, and keep the others");
+  return success();
+}
+
 LogicalResult verifyNumbers(Operation *op, ElementsAttr numbers) {
   Type element = numbers.getElementType();
   if (auto complex = dyn_cast<mlir::ComplexType>(element))
@@ -76,9 +90,14 @@ clear::Array clearArrayOf(Operation *op, Attribute attribute) {
   const Numbers numbers(attribute);
   clear::Array array;
   array.shape = numbers.shape.vec();
-  for (const Scalar number : numbers.list()) {
+  const bool integers = exact || cast<ElementsAttr>(attribute).getElementType().isInteger();
+  const int64_t count = sizeOf(numbers.shape);
+  array.integers.reserve(integers ? count : 0);
+  array.real.reserve(exact ? 0 : count);
+  for (const int64_t offset : llvm::seq(count)) {
+    const Scalar number = numbers[offset];
     // An assumption may leave one end open.
-    if (exact || cast<ElementsAttr>(attribute).getElementType().isInteger())
+    if (integers)
       array.integers.push_back(
           static_cast<int64_t>(std::clamp(number.real(), -0x1p63L, 0x1p63L - 1)));
     if (exact)

@@ -12,6 +12,7 @@ bool allWithin(llvm::ArrayRef<int64_t> numbers, int64_t first, int64_t end);
 
 mlir::LogicalResult verifyElementwise(mlir::Operation *op);
 mlir::LogicalResult verifyBinary(mlir::Operation *op);
+mlir::LogicalResult verifyReduction(mlir::Operation *op, llvm::ArrayRef<int64_t> axes);
 mlir::LogicalResult verifyNumbers(mlir::Operation *op, mlir::ElementsAttr numbers);
 mlir::LogicalResult verifyNoBits(mlir::Operation *op);
 

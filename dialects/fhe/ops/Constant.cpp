@@ -32,8 +32,19 @@ Table<Rounded> roundedTableOf(ConstantOp constant) {
   });
 }
 
+// A table of ranges takes ten times a constant's memory, so a large one gets one range for all.
 FailureOr<Table<Range>> ConstantOp::inferRange(const Ranges & /*ranges*/) {
-  return roundedTableOf(*this).map(Range::ofRounded);
+  const Numbers numbers(getValue());
+  if (!numbers.isLarge())
+    return roundedTableOf(*this).map(Range::ofRounded);
+  Range all = Range::of(numbers[0]);
+  for (int64_t offset = 1; offset < sizeOf(numbers.shape); ++offset) {
+    const Scalar x = numbers[offset];
+    if (x.imag() != 0 || x.real() < all.low || x.real() > all.high || (all.whole && !isWhole(x)))
+      all = hull(all, Range::of(x));
+  }
+  const double error = getErrors() ? BroadcastView(getErrorsAttr()).max() : 0;
+  return Table<Range>::uniform(numbers.shape.size(), all + Range::ofRounded({0, error}));
 }
 
 void ConstantOp::carryErrors(Gains & /*gains*/) {}

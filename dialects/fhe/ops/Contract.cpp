@@ -89,6 +89,16 @@ struct ProductGrid {
     return true;
   }
 
+  /// Spells out the axes of a large constant matrix, whose table has one range for all its weights.
+  void exposeMatrix(ContractOp op) {
+    if (const std::optional<Numbers> weights = constantOf(op.getRhs());
+        weights && weights->isLarge() && !op.isElementwise()) {
+      matrix = weights;
+      for (const int64_t label : labels[1])
+        extents[label] = full[label];
+    }
+  }
+
   ArrayRef<int64_t> resultShape() const { return ArrayRef(extents).take_front(rank); }
 
   /// For how many products each stands in a sum.
@@ -114,7 +124,44 @@ struct ProductGrid {
   int64_t rank;
   /// The extent of each label in the tables, and in truth.
   Axes extents, full;
+  std::optional<Numbers> matrix;
 };
+
+/// For a large real matrix, whose own range is one for all its weights: the tight ranges, from the
+/// sums of each row's positive and negative weights. It serves an operand that is alike along the
+/// summed axes.
+std::optional<Table<Range>> rangesByMatrix(ContractOp op, const Numbers &weights,
+                                           const Ranges &ranges) {
+  const Range all = ranges.at(op.getRhs()).data[0], x = hull(ranges.at(op.getLhs()));
+  if (all.radius != 0 || ranges.at(op.getLhs()).data.size() > 1)
+    return std::nullopt;
+  const auto rank = std::ssize(shapeOf(op));
+  Axes shape(rank, 1), strides(weights.shape.size());
+  for (auto [label, extent] : llvm::zip(op.getRhsLabels(), weights.shape))
+    if (label < rank)
+      shape[label] = extent;
+  for (auto [label, stride] : llvm::zip(op.getRhsLabels(), strides))
+    stride = label < rank ? sizeOf(ArrayRef(shape).drop_front(label + 1)) : 0;
+
+  Table<std::pair<long double, long double>> sums(shape);
+  int64_t offset = 0;
+  forEachIndex(weights.shape, [&](ArrayRef<int64_t> index) {
+    const long double weight = weights[offset++].real();
+    auto &[negative, positive] = sums.data[dot(index, strides)];
+    (weight < 0 ? negative : positive) += weight;
+  });
+  const auto terms = static_cast<long double>(offset) / static_cast<long double>(sums.data.size());
+  return sums.map([&](const auto &sum) {
+    // Each sum may be off by its weights' errors. Its own rounding only widens it.
+    const auto part = [&](long double total) {
+      Range weight = Range::ofRounded({total, static_cast<double>(terms * all.error)});
+      weight.whole = all.whole;
+      const bool isExact = all.whole && std::abs(total) < 0x1p64L;
+      return weight.widened(isExact ? 0 : terms * extendedPrecision * std::abs(total)) * x;
+    };
+    return part(sum.first) + part(sum.second);
+  });
+}
 
 bool isConjugateOf(Value a, Value b) {
   auto conj = a.getDefiningOp<ConjOp>();
@@ -194,7 +241,7 @@ std::vector<Piece> ContractOp::getPieces() {
 unsigned ContractOp::getDepth() {
   const auto isWholeConstant = [](Value factor) {
     const std::optional<Numbers> numbers = constantOf(factor);
-    return numbers && llvm::all_of(numbers->table().data, isWhole);
+    return numbers && numbers->areWhole();
   };
   return isSecret(*this) && llvm::none_of(getOperands(), isWholeConstant) ? 1 : 0;
 }
@@ -203,7 +250,12 @@ unsigned ContractOp::getDepth() {
 FailureOr<Table<Range>> ContractOp::inferRange(const Ranges &ranges) {
   if (isLinear())
     return inferLinearRange(*this, ranges);
+  if (const std::optional<Numbers> weights = constantOf(getRhs());
+      weights && weights->isLarge() && isSecret(*this) && !isElementwise())
+    if (std::optional<Table<Range>> sums = rangesByMatrix(*this, *weights, ranges))
+      return std::move(*sums);
   ProductGrid grid(*this, ranges);
+  grid.exposeMatrix(*this);
   const bool conjugates = isConjugateOf(getLhs(), getRhs()) || isConjugateOf(getRhs(), getLhs());
   const bool twins = (conjugates || getLhs() == getRhs()) && grid.exposeSquares();
   // However the host orders a sum, no term passes through more steps than there are terms.
@@ -211,11 +263,19 @@ FailureOr<Table<Range>> ContractOp::inferRange(const Ranges &ranges) {
   const bool onHost = isRoundedOnHost(*this);
 
   const Table<Range> &lhs = ranges.at(getLhs()), &rhs = ranges.at(getRhs());
+  const auto rhsAt = [&](const Axes &index) {
+    if (!grid.matrix)
+      return rhs[index];
+    int64_t offset = 0;
+    for (auto [extent, position] : llvm::zip(grid.matrix->shape, index))
+      offset = offset * extent + position;
+    return Range::ofRounded({(*grid.matrix)[offset], rhs.data[0].error});
+  };
   Table<Range> sums(grid.resultShape(), zeroRange);
   grid.forEach([&](ArrayRef<int64_t> index, const Axes &left, const Axes &right) {
     const Range &a = lhs[left];
     const bool square = twins && left == right && (conjugates || a.radius == 0);
-    const Range product = square ? squaredMagnitude(a) : a * rhs[right];
+    const Range product = square ? squaredMagnitude(a) : a * rhsAt(right);
     sums[index] = sums[index] + (onHost ? product.rounded(steps * extendedPrecision) : product);
   });
   const Range repeats = Range::of(grid.repeats());

@@ -1,4 +1,4 @@
-// fhe.linear, and fhe.gather, which is one whose weights are all 1.
+// fhe.linear; fhe.gather, which is one whose weights are all 1; and fhe.matrix, a dense one.
 
 #include "dialects/fhe/ops/Common.h"
 
@@ -131,6 +131,23 @@ LogicalResult LinearOp::verify() {
       return emitOpError("must sort its terms, and repeat none");
   return verifyNoBits(*this);
 }
+
+LogicalResult MatrixOp::verify() {
+  if (failed(verifyCarried(*this, getCarried())) || failed(verifyNumbers(*this, getWeights())))
+    return failure();
+  Axes last(getWeights().getShapedType().getShape());
+  for (int64_t &index : last)
+    --index;
+  const LinearView view(*this);
+  const auto fits = [&](ArrayRef<int64_t> strides, int64_t end) {
+    return strides.size() == last.size() && allWithin(strides, 0, end) && dot(last, strides) < end;
+  };
+  if (!fits(getRowStrides(), view.result.size) || !fits(getColumnStrides(), view.columns))
+    return emitOpError("has a term out of range");
+  return success();
+}
+
+unsigned MatrixOp::getDepth() { return 1; }
 
 std::vector<Piece> GatherOp::getPieces() {
   const ArrayRef<int64_t> indices = getIndices();

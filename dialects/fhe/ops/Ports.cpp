@@ -7,15 +7,21 @@ using namespace mlir;
 namespace ringsmith::fhe {
 
 LogicalResult InputOp::verify() {
+  Axes shape(shapeOf(*this));
+  if (const rs::PairsAttr pairs = getPairsAttr()) {
+    const std::array extents{pairs.getExtent(), (pairs.getExtent() + 1) / 2};
+    if (pairs.getAxis() >= shape.size() || !llvm::is_contained(extents, shape[pairs.getAxis()]))
+      return emitOpError("must have the extent of its paired axis, or half of that");
+    shape[pairs.getAxis()] = pairs.getExtent();
+  }
   for (const ElementsAttr end : {getLowAttr(), getHighAttr()})
-    if (end && !broadcasts(end.getShapedType().getShape(), shapeOf(*this)))
+    if (end && !broadcasts(end.getShapedType().getShape(), shape))
       return emitOpError("has a range that does not broadcast to it");
   const Type element = getDeclared().value_or(elementOf(*this));
   if ((isa<RealType, IntType>(element) && !getLow()) ||
       (isa<RealType, IntType, ComplexType>(element) && !getHigh()))
     return emitOpError("needs a range");
-  if (getColumns() &&
-      (shapeOf(*this).empty() || std::cmp_not_equal(getColumns()->size(), shapeOf(*this).back())))
+  if (getColumns() && (shape.empty() || std::cmp_not_equal(getColumns()->size(), shape.back())))
     return emitOpError("needs one name for each column");
   return success();
 }

@@ -6,19 +6,7 @@ using namespace mlir;
 
 namespace ringsmith::fhe {
 
-LogicalResult SumOp::verify() {
-  const ArrayRef<int64_t> input = shapeOf(getInput());
-  SmallVector<int64_t> kept;
-  for (auto [axis, extent] : llvm::enumerate(input)) {
-    if (!llvm::is_contained(getAxes(), static_cast<int64_t>(axis)))
-      kept.push_back(extent);
-    else if (ShapedType::isDynamic(extent))
-      return emitOpError("cannot sum a dynamic axis");
-  }
-  if (kept.size() + getAxes().size() != input.size() || ArrayRef(kept) != shapeOf(*this))
-    return emitOpError("must drop distinct axes of its operand, and keep the others");
-  return success();
-}
+LogicalResult SumOp::verify() { return verifyReduction(*this, getAxes()); }
 
 std::vector<Piece> SumOp::getPieces() {
   const ArrayRef<int64_t> from = shapeOf(getInput());

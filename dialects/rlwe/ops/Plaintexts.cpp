@@ -17,7 +17,13 @@ uint32_t EncodeOp::getPeriod() {
   return std::bit_ceil(slotMask(rs::layoutOf(getArray()).getAxes()) + 1);
 }
 
-bool EncodeOp::isConstant() { return getInput().getDefiningOp<fhe::ConstantOp>() != nullptr; }
+// Sparse diagonals are a linear op on a constant.
+bool EncodeOp::isConstant() {
+  Operation *op = getInput().getDefiningOp();
+  if (isa<fhe::LinearOp>(op) && op->getNumOperands() == 1)
+    op = op->getOperand(0).getDefiningOp();
+  return isa<fhe::ConstantOp>(op);
+}
 
 LogicalResult DiagonalsOp::verify() { return verifyHasBounds(*this, getBoundsAttr()); }
 

@@ -30,6 +30,14 @@ def _per_output(text: str) -> Any:
         raise argparse.ArgumentTypeError(f"{text!r} is not NUMBER, A,B or NAME=A,NAME=B") from None
 
 
+def _number(text: str) -> float:
+    """`1000` or `1e9`. Digits alone stay an integer, which a float may not hold."""
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, such as 5000 or 1e9") from None
+
+
 def _target_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", choices=CHOICES["target"], default="auto", help="auto takes a GPU if it can")
@@ -48,6 +56,12 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
     add("--share-results", action="store_true", help="flood decrypted reals with noise")
     add("--standard-ring", action="store_true", help="keep to X^N + 1, also for batches of bits")
     add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
+    add("--bandwidth", type=_number, metavar="BYTES", help="a second, to the server (1.25e8)")
+    add("--evaluations", type=_number, metavar="N", help="requests for each upload of keys (100)")
+    add("--rows", type=_number, metavar="N", help="the usual rows of a request with a free axis")
+    add("--max-request-bytes", type=_number, metavar="BYTES", help="limit the encrypted inputs")
+    add("--max-key-bytes", type=_number, metavar="BYTES", help="limit the evaluation key's file")
+    add("--max-peak-bytes", type=_number, metavar="BYTES", help="limit the server's memory")
     add("--ring-degree", type=int, metavar="N", help="pin the degree of the ring")
     add("--log-q", type=int, metavar="BITS", help="pin the size of Q")
     add("--log-p", type=int, metavar="BITS", help="pin the size of P")

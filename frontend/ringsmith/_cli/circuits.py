@@ -10,12 +10,12 @@ from pathlib import Path
 
 from .._atomic import reporting_os_errors
 from .._circuit import Circuit
-from .._options import CHOICES, Parameters
+from .._options import CHOICES, COUNTS, Parameters
 from .._program import Program
 from .._source import Location, origin, render
 from ..errors import CompileError, Error
 
-_OPTIONS = (*CHOICES, "tolerance", "rtol", "manifest")
+_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest")
 
 
 def split_suffix(text: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from ..errors import InputError, ResourceError
 from .circuits import compile_circuit
 
 _LONGEST_QUOTE = 60
+_MOST_CANDIDATES = 8
 _LABELS = {
     "target": "target",
     "security": "security",
@@ -28,6 +29,8 @@ _LABELS = {
     "peak_bytes": "peak memory",
     "estimated_seconds": "time on an H100, estimated",
 }
+_FILES = {"request_bytes": "request", "response_bytes": "response", "key_file_bytes": "key file"}
+_PRICES = {**_FILES, "kernel_seconds": "kernels", "seconds": "in all"}
 
 
 def _scaled(value: float, step: int, units: Sequence[str]) -> str:
@@ -75,6 +78,23 @@ def _line_row(line: dict[str, Any]) -> list[str]:
     ]
 
 
+def _candidate_row(candidate: dict[str, Any], chosen: bool) -> list[str]:
+    return [
+        *(str(candidate[name]) for name in ("scheme", "ring_degree", "packing")),
+        *(_figure(name, candidate[name]) for name in _PRICES),
+        "chosen" if chosen else "" if candidate["within_limits"] else "over a limit",
+    ]
+
+
+def _print_candidates(candidates: list[dict[str, Any]]) -> None:
+    """The chosen one, and the quickest of the others."""
+    chosen, *others = candidates
+    others.sort(key=lambda candidate: candidate["seconds"])
+    rows = [_candidate_row(c, c is chosen) for c in [chosen, *others][:_MOST_CANDIDATES]]
+    heading = ["scheme", "ring degree", "packing", *_PRICES.values(), ""]
+    _print_table("\nCandidates, with the estimated time of a request", [heading, *rows])
+
+
 def _plot(path: str, lines: list[dict[str, Any]], error: str) -> None:
     try:
         from matplotlib.figure import Figure
@@ -114,6 +134,11 @@ def explain(arguments: argparse.Namespace) -> None:
         "\nOne evaluation" + (f", of a chunk of {rows:,} rows" if rows else ""),
         [[label, _figure(name, report[name])] for name, label in _LABELS.items()],
     )
+    _print_table(
+        "\nFiles", [[label, _figure(name, report[name])] for name, label in _FILES.items()]
+    )
+    if candidates := program._explanation["candidates"]:
+        _print_candidates(candidates)
     if assumptions := report["security_assumptions"]:
         _print_table("\nSecurity also assumes that", [[text] for text in assumptions])
     heading = ["line", "depth", "modulus", error, "est. time", "source"]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .._limits import COEFFICIENTS, EXPONENT_BITS, TERMS
+from .._limits import COEFFICIENTS, ELEMENTS, EXPONENT_BITS, LISTED, TERMS
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, promote
 from .array import NO_BRANCHES, Array, apply
@@ -28,6 +28,9 @@ from .operands import (
 )
 
 Axes = int | tuple[int, ...] | None
+
+# Each step of a running sum costs a level, and about 2 sqrt(radix) rotations.
+_SCAN_RADIX = 32
 
 
 def _elementwise(op: str, lhs: Operand, rhs: Operand, element: Element) -> Array:
@@ -263,28 +266,88 @@ def fold(
     return _kept(line[..., 0], axes, keepdims)
 
 
+def _is_encrypted(x: Array) -> bool:
+    return x.type.secret and x.engine.encrypts
+
+
+def _folded_product(
+    times: Callable[[Any, Any], Array], x: Array, axis: Axes, keepdims: bool
+) -> Array:
+    """As one op, the compiler can fold it inside the slots. Slices would each need a mask."""
+    axes, count = reduced_axes(x, axis)
+    if count == 1 or not _is_encrypted(x):
+        return fold(times, x, axis, keepdims)
+    shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
+    return _kept(apply("prod", [x], shape, x.element, axes=list(axes)), axes, keepdims)
+
+
 def product(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
-    return fold(multiply, convert(x, promote(x.element, INTEGER)), axis, keepdims)
+    return _folded_product(multiply, convert(x, promote(x.element, INTEGER)), axis, keepdims)
 
 
-def fold_bits(combine: Callable[[Any, Any], Array]) -> Callable[..., Array]:
-    def reduction(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
-        as_bits(x)
-        return fold(combine, x, axis, keepdims)
-
-    return reduction
+def all_bits(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    as_bits(x)
+    return _folded_product(bit_and, x, axis, keepdims)
 
 
-def scan(combine: Callable[[Any, Any], Array], x: Array, axis: int | None) -> Array:
-    """Running sums or products, in log2(n) steps."""
-    line: Any = convert(raise_rank(x, 1), promote(x.element, INTEGER))
-    line = np.ravel(line) if axis is None else np.moveaxis(line, axis, -1)
+def any_bits(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    as_bits(x)
+    return invert(all_bits(invert(x), axis, keepdims))
+
+
+def parity(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    as_bits(x)
+    return fold(bit_xor, x, axis, keepdims)
+
+
+def _scan_by_doubling(combine: Callable[[Any, Any], Array], line: Any) -> Any:
+    """Running sums or products along the last axis, in log2(n) steps."""
     step = 1
     while step < line.extent(-1):
         combined = combine(line[..., step:], line[..., :-step])
         line, step = np.concatenate([line[..., :step], combined], axis=-1), 2 * step
+    return line
+
+
+def _sum_by_windows(line: Array) -> Array:
+    """Running sums along the last axis. A step is y[i] += y[i - step] + ... + y[i - 31 step].
+
+    Of 1,000 elements, the first step sums the 32 up to each, and the second sums 32 such sums.
+    """
+    count, step = line.extent(-1), 1
+    carried = [*range(line.ndim - 1), -1, -1]
+    while step < count:
+        lags = np.arange(0, min(count, _SCAN_RADIX * step), step)
+        # The index -1 stands for a zero.
+        indices = np.maximum(np.arange(count)[:, None] - lags, -1).ravel().tolist()
+        shape = (*line.shape, len(lags))
+        windows = apply("gather", [line], shape, line.element, carried=carried, indices=indices)
+        line, step = total(windows, -1), _SCAN_RADIX * step
+    return line
+
+
+def _scan(along_last: Callable[[Any], Any], x: Array, axis: int | None) -> Array:
+    line: Any = convert(raise_rank(x, 1), promote(x.element, INTEGER))
+    line = along_last(np.ravel(line) if axis is None else np.moveaxis(line, axis, -1))
     result: Array = line if axis is None else np.moveaxis(line, -1, axis)
     return result
+
+
+def running_total(x: Array, axis: int | None) -> Array:
+    def along_last(line: Array) -> Any:
+        count = line.extent(-1)
+        elements = math.prod(extent or 1 for extent in line.shape)
+        radix = min(count, _SCAN_RADIX)
+        fits = radix * count <= LISTED.most and radix * elements <= ELEMENTS.most
+        if fits and _is_encrypted(line):
+            return _sum_by_windows(line)
+        return _scan_by_doubling(add, line)
+
+    return _scan(along_last, x, axis)
+
+
+def running_product(x: Array, axis: int | None) -> Array:
+    return _scan(functools.partial(_scan_by_doubling, multiply), x, axis)
 
 
 def full_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:

@@ -47,6 +47,9 @@ class ArrayType(NamedTuple):
 class Engine(abc.ABC):
     """Carries out ops. What it keeps of a value is that value's `node`."""
 
+    encrypts = False
+    """Whether secret values become ciphertexts, for which some reductions take other steps."""
+
     def __init__(self) -> None:
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
         self._rounds = 1

@@ -72,7 +72,7 @@ for _name in ("tanh", "exp", "log", "sqrt"):
 for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
     _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
-_FOLDS = {name: arithmetic.fold_bits(op) for name, op in _LOGIC.items()}
+_FOLDS = {"and": arithmetic.all_bits, "or": arithmetic.any_bits, "xor": arithmetic.parity}
 _SUM, _PRODUCT = in_dtype(arithmetic.total, counts=True), in_dtype(arithmetic.product, counts=True)
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,
@@ -102,8 +102,8 @@ _NEW: dict[Function, Function] = {
     np.average: statistics.average,
     np.all: _FOLDS["and"],
     np.any: _FOLDS["or"],
-    np.cumsum: in_dtype(lambda x, axis=None: arithmetic.scan(add, x, axis), counts=True),
-    np.cumprod: in_dtype(lambda x, axis=None: arithmetic.scan(multiply, x, axis), counts=True),
+    np.cumsum: in_dtype(lambda x, axis=None: arithmetic.running_total(x, axis), counts=True),
+    np.cumprod: in_dtype(lambda x, axis=None: arithmetic.running_product(x, axis), counts=True),
     np.trace: in_dtype(statistics.trace, counts=True),
     np.polyval: arithmetic.polyval,
     np.dot: products.dot,

@@ -1,6 +1,7 @@
 """How MLIR spells the attributes, types and locations of a traced circuit."""
 
 import functools
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from .array import ArrayType
 _MNEMONICS = {Kind.INTEGER: "int", Kind.MODULAR: "mod"}
 _SCALARS = {"i": "i64", "f": "f64", "c": "complex<f64>"}
 _LONGEST_READABLE_CONSTANT = 16
+_LONGEST_SPELT_CONSTANT = 1 << 16
 
 
 def string(text: str) -> str:
@@ -44,6 +46,16 @@ def dense(values: NDArray[Any]) -> str:
     else:
         text = f'"0x{values.tobytes().hex()}"'
     return f"dense<{text}> : {_tensor(values.shape, _SCALARS[values.dtype.kind])}"
+
+
+def dense_or_named(values: NDArray[Any], files: dict[str, bytes] | None) -> str:
+    """A large constant goes into `files`, if there are any, since its text would be slow."""
+    if files is None or values.size <= _LONGEST_SPELT_CONSTANT:
+        return dense(values)
+    data = values.tobytes()
+    name = f"constant_{hashlib.sha256(data).hexdigest()}"
+    files[name] = data
+    return f"dense_resource<{name}> : {_tensor(values.shape, _SCALARS[values.dtype.kind])}"
 
 
 def attribute(value: Any) -> str:
@@ -84,5 +96,9 @@ def location(at: Location) -> str:
 
 def options(chosen: Mapping[str, Any]) -> str:
     """Keywords are bare, and what is left to the compiler is left out."""
-    pairs = (f"{name} = {str(value).lower()}" for name, value in chosen.items() if value != "auto")
+    pairs = (
+        f"{name} = {value if isinstance(value, str) else attribute(value)}"
+        for name, value in chosen.items()
+        if value != "auto"
+    )
     return f"#rs.options<{', '.join(pairs)}>"

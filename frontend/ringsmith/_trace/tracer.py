@@ -19,8 +19,11 @@ from .spelling import attribute, tensor_type
 class Tracer(Engine):
     """A node is a `Value`."""
 
-    def __init__(self, definition: Location) -> None:
+    encrypts = True
+
+    def __init__(self, definition: Location, files: dict[str, bytes] | None = None) -> None:
         super().__init__()
+        self._files = files
         self.functions = UserFunctions()
         self._planner = Planner()
         self._aliases: dict[Location, int] = {}
@@ -51,7 +54,7 @@ class Tracer(Engine):
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
         at = self._alias(here())
         if op == "constant":
-            value = spelling.dense(more["value"])
+            value = spelling.dense_or_named(more["value"], self._files)
             return self._source(f"fhe.constant {value} -> {tensor_type(result)}", at)
         if op == "approximate":
             exact = more.pop("exact")

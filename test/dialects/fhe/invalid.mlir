@@ -351,3 +351,21 @@ rs.circuit {
     rs.yield %a : !x
   }
 }
+
+// -----
+
+!x = tensor<2x!fhe.secret<!fhe.real>>
+rs.circuit {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<1xf64>, high = dense<1.0> : tensor<1xf64>} -> !x
+  // expected-error @+1 {{must drop distinct axes of its operand, and keep the others}}
+  %0 = fhe.prod %x {axes = array<i64: 0>} : (!x) -> !x
+}
+
+// -----
+
+!x = tensor<2x!fhe.secret<!fhe.real>>
+rs.circuit {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<1xf64>, high = dense<1.0> : tensor<1xf64>} -> !x
+  // expected-error @+1 {{has a term out of range}}
+  %0 = fhe.matrix %x {carried = array<i64: -1>, weights = dense<0.5> : tensor<2x3xf64>, row_strides = array<i64: 1, 0>, column_strides = array<i64: 0, 1>} : (!x) -> !x
+}

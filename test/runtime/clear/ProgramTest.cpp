@@ -202,6 +202,35 @@ TEST(Clear, BrokenAssumptionCountsRowsAcrossChunks) {
       failureOf(program, {x}, Error::Kind::Assumption).starts_with("f:1: element [2999999]"));
 }
 
+TEST(Clear, ProductFoldsAnyAxes) {
+  const Array x = reals({2, 2, 3}, {1, 2, 3, 4, 5, 6, -1, 1, 2, 0.5, 3, 1});
+  const auto product = [&](Shape from, Shape to, Integers axes) {
+    const Instruction step = make(Kind::Product, std::move(to), {std::move(axes)});
+    return run(programOf(Numbers::Real, {std::move(from)}, step), {&x, 1}, 0)[0].real;
+  };
+  EXPECT_EQ(product({2, 2, 3}, {2}, {0, 2}), (Reals{-12, 180}));
+  EXPECT_EQ(product({2, 2, 3}, {}, {0, 1, 2}), Reals{-2160});
+  EXPECT_EQ(product({anyRows, 2, 3}, {anyRows, 3}, {1}), (Reals{4, 10, 18, -0.5, 3, 2}));
+}
+
+TEST(Clear, ProductTakesEveryKindOfNumber) {
+  const auto product = [](Numbers numbers, const Array &x, uint64_t modulus, int64_t length = 0) {
+    const Instruction step = make(Kind::Product, {}, {{0}});
+    return run(programOf(numbers, {x.shape}, step, length), {&x, 1}, modulus)[0];
+  };
+  for (const Numbers numbers : {Numbers::Complex, Numbers::LongComplex}) {
+    const Array z = product(numbers, reals({3}, {1, 0, 2}, {1, 1, 0}), 0);
+    EXPECT_EQ(std::pair(z.real, z.imaginary), std::pair(Reals{-2}, Reals{2}));
+  }
+  EXPECT_EQ(product(Numbers::LongReal, reals({1}, {7}), 0).real, Reals{7});
+  EXPECT_EQ(product(Numbers::Exact, integers({3}, {-3, 5, 7}), 0).integers, Integers{-105});
+  EXPECT_EQ(product(Numbers::Exact, integers({3}, {3, 5, 7}), 11).integers, Integers{6});
+  EXPECT_EQ(product(Numbers::Exact, integers({3}, {1, 1, 1}), 2).integers, Integers{1});
+  // (1 + X) * X * 2 = -2 + 2 X modulo X^2 + 1
+  EXPECT_EQ(product(Numbers::Exact, integers({3}, {1, 1, 0, 1, 2, 0}), 11, 2).integers,
+            (Integers{9, 2}));
+}
+
 TEST(Clear, RefusesWrongInputsAndShortPrograms) {
   Program program = programOf(Numbers::Real, {{1}}, make(Kind::Function, {1}, {}, {}, "sqrt"));
   EXPECT_FALSE(hasAssumption(program));

@@ -116,6 +116,50 @@ TEST(Client, DecryptsWhatEitherKeyEncrypts) {
   }
 }
 
+TEST(Client, PairsRealsAlongAnyAxis) {
+  const std::vector<Layout> layouts{
+      {{}, {}, {}}, {{{2}}, {{0}}, {{1}}}, {{{Placement::none, 0}}, {}, {{2}}}, {{}, {{1, 0}}, {}}};
+  for (const Layout &layout : layouts) {
+    for (const uint32_t axis : {0, 1, 2}) {
+      Manifest manifest = realManifest();
+      Input &input = manifest.inputs[0];
+      input.shape = {5, 4, 3};
+      input.rangeShape = {1, 1, 1};
+      input.anyRows = axis != 0;
+      input.layout = layout;
+      input.pairedAxis = axis;
+      // The same ciphertexts, read as complex values.
+      Output &output = manifest.outputs[0];
+      static_cast<Port &>(output) = input;
+      output.shape = input.packedShape();
+      output.pairedAxis.reset();
+      output.type.kind = Kind::Complex;
+      output.boundBits = 8;
+
+      const Shape shape = shapeWithRows(input, 7);
+      Array values{shape, std::vector<double>(elementCount(shape)), {}, {}};
+      std::iota(values.real.begin(), values.real.end(), 101 - elementCount(shape));
+      const Client client(readManifest(writeManifest(manifest)), true, Target::Cpu);
+      const KeySet keys = client.keygen();
+      const Array found =
+          client.decrypt(keys.secret, asResults(client.encrypt(keys.secret, {values}), manifest))
+              .outputs.front();
+
+      const int64_t stride = elementCount({shape.begin() + axis + 1, shape.end()});
+      size_t slot = 0;
+      for (int64_t at = 0; at < elementCount(shape); ++at) {
+        const int64_t index = at / stride % shape[axis];
+        if (index % 2 == 1)
+          continue;
+        EXPECT_NEAR(found.real.at(slot), values.real[at], 1e-10);
+        EXPECT_NEAR(found.imaginary.at(slot++),
+                    index + 1 < shape[axis] ? values.real[at + stride] : 0, 1e-10);
+      }
+      EXPECT_EQ(slot, found.real.size());
+    }
+  }
+}
+
 // Less P times its target on the digit's primes, a key's phase is the same error for every prime.
 TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
   for (const Manifest &manifest : everyForm()) {

@@ -142,6 +142,24 @@ TEST_F(EvaluatorTest, RefusesWhatDoesNotBelongTogether) {
   EXPECT_TRUE(refused(KeyMismatch, "other parameters", other, {input}));
 }
 
+TEST_F(EvaluatorTest, RefusesACiphertextThatLacksRowsItReads) {
+  Document input = client.encrypt(keys.publicKey, {vectorOf({1}), {}});
+  const auto refused = [&](std::vector<SentRun> read, std::vector<SentRun> held) {
+    plan.manifest.inputs[0].sent = std::move(read);
+    input.header.inputs[0].sent = std::move(held);
+    return fails(Error::Kind::KeyMismatch, "lacks residues", [&] {
+      Evaluator(plan, Target::Cpu).check(keys.evaluation.header, std::array{input.source()});
+    });
+  };
+  EXPECT_TRUE(refused({}, {{1, {1, 3}}}));
+  EXPECT_TRUE(refused({{1, {1, 3}}}, {{1, {2, 4}}}));
+  EXPECT_TRUE(refused({{1, {1, 2}}}, {{1, {1, 1}}}));
+  EXPECT_FALSE(refused({}, {{1, own}}));
+  EXPECT_FALSE(refused({{1, {1, 3}}}, {}));
+  EXPECT_FALSE(refused({{1, {2, 3}}}, {{1, {1, 3}}}));
+  EXPECT_FALSE(refused({{1, {0, 0}}}, {{1, {2, 3}}}));
+}
+
 TEST_F(EvaluatorTest, FindsItsKeysAmongOthers) {
   Manifest wider = plan.manifest;
   wider.keys.insert(wider.keys.begin(), {relinearizationKey, {{1, 2}, {2, 3}, {2}}});

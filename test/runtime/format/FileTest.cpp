@@ -52,6 +52,7 @@ TEST(File, SurvivesARoundTrip) {
   const Document document = inputsOf({0, 4, 3});
   const Bytes data = serialize(document);
   EXPECT_EQ(data.size(), fileSize(document));
+  EXPECT_EQ(fileSize(document.header, INT64_MAX), uint64_t{1} << 62);
   EXPECT_EQ(deserialize(data).rows(), 7);
   EXPECT_EQ(serialize(deserialize(data)), data);
 }
@@ -64,6 +65,35 @@ TEST(File, PacksEachRowToTheBitsOfItsPrime) {
   EXPECT_EQ(before - serialize(document).size(), 16 * (30 - 7) / 8 + shorterText);
   EXPECT_TRUE(std::ranges::equal(deserialize(serialize(document)).block(0).words(),
                                  document.block(0).words()));
+}
+
+TEST(File, OmitsTheRowsThatAreNotSent) {
+  for (const bool seeded : {false, true}) {
+    Document document{inputsOf({}).header, {}};
+    document.header.seeded = seeded;
+    Input &input = document.header.inputs[1];
+    input.layout = {{}};
+    input.level.primes = {1, 4};
+    input.sent = {{2, {1, 4}}, {1, {2, 3}}, {1, {0, 0}}};
+    for (const int64_t rows : {0, 4}) {
+      auto chunk = std::make_shared<Chunk>(document.header, rows);
+      std::ranges::fill(chunk->blocks.front().words(), 7);
+      document.chunks.push_back(chunk);
+    }
+    const Bytes data = serialize(document);
+    const size_t parts = seeded ? 1 : 2;
+    EXPECT_EQ(data.size(), fileSize(document));
+    EXPECT_EQ(fileSize(document.header, 2) - data.size(),
+              7 * parts * (16 * 30 / 8) + 40 + (seeded ? sizeof(Seed) : 0));
+
+    std::vector<uint32_t> expected;
+    for (const auto &rows : {std::array{7, 7, 7}, {7, 7, 7}, {0, 7, 0}, {0, 0, 0}})
+      for (size_t row = 0; row < 3 * parts; ++row)
+        expected.insert(expected.end(), 16, rows[row % 3]);
+    const Document read = deserialize(data);
+    EXPECT_TRUE(std::ranges::equal(read.block(0).words(), document.block(0).words()));
+    EXPECT_TRUE(std::ranges::equal(read.chunks[1]->blocks[0].words(), expected));
+  }
 }
 
 TEST(File, WritesTheSamplesOfVersion1AsTheyWere) {

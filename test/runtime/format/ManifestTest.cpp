@@ -35,6 +35,8 @@ Manifest richManifest() {
   manifest.parameters.sparseWeight = 4;
   manifest.inputs[0].columns = {"a", "b", "c", "d", "é"};
   manifest.inputs[0].layout = {{{2, Placement::none, 0}}};
+  manifest.inputs[0].pairedAxis = 0;
+  manifest.inputs[0].sent = {{1, {0, 4}}, {1, {1, 2}}};
   manifest.outputs[0].level.primes = {1, 3};
   manifest.outputs[0].limits = {-0.1, 1e300, 0};
   manifest.levels = {manifest.outputs[0].level, manifest.inputs[0].level};
@@ -49,6 +51,36 @@ TEST(Manifest, KeepsWindowsLayoutsKeysAndColumns) {
               read.levels == manifest.levels && !read.version1);
   EXPECT_TRUE(std::equal_to<Port>()(read.inputs[0], manifest.inputs[0]));
   EXPECT_EQ(read.inputs[0].columns, manifest.inputs[0].columns);
+  EXPECT_EQ(read.inputs[0].sent, manifest.inputs[0].sent);
+}
+
+TEST(Manifest, RefusesPairsAndRunsThatDoNotFitTheirInput) {
+  const auto refusedAfter = [](std::string_view why, const std::function<void(Input &)> &change) {
+    Manifest manifest = richManifest();
+    change(manifest.inputs[0]);
+    return refused(writeManifest(manifest), why);
+  };
+  EXPECT_TRUE(refusedAfter("secret real", [](Input &x) { x.isPublic = true; }));
+  EXPECT_TRUE(
+      refusedAfter("secret real", [](Input &x) { x.type.kind = ValueType::Kind::Complex; }));
+  EXPECT_TRUE(refusedAfter("one of its input's", [](Input &x) { x.pairedAxis = 1; }));
+  EXPECT_TRUE(refusedAfter("not the free one", [](Input &x) { x.anyRows = true; }));
+  EXPECT_TRUE(refusedAfter("each ciphertext once", [](Input &x) { x.sent.pop_back(); }));
+  for (const int64_t count : {int64_t{-1}, int64_t{0}, int64_t{2}, INT64_MAX})
+    EXPECT_TRUE(refusedAfter("each ciphertext once", [&](Input &x) { x.sent[1].count = count; }));
+  for (const Window primes : {Window{0, 5}, Window{3, 2}})
+    EXPECT_TRUE(refusedAfter("among their input's", [&](Input &x) { x.sent[1].primes = primes; }));
+  EXPECT_TRUE(refusedAfter("no ciphertexts to send", [](Input &x) {
+    x.isPublic = true;
+    x.pairedAxis.reset();
+  }));
+
+  Manifest manifest = realManifest();
+  manifest.outputs[0].pairedAxis = 0;
+  EXPECT_TRUE(refused(writeManifest(manifest), "a result cannot"));
+  const std::string old = writeManifest(asVersion1(realManifest()));
+  for (const std::string field : {"\"paired_axis\": 0, ", "\"sent\": [], "})
+    EXPECT_TRUE(refused(replaced(old, "\"public\"", field + "\"public\""), "version 1 cannot"));
 }
 
 TEST(Manifest, RefusesAChangeToAnyField) {
@@ -95,6 +127,8 @@ TEST(Manifest, Version1RefusesWhatItCannotDescribe) {
   const std::vector<std::function<void(Manifest &)>> changes{
       [](auto &m) { m.inputs[0].level.primes.first = 1; },
       [](auto &m) { m.outputs[0].layout = {{{1, 0}}}; },
+      [](auto &m) { m.inputs[0].pairedAxis = 0; },
+      [](auto &m) { m.inputs[0].sent = {{1, {0, 2}}}; },
       [](auto &m) { m.keys[0].gadget.digitEnds = {4}; },
       [](auto &m) { m.parameters.sparseWeight = 2; }};
   for (const auto &change : changes) {

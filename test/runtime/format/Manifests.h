@@ -26,10 +26,10 @@ inline Manifest manifestFor(SchemeKind scheme, Ring ring, PlainSpace plain, Valu
                             int64_t extent) {
   ring.primes = transformPrimes(ring.length(), 6);
   const Port port{
-      "x", type, {extent}, false, {Placement::field(0, plain.slotBits)}, {{0, 4}, {0x1p50, 1}}};
-  Input input{port, false, {}, {}, {}, {}};
+      "x", type, {extent}, false, {Placement::field(0, plain.slotBits)}, {{0, 4}, {0x1p50, 1}}, {}};
+  Input input{port, false, {}, {}, {}, {}, {}};
   if (type.kind <= ValueType::Kind::Integer)
-    input = {port, false, {1}, {-100}, {100}, {}};
+    input = {port, false, {1}, {-100}, {100}, {}, {}};
   const Output output{port,
                       plain.exact() ? 63 : 7,
                       plain.exact() ? static_cast<int32_t>(std::bit_width(plain.modulus)) + 24

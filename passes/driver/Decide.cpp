@@ -1,0 +1,179 @@
+// Some choices change the circuit itself, and so come before the search. Two are preferences, with
+// a fallback: loops stay loops, and moves are fused with matrices. Two are tried only where they
+// may pay, and then the price decides: reals travel in pairs, and bits are computed as integers.
+
+#include "passes/driver/Decide.h"
+
+#include "passes/analysis/Depth.h"
+#include "passes/driver/Candidates.h"
+#include "passes/rlwe/Passes.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+namespace {
+
+/// Pairs halve a request, but another circuit under the same manifest may need a level to part
+/// them. That is not worth it for less than a few megabytes.
+constexpr int64_t leastElementsToPair = 1 << 17, usualChunkRows = 1 << 12;
+/// Bits modulo 2 have no rotations, so a fold of them takes a ciphertext for each element. Integers
+/// fold in the slots, but each exclusive or is a product, and a level takes twice the bits.
+constexpr int64_t leastCiphertextsOfBits = 64;
+constexpr unsigned mostDepthAsIntegers = 24;
+
+/// What `attempt` gives, with its warnings. If it fails, it says nothing.
+template <typename Attempt>
+auto quietly(MLIRContext *context, Attempt attempt) {
+  std::optional<HeldDiagnostics> held(context);
+  auto result = attempt();
+  std::vector<Diagnostic> warnings = held->take();
+  held.reset();
+  if (succeeded(result))
+    emitAll(context, std::move(warnings));
+  return result;
+}
+
+OwnedCircuit after(std::unique_ptr<Pass> pass, rs::CircuitOp circuit) {
+  OwnedCircuit copy = circuit.clone();
+  if (failed(runPasses(*copy, [&](PassManager &passes) { passes.addPass(std::move(pass)); })))
+    return nullptr;
+  return copy;
+}
+
+size_t opsIn(rs::CircuitOp circuit) { return circuit.getBody()->getOperations().size(); }
+
+bool hasPairs(rs::CircuitOp circuit) {
+  return llvm::any_of(circuit.getOps<fhe::InputOp>(),
+                      [](fhe::InputOp input) { return input.getPairs().has_value(); });
+}
+
+bool mayPayInPairs(rs::CircuitOp circuit) {
+  const rs::OptionsAttr options = circuit.getOptions();
+  double elements = 0;
+  for (fhe::InputOp input : circuit.getOps<fhe::InputOp>()) {
+    double size = fhe::isSecret(input) ? 1 : 0;
+    for (const int64_t extent : fhe::shapeOf(input))
+      size *= static_cast<double>(
+          ShapedType::isDynamic(extent) ? options.getRows().value_or(usualChunkRows) : extent);
+    elements += size;
+  }
+  return savesBytes(options) && (elements >= leastElementsToPair || options.getMaxRequestBytes());
+}
+
+/// A copy of `circuit`, whose inputs are paired as in `earlier`.
+OwnedCircuit pairedAs(const Manifest &earlier, rs::CircuitOp circuit) {
+  const OwnedCircuit marked = circuit.clone();
+  for (fhe::InputOp input : marked.get().getOps<fhe::InputOp>())
+    if (const Input *old = findInput(earlier, input.getName());
+        old && old->pairedAxis && fhe::isSecret(input) && hasShapeOf(*old, fhe::shapeOf(input)))
+      input.setPairsAttr(
+          rs::PairsAttr::get(circuit.getContext(), *old->pairedAxis, old->shape[*old->pairedAxis]));
+  return after(fhe::createPairReals({.choose = false}), *marked);
+}
+
+class Decider {
+public:
+  Decider(const Manifest *earlier, const fhe::Sampler &sampler)
+      : earlier(earlier), sampler(sampler) {}
+
+  /// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
+  /// work with its rounds written out and simplified together.
+  FailureOr<Decided> decide(rs::CircuitOp traced, bool bitsAsIntegers) {
+    if (!traced.getOps<rs::RepeatOp>().empty())
+      if (FailureOr<Decided> looped = quietly(
+              traced.getContext(), [&] { return decideAs(traced, {true, bitsAsIntegers}); });
+          succeeded(looped))
+        return looped;
+    return decideAs(traced, {false, bitsAsIntegers});
+  }
+
+private:
+  FailureOr<Decided> decideAs(rs::CircuitOp traced, fhe::NormalForm form) {
+    OwnedCircuit arrays = traced.clone();
+    if (failed(runPasses(
+            *arrays, [&](auto &passes) { fhe::buildNormalFormPipeline(passes, sampler, form); })))
+      return failure();
+    const OwnedCircuit fused = after(fhe::createFuseLinear(), *arrays);
+    if (!fused)
+      return failure();
+    FailureOr<Choice> choice = failure();
+    if (opsIn(*fused) != opsIn(*arrays))
+      choice = quietly(traced.getContext(), [&] { return choose(*fused); });
+    if (failed(choice))
+      choice = choose(*arrays);
+    if (failed(choice))
+      return failure();
+    return Decided{std::move(arrays), std::move(*choice)};
+  }
+
+  FailureOr<Choice> choose(rs::CircuitOp circuit) {
+    OwnedCircuit paired;
+    FailureOr<Choice> choice = failure();
+    if (!earlier)
+      choice = searchWithPairs(circuit, paired);
+    else if ((paired = pairedAs(*earlier, circuit)))
+      choice = followManifest(*paired, *earlier);
+    if (failed(choice))
+      return failure();
+
+    choice->circuit = complete(std::move(choice->circuit), paired ? *paired : circuit, earlier);
+    if (!choice->circuit || failed(runPasses(*choice->circuit, [](PassManager &passes) {
+          passes.addPass(rlwe::createDropIdleRescales());
+          passes.addPass(rlwe::createCheckNoise());
+        })))
+      return failure();
+    return choice;
+  }
+
+  /// Sets `paired` to the circuit with pairs, if that is the cheaper.
+  static FailureOr<Choice> searchWithPairs(rs::CircuitOp circuit, OwnedCircuit &paired) {
+    FailureOr<Choice> choice = failure();
+    if (mayPayInPairs(circuit) && (paired = after(fhe::createPairReals(), circuit)) &&
+        hasPairs(*paired))
+      choice = quietly(circuit.getContext(), [&] { return search(*paired); });
+    if (failed(choice)) {
+      paired = nullptr;
+      return search(circuit);
+    }
+    const HeldDiagnostics held(circuit.getContext());
+    if (FailureOr<Choice> other = search(circuit, choice->alternatives.data());
+        succeeded(other) && choice->merge(std::move(*other)))
+      paired = nullptr;
+    return choice;
+  }
+
+  const Manifest *earlier;
+  const fhe::Sampler &sampler;
+};
+
+bool mayPayAsIntegers(rs::CircuitOp traced, const Decided &decided) {
+  rs::CircuitOp bits = *decided.choice.circuit;
+  const rs::OptionsAttr options = traced.getOptions();
+  const std::vector<Value> values = rlwe::ciphertextsOf(bits);
+  if (rs::Setting(bits).plain.modulus != 2 || options.getRingDegree() || options.getLogQ() ||
+      options.getLayout() || Depths(bits).total() > mostDepthAsIntegers ||
+      llvm::none_of(values,
+                    [](Value value) { return rlwe::batchOf(value) >= leastCiphertextsOfBits; }))
+    return false;
+  const OwnedCircuit integers = after(fhe::createChooseArithmetic({true}), traced);
+  return integers && isa<fhe::IntType>(fhe::elementOf(*integers)) &&
+         Depths(*integers).total() <= mostDepthAsIntegers;
+}
+
+} // namespace
+
+FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
+                          const fhe::Sampler &sampler) {
+  Decider decider(earlier, sampler);
+  FailureOr<Decided> decided = decider.decide(traced, /*bitsAsIntegers=*/false);
+  if (failed(decided) || earlier)
+    return decided;
+  const HeldDiagnostics held(traced.getContext());
+  if (mayPayAsIntegers(traced, *decided))
+    if (FailureOr<Decided> other = decider.decide(traced, /*bitsAsIntegers=*/true);
+        succeeded(other) && decided->choice.merge(std::move(other->choice)))
+      decided->arrays = std::move(other->arrays);
+  return decided;
+}
+
+} // namespace ringsmith

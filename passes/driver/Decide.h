@@ -1,0 +1,21 @@
+// Takes a traced circuit to rlwe ops, in the cheapest of the forms that it could have.
+
+#pragma once
+
+#include "passes/driver/Search.h"
+#include "passes/fhe/Passes.h"
+
+namespace ringsmith {
+
+struct Decided {
+  /// The circuit in normal form.
+  OwnedCircuit arrays;
+  /// With all chosen and checked.
+  Choice choice;
+};
+
+/// `earlier` is a manifest to follow, or null. Fails with a diagnostic.
+mlir::FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
+                                const fhe::Sampler &sampler);
+
+} // namespace ringsmith

@@ -1,0 +1,106 @@
+// Fuses the linear ops that `fhe-linearize` has left apart, to keep the analyses small.
+//
+// A convolution of 16 channels of 32 x 32 is a gather of 9,000 window positions, and a matrix of
+// 2,304 weights that carries the pixels. As one op it has 2.3 million terms, but only 144
+// diagonals, into which the windows' masks have gone.
+
+#include "dialects/rs/Tables.h"
+#include "passes/fhe/Passes.h"
+#include "passes/fhe/Simplify.h"
+
+using namespace mlir;
+
+namespace ringsmith::fhe {
+
+#define GEN_PASS_DEF_FUSELINEAR
+#include "passes/fhe/Passes.h.inc"
+
+namespace {
+
+/// A term takes about a microsecond and 200 bytes to compose. A move after a matrix is often a
+/// reshape of a large batch, whose axis had better stay carried.
+constexpr int64_t mostTermsAfterMove = int64_t{1} << 25, mostTermsBeforeMove = int64_t{1} << 20;
+
+/// Whether each element of the result is one of the operands', or zero. Composing with that is
+/// exact.
+bool onlyMoves(LinearOp op) {
+  return !op.getImaginary() && llvm::adjacent_find(op.getRows()) == op.getRows().end() &&
+         llvm::all_of(rs::readWeights(op.getWeights()),
+                      [](long double weight) { return std::abs(weight) == 1; });
+}
+
+/// Its maps as they must be for one op, or nothing.
+std::optional<std::vector<Piece>> fused(LinearOp outer, LinearOp inner) {
+  const bool movesFirst = onlyMoves(inner);
+  if (!movesFirst && !onlyMoves(outer))
+    return std::nullopt;
+  std::vector<Piece> pieces = inner.getPieces();
+  const auto inners = llvm::map_to_vector(pieces, [](const Piece &piece) { return piece.map; });
+  const LinearMap map = outer.getPieces().front().map;
+  if (map.isScaling() || llvm::all_of(inners, [](const LinearMap &own) { return own.isScaling(); }))
+    return std::nullopt;
+  auto maps = compose(map, inners, movesFirst ? mostTermsAfterMove : mostTermsBeforeMove,
+                      arithmeticOf(outer));
+  if (!maps)
+    return std::nullopt;
+  for (auto [piece, own] : llvm::zip(pieces, *maps))
+    piece.map = std::move(own);
+  const auto suits = [&](const Piece &piece) {
+    return !piece.map.terms.empty() && piece.map.rowStrides() == pieces[0].map.rowStrides() &&
+           !llvm::is_contained(piece.map.axes, LinearMap::repeated);
+  };
+  return llvm::all_of(pieces, suits) ? std::optional(std::move(pieces)) : std::nullopt;
+}
+
+void fuse(LinearOp outer) {
+  auto inner =
+      outer.getInputs().size() == 1 ? outer.getInputs()[0].getDefiningOp<LinearOp>() : nullptr;
+  if (!inner || !isSecret(outer) || !inner->hasOneUse() || outer.getStacked() != 0 ||
+      inner.getStacked() != 0)
+    return;
+  const std::optional<std::vector<Piece>> pieces = fused(outer, inner);
+  if (!pieces)
+    return;
+  const Value value = Builder(outer).linear(shapeOf(outer), *pieces);
+  if (value != pieces->front().value)
+    value.getDefiningOp<LinearOp>().setBoundAttr(outer.getBoundAttr());
+  replace(outer, value);
+  inner.erase();
+}
+
+void becomeMatrix(ContractOp op) {
+  const std::optional<Numbers> weights = constantOf(op.getRhs());
+  if (!weights || !weights->isLarge() || !isSecret(op) || op.isElementwise())
+    return;
+  Axes axes(shapeOf(op).size(), LinearMap::active);
+  for (auto [axis, label] : llvm::enumerate(op.getLhsLabels()))
+    if (!llvm::is_contained(op.getRhsLabels(), label))
+      axes[label] = static_cast<int64_t>(axis);
+  const LinearMap map(shapeOf(op.getLhs()), shapeOf(op), axes);
+  Axes rows, columns;
+  for (const int64_t label : op.getRhsLabels()) {
+    const auto *own = llvm::find(op.getLhsLabels(), label);
+    rows.push_back(label < std::ssize(axes) ? map.rowStrides()[label] : 0);
+    columns.push_back(
+        own == op.getLhsLabels().end() ? 0 : map.columnStrides()[own - op.getLhsLabels().begin()]);
+  }
+  Builder builder(op);
+  replace(op, MatrixOp::create(builder, op.getType(), op.getLhs(), map.axes,
+                               op.getRhs().getDefiningOp<ConstantOp>().getValue(), rows, columns,
+                               op.getBoundAttr()));
+}
+
+struct FuseLinearPass : impl::FuseLinearBase<FuseLinearPass> {
+  void runOnOperation() override {
+    for (Operation &op : llvm::make_early_inc_range(*getOperation().getBody())) {
+      if (auto linear = dyn_cast<LinearOp>(op))
+        fuse(linear);
+      else if (auto contract = dyn_cast<ContractOp>(op))
+        becomeMatrix(contract);
+    }
+    tidy(getOperation());
+  }
+};
+
+} // namespace
+} // namespace ringsmith::fhe
