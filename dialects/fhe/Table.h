@@ -57,7 +57,7 @@ inline Axes broadcastShape(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b)
 template <typename T>
 struct Table {
   Table() = default;
-  explicit Table(llvm::ArrayRef<int64_t> shape, T fill = {})
+  explicit Table(llvm::ArrayRef<int64_t> shape, const T &fill = {})
       : shape(shape), data(sizeOf(shape), fill) {}
 
   static Table uniform(size_t rank, T value) { return Table(Axes(rank, 1), value); }

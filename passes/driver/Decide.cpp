@@ -107,11 +107,11 @@ private:
   }
 
   FailureOr<Choice> choose(rs::CircuitOp circuit) {
-    OwnedCircuit paired;
+    OwnedCircuit paired = earlier ? pairedAs(*earlier, circuit) : nullptr;
     FailureOr<Choice> choice = failure();
     if (!earlier)
       choice = searchWithPairs(circuit, paired);
-    else if ((paired = pairedAs(*earlier, circuit)))
+    else if (paired)
       choice = followManifest(*paired, *earlier);
     if (failed(choice))
       return failure();
@@ -128,8 +128,8 @@ private:
   /// Sets `paired` to the circuit with pairs, if that is the cheaper.
   static FailureOr<Choice> searchWithPairs(rs::CircuitOp circuit, OwnedCircuit &paired) {
     FailureOr<Choice> choice = failure();
-    if (mayPayInPairs(circuit) && (paired = after(fhe::createPairReals(), circuit)) &&
-        hasPairs(*paired))
+    paired = mayPayInPairs(circuit) ? after(fhe::createPairReals(), circuit) : nullptr;
+    if (paired && hasPairs(*paired))
       choice = quietly(circuit.getContext(), [&] { return search(*paired); });
     if (failed(choice)) {
       paired = nullptr;

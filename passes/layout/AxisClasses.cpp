@@ -115,9 +115,11 @@ void AxisClasses::takeRun(Axis root, int end, int slotBits) {
   const Node &node = axes[root];
   if (!node.slots.empty()) {
     // A run that is pinned may go on.
-    for (auto [bit, slot] = std::pair<int, int>(*node.slots.rbegin());
-         slot != Placement::none && ++bit < end && ++slot < slotBits && take(root, bit, 1, slot);)
-      ;
+    const auto [bit, slot] = *node.slots.rbegin();
+    for (int step = 1; slot != Placement::none && bit + step < end && slot + step < slotBits;
+         ++step)
+      if (!take(root, bit + step, 1, slot + step))
+        break;
     return;
   }
   for (int count = std::min(end - node.first, slotBits); count > 0; --count)

@@ -180,7 +180,7 @@ void validatePairs(const Port &port, bool encrypted) {
     return;
   require(encrypted && port.type.kind == Kind::Real,
           "only a secret real input may have a paired axis");
-  require(*port.pairedAxis < port.shape.size() && !(port.anyRows && *port.pairedAxis == 0),
+  require(*port.pairedAxis < port.shape.size() && (!port.anyRows || *port.pairedAxis != 0),
           "a paired axis must be one of its input's, and not the free one");
 }
 
