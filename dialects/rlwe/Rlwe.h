@@ -64,14 +64,20 @@ inline bool weighs(mlir::Operation *op) {
   return mlir::isa<CombineOp, DotOp, LinearTransformOp>(op) && !isProduct(op);
 }
 
-/// The ciphertext values of a circuit, in order, those inside loops and polynomials too.
+/// The share by which the `modulus` of an `rlwe.mod_raise` may differ from the chain's.
+inline constexpr long double modulusPrecision = 0x1p-52L;
+
+/// How far a bootstrap's sine of that period lies from a number of that magnitude, at most.
+long double sineError(long double magnitude, long double period);
+
+/// The ciphertext values of a circuit, in order, those inside its ops too.
 std::vector<mlir::Value> ciphertextsOf(rs::CircuitOp circuit);
 
 /// The highest level in a circuit.
 unsigned topLevelOf(rs::CircuitOp circuit);
 
 /// How often the ciphertexts of `op` are computed in one evaluation: in each round of the loops
-/// around it, and for each ciphertext of a polynomial.
+/// around it, in each call of its procedure, and for each ciphertext of a polynomial.
 double timesOf(mlir::Operation *op);
 
 } // namespace ringsmith::rlwe

@@ -168,7 +168,7 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
     (ins Variadic<Rlwe_CiphertextType>:$inputs, Variadic<Rlwe_PlaintextType>:$plains,
          DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$giants, DenseI32ArrayAttr:$sources,
          DenseI32ArrayAttr:$columns, DenseI32ArrayAttr:$babies, DenseI32ArrayAttr:$diagonals,
-         Weights:$weights, DenseF64ArrayAttr:$overlaps),
+         Weights:$weights, DenseF64ArrayAttr:$overlaps, OptionalAttr<F64Attr>:$norm),
     [Pure, SameVariadicOperandSize, SpendsLevels, SwitchesKeys]> {
   let description = [{
     With s = `sources[k]`, term k adds to `result[rows[k]]`
@@ -181,6 +181,10 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
     Under *double hoisting* the baby steps keep the special primes through their products, so that
     each giant step takes one ModDown and the baby steps none. It is used where the cost table finds
     it faster.
+
+    With a `norm`, it takes each ciphertext of one input to the same of the result, by that multiple
+    of a unitary matrix. It then stands in a bootstrap, where all errors are random and independent.
+    Those grow by the norm, and not by the sum of a row's weights.
   }];
   let extraClassDeclaration = [{
     std::vector<TransformTerm> getTerms();
@@ -203,5 +207,64 @@ def Rlwe_PolynomialOp : Rlwe_CiphertextOp<"polynomial", "A polynomial of each sl
   let extraClassDeclaration = [{
     /// The error of an input up to which the polynomial is less than twice as steep as in its range.
     long double getHarmlessError();
+  }];
+}
+
+def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their levels back",
+    (ins Rlwe_CiphertextType:$input, Variadic<NoneType>:$passes,
+         DefaultValuedAttr<F64Attr, "0.0">:$period, DefaultValuedAttr<F64Attr, "0.0">:$fit_error,
+         DefaultValuedAttr<F64Attr, "1.0">:$magnification, OptionalAttr<I64Attr>:$pinned_level),
+    [Pure, Refreshes]> {
+  let description = [{
+    Its `passes` are procedures, and it has none until its recipe is chosen. A pass takes the real and
+    the imaginary part x of each slot to `period / 2π * sin(2π x / period)`, within `fit_error` and the
+    noise of its steps.
+
+    Of two passes, the first gives half of that, h. The second takes x and h. It multiplies x - 2h by
+    `magnification`, bootstraps that, and so corrects the first.
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$input), [{
+    $_state.addOperands(input);
+    $_state.addTypes(input.getType());
+  }]>];
+  let extraClassDeclaration = [{
+    /// What a bootstrap with no recipe adds to each error. It is so small that no square of it counts.
+    static constexpr long double nominalError = 0x1p-100L;
+
+    rs::ProcedureOp getPass(unsigned number) {
+      return getPasses()[number].getDefiningOp<rs::ProcedureOp>();
+    }
+    /// The error that the steps of the first of two passes may have.
+    long double getHarmlessError();
+  }];
+}
+
+def Rlwe_ModRaiseOp : Rlwe_CiphertextOp<"mod_raise", "Takes the residues of level 0 for integers",
+    (ins Rlwe_CiphertextType:$input, F64Attr:$modulus, I32Attr:$weight), [Pure, Refreshes]> {
+  let description = [{
+    The result is at the top level, whose scale is that of level 0. Each coefficient of its message has
+    gained a whole multiple of `modulus`, which is level 0's modulus over its scale. Those multiples
+    are small, since the secret has only `weight` coefficients that are not 0. Its `bounds` have the
+    root mean square of the slots.
+  }];
+}
+
+def Rlwe_SwitchSecretOp : Rlwe_CiphertextOp<"switch_secret", "Switches to the sparse secret, or back",
+    (ins Rlwe_CiphertextType:$input, UnitAttr:$to_sparse), [Pure, SwitchesKeys]>;
+
+def Rlwe_TimesIOp : Rlwe_CiphertextOp<"times_i", "Multiplies each slot by i",
+                                      (ins Rlwe_CiphertextType:$input)> {
+  let description = "That is a product with X^(N/2), which is exact and spends no level.";
+}
+
+def Rlwe_FourierOp : Rlwe_PlaintextOp<"fourier", "The diagonals of some butterflies of the encoding",
+    (ins I32Attr:$slot_bits, I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, F64Attr:$norm)> {
+  let description = [{
+    The butterflies pair those slots, of 2^`slot_bits`, whose numbers differ in a bit from `low` up to
+    `high`. Their matrix is scaled to `norm`. `expand-fourier` spells the values out.
+  }];
+  let extraClassDeclaration = [{
+    uint32_t getPeriod() { return 1U << getHigh(); }
+    bool isConstant() { return true; }
   }];
 }

@@ -26,6 +26,8 @@ rs::Work workOf(Block &block, const Rules &rules) {
       for (const Value state : loop.getStates())
         round.sum(rules.rowsOf(typeOf(state)), rules.rowsOf(typeOf(state)));
       work.add(round, 1, static_cast<double>(loop.getCount()));
+    } else if (auto procedure = dyn_cast<rs::ProcedureOp>(op)) {
+      work.add(workOf(*procedure.getBody(), rules), 1, rs::callsOf(procedure));
     } else if (auto own = dyn_cast<CiphertextOpInterface>(op)) {
       own.addWork(work, rules);
     }

@@ -91,7 +91,7 @@ private:
   mutable std::map<mlir::Operation *, KeyUse> uses;
 };
 
-/// The work of a block's ops, those in its loops and polynomials too.
+/// The work of a block's ops, those in its loops, procedures and polynomials too.
 rs::Work workOf(mlir::Block &block, const Rules &rules);
 
 } // namespace ringsmith::rlwe

@@ -20,7 +20,8 @@ class Rs_Attr<string name, string attrMnemonic, string attrSummary, list<Trait> 
 
 def Rs_OptionsAttr : Rs_Attr<"Options", "options", "What the user has asked for"> {
   let description = [{
-    The options of `Circuit.compile`. One that is absent is left to the compiler.
+    The options of `Circuit.compile`. One that is absent is left to the compiler. `bare_levels` is
+    for measurements alone: each result is bootstrapped, so as to have that many levels to spend.
   }];
   let parameters = (ins OptionalField<"SchemeKind">:$scheme, OptionalField<"Transform">:$transform,
                         OptionalField<"AxisOrder">:$layout, Field<"uint32_t", "128">:$security,
@@ -30,7 +31,8 @@ def Rs_OptionsAttr : Rs_Attr<"Options", "options", "What the user has asked for"
                         OptionalField<"uint32_t">:$log_p, OptionalField<"uint32_t">:$digits,
                         RealField<"1.25e8">:$bandwidth, Field<"int64_t", "100">:$evaluations,
                         OptionalField<"int64_t">:$rows, OptionalField<"int64_t">:$max_request_bytes,
-                        OptionalField<"int64_t">:$max_key_bytes, OptionalField<"int64_t">:$max_peak_bytes);
+                        OptionalField<"int64_t">:$max_key_bytes, OptionalField<"int64_t">:$max_peak_bytes,
+                        Field<"bool", "true">:$bootstrap, OptionalField<"uint32_t">:$bare_levels);
 }
 
 def Rs_LayoutAttr : Rs_Attr<"Layout", "layout", "Where the elements of a secret array lie",

@@ -12,15 +12,27 @@ struct ConvertRepeat : OpConversionPattern<RepeatOp> {
 
   LogicalResult matchAndRewrite(RepeatOp op, OpAdaptor adaptor,
                                 ConversionPatternRewriter &rewriter) const override {
-    auto loop =
-        RepeatOp::create(rewriter, op.getLoc(), adaptor.getFirsts().getTypes(), adaptor.getFirsts(),
-                         op.getCount(), convertBounds ? convertBounds(op) : op.getBoundsAttr());
+    auto loop = RepeatOp::create(
+        rewriter, op.getLoc(), adaptor.getFirsts().getTypes(), adaptor.getFirsts(), op.getCount(),
+        convertBounds ? convertBounds(op) : op.getBoundsAttr(), op.getLevelsAttr());
     rewriter.inlineRegionBefore(op.getRegion(), loop.getRegion(), loop.getRegion().end());
     rewriter.replaceOp(op, loop);
     return rewriter.convertRegionTypes(&loop.getRegion(), *getTypeConverter());
   }
 
   ArrayAttr (*convertBounds)(RepeatOp);
+};
+
+struct ConvertProcedure : OpConversionPattern<ProcedureOp> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(ProcedureOp op, OpAdaptor /*adaptor*/,
+                                ConversionPatternRewriter &rewriter) const override {
+    auto procedure = ProcedureOp::create(rewriter, op.getLoc(), op.getType(), op.getBoundAttr());
+    rewriter.inlineRegionBefore(op.getRegion(), procedure.getRegion(), procedure.getRegion().end());
+    rewriter.replaceOp(op, procedure);
+    return rewriter.convertRegionTypes(&procedure.getRegion(), *getTypeConverter());
+  }
 };
 
 struct ConvertYield : OpConversionPattern<YieldOp> {
@@ -38,8 +50,10 @@ struct ConvertYield : OpConversionPattern<YieldOp> {
 void addLoopConversion(const TypeConverter &types, RewritePatternSet &patterns,
                        ConversionTarget &target, ArrayAttr (*convertBounds)(RepeatOp)) {
   patterns.add<ConvertRepeat>(types, patterns.getContext(), convertBounds);
-  patterns.add<ConvertYield>(types, patterns.getContext());
-  target.addLegalOp<CircuitOp>();
+  patterns.add<ConvertProcedure, ConvertYield>(types, patterns.getContext());
+  target.addLegalOp<CircuitOp, CallOp>();
+  target.addDynamicallyLegalOp<ProcedureOp>(
+      [&](ProcedureOp op) { return types.isLegal(&op.getRegion()); });
   target.addDynamicallyLegalOp<RepeatOp, YieldOp>([&](Operation *op) { return types.isLegal(op); });
 }
 

@@ -7,7 +7,9 @@ def Rs_DepthOpInterface : OpInterface<"DepthOpInterface"> {
   let cppNamespace = "::ringsmith::rs";
   let description = "An op that may spend levels. One that lacks this interface spends none.";
   let methods = [
-    InterfaceMethod<"The levels between its deepest operand and its result.", "unsigned", "getDepth">
+    InterfaceMethod<"The levels between its deepest operand and its result.", "unsigned", "getDepth">,
+    InterfaceMethod<"Whether its result has all its levels again.", "bool", "refreshes", (ins), "",
+                    "return false;">
   ];
 }
 
@@ -17,5 +19,6 @@ def Rs_InputOpInterface : OpInterface<"InputOpInterface"> {
 }
 
 defvar SpendsLevels = DeclareOpInterfaceMethods<Rs_DepthOpInterface>;
+defvar Refreshes = DeclareOpInterfaceMethods<Rs_DepthOpInterface, ["refreshes"]>;
 
 #endif

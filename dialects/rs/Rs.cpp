@@ -1,5 +1,6 @@
 #include "dialects/rs/Rs.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -31,9 +32,10 @@ OptionsAttr CircuitOp::getOptions() {
   constexpr uint32_t security = 128;
   constexpr double bandwidth = 1.25e8;
   constexpr int64_t evaluations = 100;
-  return getAsked() ? *getAsked()
-                    : OptionsAttr::get(getContext(), {}, {}, {}, security, false, false, false, {},
-                                       {}, {}, {}, bandwidth, evaluations, {}, {}, {}, {});
+  return getAsked()
+             ? *getAsked()
+             : OptionsAttr::get(getContext(), {}, {}, {}, security, false, false, false, {}, {}, {},
+                                {}, bandwidth, evaluations, {}, {}, {}, {}, true, {});
 }
 
 LogicalResult CircuitOp::verify() {
@@ -66,9 +68,27 @@ LogicalResult RepeatOp::verifyRegions() {
   const bool needsBounds = circuit && circuit.getRing() && !circuit.getRingAttr().isExact();
   if (getBounds() ? getBounds()->size() != states.size() : needsBounds)
     return emitOpError("needs a bound for each state");
+  if (getLevels() && getLevels()->size() != states.size())
+    return emitOpError("needs a level for each state");
   if (getBounds() &&
       !llvm::all_of(*getBounds(), llvm::IsaPred<DenseFPElementsAttr, DenseF64ArrayAttr>))
     return emitOpError("needs arrays of f64 as its bounds");
+  return success();
+}
+
+LogicalResult ProcedureOp::verifyRegions() {
+  if (getBody()->empty() || !isa<YieldOp>(getBody()->back()) || yieldedBy(*this).size() != 1)
+    return emitOpError("must end by yielding one value");
+  return success();
+}
+
+ProcedureOp CallOp::getCallee() { return getProcedure().getDefiningOp<ProcedureOp>(); }
+
+LogicalResult CallOp::verify() {
+  ProcedureOp callee = getCallee();
+  if (!callee || getArguments().getTypes() != callee.getBody()->getArgumentTypes() ||
+      getResult().getType() != yieldedBy(callee).front().getType())
+    return emitOpError("needs a procedure of its own types");
   return success();
 }
 
@@ -103,6 +123,29 @@ std::pair<RepeatOp, unsigned> rs::stateOf(Value value) {
 }
 
 double rs::roundsAround(Operation *op) {
-  auto loop = op->getParentOfType<RepeatOp>();
-  return loop ? static_cast<double>(loop.getCount()) * roundsAround(loop) : 1;
+  if (auto loop = op->getParentOfType<RepeatOp>())
+    return static_cast<double>(loop.getCount()) * roundsAround(loop);
+  auto procedure = op->getParentOfType<ProcedureOp>();
+  return procedure ? callsOf(procedure) : 1;
+}
+
+double rs::callsOf(ProcedureOp procedure) {
+  double calls = 0;
+  for (Operation *user : procedure->getUsers())
+    calls += roundsAround(user);
+  return calls;
+}
+
+SmallVector<Value> rs::cloneRounds(OpBuilder &builder, RepeatOp loop, ValueRange state,
+                                   uint64_t count) {
+  SmallVector<Value> current(state);
+  for (uint64_t round = 0; round < count; ++round) {
+    IRMapping copies;
+    copies.map(loop.getStates(), current);
+    for (Operation &op : loop.getBody()->without_terminator())
+      builder.clone(op, copies);
+    current = llvm::map_to_vector(loop.getNexts(),
+                                  [&](Value next) { return copies.lookupOrDefault(next); });
+  }
+  return current;
 }

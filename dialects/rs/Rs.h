@@ -63,7 +63,12 @@ inline mlir::Operation *ownerOf(mlir::Value value) {
 /// The loop whose state or result `value` is, and its number there; or a null loop.
 std::pair<RepeatOp, unsigned> stateOf(mlir::Value value);
 
-/// How often `op` runs in one evaluation, by the loops around it.
+/// How often `op` runs in one evaluation, by the loops and the procedure around it.
 double roundsAround(mlir::Operation *op);
+double callsOf(ProcedureOp procedure);
+
+/// Writes out `count` rounds of `loop` from `state`, and returns the state after them.
+llvm::SmallVector<mlir::Value> cloneRounds(mlir::OpBuilder &builder, RepeatOp loop,
+                                           mlir::ValueRange state, uint64_t count);
 
 } // namespace ringsmith::rs

@@ -43,9 +43,11 @@ def Rs_RepeatOp : Rs_Op<"repeat", "A loop of a known number of rounds",
 
     In an approximate circuit, `bounds` has for each state a bound that holds in all rounds, in the
     form in which the ops of that stage have theirs. In the plan, the body is a procedure.
+
+    A loop that bootstraps has `levels`: for each state, the most that a round may take it to have.
   }];
   let arguments = (ins Variadic<AnyType>:$firsts, ConfinedAttr<I64Attr, [IntPositive]>:$count,
-                       OptionalAttr<ArrayAttr>:$bounds);
+                       OptionalAttr<ArrayAttr>:$bounds, OptionalAttr<DenseI32ArrayAttr>:$levels);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
@@ -58,6 +60,29 @@ def Rs_RepeatOp : Rs_Op<"repeat", "A loop of a known number of rounds",
     /// Sets the type of a state and of its result.
     void setStateType(unsigned number, ::mlir::Type type);
   }];
+}
+
+def Rs_ProcedureOp : Rs_Op<"procedure", "Steps that several places share",
+                           [RecursiveMemoryEffects, SingleBlock, HasParent<"CircuitOp">]> {
+  let description = [{
+    Its result only names it, for the ops that run it. Its steps are placed, analysed and planned once
+    for them all. Under CKKS that is done for arguments with no error, and with slots within `bound`.
+  }];
+  let arguments = (ins DefaultValuedAttr<F64Attr, "0.0">:$bound);
+  let results = (outs NoneType:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "attr-dict-with-keyword $region";
+  let hasRegionVerifier = 1;
+}
+
+def Rs_CallOp : Rs_Op<"call", "Runs a procedure", [Pure]> {
+  let arguments = (ins NoneType:$procedure, Variadic<AnyType>:$arguments);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $procedure `(` $arguments `)` attr-dict `:` functional-type($arguments, $result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = "ProcedureOp getCallee();";
 }
 
 def Rs_YieldOp : Rs_Op<"yield", "Ends a region", [Pure, Terminator]> {

@@ -1,5 +1,7 @@
 #include "dialects/rs/Setting.h"
 
+#include "runtime/math/Security.h"
+
 using namespace mlir;
 
 namespace ringsmith::rs {
@@ -47,9 +49,27 @@ KeyAttr attributeOf(MLIRContext *context, const SwitchingKey &key) {
                       key.gadget.digitEnds, key.from, key.to);
 }
 
+SwitchingKey keyNamed(uint32_t name, const Gadget &gadget) {
+  const auto sparseIf = [&](uint32_t own) {
+    return name == own ? SecretKind::Sparse : SecretKind::Main;
+  };
+  return {name == toSparseKey || name == fromSparseKey ? 1 : name, gadget, sparseIf(fromSparseKey),
+          sparseIf(toSparseKey)};
+}
+
+bool Setting::isSecureAt(uint32_t bitsOfSecurity) const {
+  return bits(all()) <= maxModulusBits(ring.degree, bitsOfSecurity) &&
+         llvm::all_of(keys, [&](const SwitchingKey &key) {
+           return key.to == SecretKind::Main ||
+                  bits(key.gadget.primes) + bits(key.gadget.special) <=
+                      maxSparseModulusBits(ring.degree, sparseWeight, bitsOfSecurity);
+         });
+}
+
 const Gadget *Setting::gadgetFor(unsigned level, ArrayRef<uint32_t> galois) const {
-  const auto isFor = [](const SwitchingKey &key, uint32_t element) {
-    return key.galois == element && key.from == SecretKind::Main && key.to == SecretKind::Main;
+  const auto isFor = [](const SwitchingKey &key, uint32_t name) {
+    const SwitchingKey named = keyNamed(name, {});
+    return key.galois == named.galois && key.from == named.from && key.to == named.to;
   };
   const Gadget *best = nullptr;
   for (const SwitchingKey &first : keys) {

@@ -6,6 +6,13 @@
 
 namespace ringsmith::rs {
 
+/// Ops name their keys by Galois elements. Those are odd, so even numbers are free to name the
+/// others: `relinearizationKey`, and these two of a bootstrap.
+inline constexpr uint32_t toSparseKey = 2, fromSparseKey = 4;
+
+/// The key that `name` stands for.
+SwitchingKey keyNamed(uint32_t name, const Gadget &gadget);
+
 /// Scheme, ring and plaintext space are set first, and the primes last.
 struct Setting : Parameters {
   Setting() = default;
@@ -25,6 +32,9 @@ struct Setting : Parameters {
   /// Of the gadgets that serve `level` and have a key for each of `galois`, the one with the fewest
   /// primes; or null.
   const Gadget *gadgetFor(unsigned level, llvm::ArrayRef<uint32_t> galois) const;
+
+  /// Whether the tables allow its primes, and those of its key under the sparse secret.
+  bool isSecureAt(uint32_t bitsOfSecurity) const;
 
   /// From level 0 up.
   std::vector<Level> levels;

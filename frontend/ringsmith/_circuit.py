@@ -213,6 +213,7 @@ class Circuit:
         max_request_bytes: float | None = None,
         max_key_bytes: float | None = None,
         max_peak_bytes: float | None = None,
+        bootstrap: bool = True,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
 
@@ -237,6 +238,7 @@ class Circuit:
             max_request_bytes=max_request_bytes,
             max_key_bytes=max_key_bytes,
             max_peak_bytes=max_peak_bytes,
+            bootstrap=bootstrap,
         )
         earlier = earlier_manifest(manifest, options["insecure"])
         constants: dict[str, bytes] = {}

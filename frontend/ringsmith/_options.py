@@ -30,6 +30,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "insecure": (False, True),
     "share_results": (False, True),
     "standard_ring": (False, True),
+    "bootstrap": (True, False),
 }
 
 

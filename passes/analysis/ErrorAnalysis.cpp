@@ -86,7 +86,7 @@ void ErrorAnalysis::visit(rs::RepeatOp loop) {
       visit(&op);
     return copyAll(loop.getNexts(), loop.getStates());
   };
-  (void)boundRounds(copyAll(loop.getFirsts(), loop.getStates()), loop.getCount(), round);
+  (void)boundRounds(loop, copyAll(loop.getFirsts(), loop.getStates()), round);
   for (auto [next, result] : llvm::zip(loop.getNexts(), loop.getResults()))
     errors[result] = copy(next, result);
 }
@@ -175,7 +175,7 @@ void ErrorAnalysis::retrace(rs::RepeatOp loop, rs::Errors &weights, Ledger &ledg
         sum += weight;
     return next;
   };
-  const StateBounds total = *boundRounds(last, loop.getCount(), [&](const StateBounds &sums, bool) {
+  const StateBounds total = *boundRounds(loop, last, [&](const StateBounds &sums, bool) {
     rs::Errors scratch;
     Ledger ignored;
     return FailureOr<StateBounds>(backThroughRound(sums, scratch, ignored));

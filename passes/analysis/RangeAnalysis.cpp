@@ -99,7 +99,7 @@ private:
       }
       return reshaped ? FailureOr<StateBounds>() : boundsOf(loop.getNexts());
     };
-    while (failed(boundRounds(boundsOf(loop.getFirsts()), loop.getCount(), round)))
+    while (failed(boundRounds(loop, boundsOf(loop.getFirsts()), round)))
       if (!std::exchange(reshaped, false))
         return failure();
     for (auto [state, next, result] :

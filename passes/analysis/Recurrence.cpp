@@ -3,12 +3,13 @@
 //
 // - If the bounds have nearly settled, a little more than s may be a U with F(U) <= U, which then
 //   holds for ever. For e <- e/2 + 1 at s = 1.992, U = 2.008 gives F(U) = 2.004.
-// - If they grow evenly, the last of n more rounds has U = s + n d. F is convex, so if it adds at
-//   most d at both s and U, it does so between them. That settles e <- e + 1 for any n.
+// - If they grow evenly, the last of n more rounds has U = s + n d. In a loop that spends no
+//   level F is convex, so if it adds at most d at both s and U, it does so between them. That
+//   settles e <- e + 1 for any n.
 
 #include "passes/analysis/Recurrence.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "passes/analysis/Depth.h"
 
 using namespace mlir;
 
@@ -48,7 +49,9 @@ StateBounds combine(StateBounds bounds, const StateBounds &other, Function funct
 
 } // namespace
 
-FailureOr<StateBounds> boundRounds(StateBounds bounds, int64_t count, Round round) {
+FailureOr<StateBounds> boundRounds(rs::RepeatOp loop, StateBounds bounds, Round round) {
+  const auto count = static_cast<int64_t>(loop.getCount());
+  const bool isConvex = !spendsLevels(loop);
   for (int64_t reached = 1;; ++reached) {
     const FailureOr<StateBounds> now = round(bounds, false);
     if (failed(now))
@@ -69,7 +72,8 @@ FailureOr<StateBounds> boundRounds(StateBounds bounds, int64_t count, Round roun
             succeeded(then) && isNear(guess, *then, 0))
           return guess;
       }
-
+    }
+    if (llvm::isPowerOf2_64(reached) && left > 2 && isConvex) {
       const rs::Amounts steps = largestSteps(bounds, next);
       StateBounds guess = combine(bounds, bounds, [&](auto a, auto, size_t state) {
         return a + steps[state] * (1 + rounding) * static_cast<long double>(left);

@@ -1,6 +1,7 @@
 #include "passes/driver/Attempts.h"
 
 #include "dialects/fhe/Fhe.h"
+#include "passes/bootstrap/Passes.h"
 #include "passes/layout/Passes.h"
 #include "passes/rlwe/Passes.h"
 
@@ -57,6 +58,7 @@ Attempt::Attempt(rs::CircuitOp original, const rs::Setting &setting, AxisOrder o
   for (const Value value : rs::valuesOf(*circuit)) {
     if (!rs::layoutOf(value.getType()))
       continue;
+    isComplex |= isa<fhe::ComplexType>(fhe::elementOf(value));
     const rs::Packing packing(value.getType());
     types.push_back(value.getType());
     ciphertexts += packing.ciphertexts();
@@ -78,7 +80,7 @@ bool Attempt::isComparableTo(int64_t fewest) const {
   return ciphertexts <= std::max(fewCiphertexts, worstRatio * fewest);
 }
 
-LogicalResult lowerAndPlace(const Attempt &attempt, bool sketch, const Manifest *earlier) {
+LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier) {
   rs::CircuitOp circuit = *attempt.circuit;
   if (attempt.ciphertexts > mostCiphertexts)
     return emitError(circuit.getLoc()) << "this circuit takes " << attempt.ciphertexts
@@ -93,20 +95,32 @@ LogicalResult lowerAndPlace(const Attempt &attempt, bool sketch, const Manifest 
       for (auto [number, level] : llvm::enumerate(earlier->levels))
         if (level == old->level)
           input.setPinnedLevel(number);
-  return runPasses(circuit, [](PassManager &passes) {
-    passes.addPass(createCSEPass());
+  return runPasses(circuit, [](PassManager &passes) { passes.addPass(createCSEPass()); });
+}
+
+LogicalResult place(rs::CircuitOp circuit, const std::optional<Refreshing> &refreshing) {
+  if (refreshing && failed(bootstrap::placeBootstraps(circuit, refreshing->levels)))
+    return emitError(circuit.getLoc(), "an op spends more levels than a bootstrap would leave it");
+  if (refreshing && refreshing->pinnedLevel)
+    circuit.walk([&](rlwe::BootstrapOp op) { op.setPinnedLevel(refreshing->pinnedLevel); });
+  return runPasses(circuit, [&](PassManager &passes) {
+    if (refreshing)
+      passes.addPass(
+          bootstrap::createBuildBootstraps({refreshing->isComplex, refreshing->modulus}));
     passes.addPass(rlwe::createPlaceRescales());
     passes.addPass(rlwe::createPlaceRelinearizations());
   });
 }
 
-OwnedCircuit complete(OwnedCircuit sketch, rs::CircuitOp original, const Manifest *earlier) {
+OwnedCircuit complete(OwnedCircuit sketch, rs::CircuitOp original,
+                      const std::optional<Refreshing> &refreshing, const Manifest *earlier) {
   if (rs::opsOf<rlwe::DiagonalsOp>(*sketch).empty())
     return sketch;
   const rs::Setting setting(*sketch);
   const rs::PackingAttr packing = sketch->getPackingAttr();
   Attempt whole(original, setting, packing.getOrder(), packing.getConverts());
-  if (!whole.circuit || failed(lowerAndPlace(whole, /*sketch=*/false, earlier)))
+  if (!whole.circuit || failed(lower(whole, /*sketch=*/false, earlier)) ||
+      failed(place(*whole.circuit, refreshing)))
     return nullptr;
   // Equal diagonals that the sketch took for different ones let ops merge, and levels move.
   const auto typesOf = [](rs::CircuitOp circuit) {

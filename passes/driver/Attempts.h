@@ -50,16 +50,29 @@ struct Attempt {
   std::vector<mlir::Type> types;
   /// Those of all values; those of the inputs and the outputs; and the least that could hold these.
   int64_t ciphertexts = 0, inputs = 0, outputs = 0, fullPorts = 0;
+  bool isComplex = false;
 };
 
-/// Takes an attempt's circuit to rlwe ops with levels and degrees. A `sketch` has no diagonals.
-/// Inputs enter at their levels in `earlier`, if that is given.
-mlir::LogicalResult lowerAndPlace(const Attempt &attempt, bool sketch,
-                                  const Manifest *earlier = nullptr);
+/// How a circuit gets its bootstraps.
+struct Refreshing {
+  /// To spend between two.
+  unsigned levels;
+  bool isComplex;
+  /// What a manifest has fixed: level 0's modulus over its scale, and the level of each result.
+  double modulus = 0;
+  std::optional<unsigned> pinnedLevel = {};
+};
+
+/// Takes an attempt's circuit to rlwe ops. A `sketch` has no diagonals. Inputs enter at their
+/// levels in `earlier`, if that is given.
+mlir::LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier = nullptr);
+
+/// Gives rlwe ops their bootstraps, levels and degrees.
+mlir::LogicalResult place(rs::CircuitOp circuit, const std::optional<Refreshing> &refreshing = {});
 
 /// Spells out the diagonals of a `sketch` that has won, by lowering its `original` once more.
 OwnedCircuit complete(OwnedCircuit sketch, rs::CircuitOp original,
-                      const Manifest *earlier = nullptr);
+                      const std::optional<Refreshing> &refreshing, const Manifest *earlier);
 
 const Input *findInput(const Manifest &manifest, llvm::StringRef name);
 bool hasShapeOf(const Port &port, llvm::ArrayRef<int64_t> shape);

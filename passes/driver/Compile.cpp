@@ -1,5 +1,6 @@
 #include "passes/driver/Compile.h"
 
+#include "passes/bootstrap/Passes.h"
 #include "passes/driver/Decide.h"
 #include "passes/driver/Report.h"
 #include "passes/emit/Passes.h"
@@ -69,6 +70,7 @@ FailureOr<Program> build(rs::CircuitOp traced, const Manifest *earlier,
   rs::CircuitOp ciphertexts = *decided->choice.circuit;
   OwnedCircuit polynomials = ciphertexts.clone();
   if (failed(runPasses(*polynomials, [](PassManager &passes) {
+        passes.addPass(bootstrap::createExpandFourier());
         passes.addPass(rlwe::createExpandPolynomials());
         passes.addPass(poly::createRlweToPoly());
         passes.addPass(createCSEPass());

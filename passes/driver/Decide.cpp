@@ -1,6 +1,9 @@
 // Some choices change the circuit itself, and so come before the search. Two are preferences, with
 // a fallback: loops stay loops, and moves are fused with matrices. Two are tried only where they
 // may pay, and then the price decides: reals travel in pairs, and bits are computed as integers.
+//
+// Bootstraps bring gigabytes of keys, so they are tried only where the circuit does not fit
+// without.
 
 #include "passes/driver/Decide.h"
 
@@ -40,7 +43,7 @@ OwnedCircuit after(std::unique_ptr<Pass> pass, rs::CircuitOp circuit) {
   return copy;
 }
 
-size_t opsIn(rs::CircuitOp circuit) { return circuit.getBody()->getOperations().size(); }
+size_t opsIn(rs::CircuitOp circuit) { return rs::opsOf<Operation *>(circuit).size(); }
 
 bool hasPairs(rs::CircuitOp circuit) {
   return llvm::any_of(circuit.getOps<fhe::InputOp>(),
@@ -71,6 +74,17 @@ OwnedCircuit pairedAs(const Manifest &earlier, rs::CircuitOp circuit) {
   return after(fhe::createPairReals({.choose = false}), *marked);
 }
 
+bool mayBootstrap(rs::CircuitOp circuit, const Manifest *earlier) {
+  return circuit.getOptions().getBootstrap() && !fhe::arithmeticOf(circuit).exact &&
+         (!earlier || earlier->parameters.sparseWeight != 0);
+}
+
+bool fitsWithoutBootstraps(const Choice &choice, rs::OptionsAttr options) {
+  constexpr uint32_t largestDegree = 1 << 16;
+  return choice.price().excess <= 1 &&
+         (options.getRingDegree() || choice.alternatives.front().degree <= largestDegree);
+}
+
 class Decider {
 public:
   Decider(const Manifest *earlier, const fhe::Sampler &sampler)
@@ -96,27 +110,56 @@ private:
     const OwnedCircuit fused = after(fhe::createFuseLinear(), *arrays);
     if (!fused)
       return failure();
-    FailureOr<Choice> choice = failure();
-    if (opsIn(*fused) != opsIn(*arrays))
-      choice = quietly(traced.getContext(), [&] { return choose(*fused); });
-    if (failed(choice))
-      choice = choose(*arrays);
+    FailureOr<Choice> choice = chooseDepth(*arrays, *fused);
     if (failed(choice))
       return failure();
     return Decided{std::move(arrays), std::move(*choice)};
   }
 
-  FailureOr<Choice> choose(rs::CircuitOp circuit) {
+  /// If both ways fail, the refusal is that without bootstraps, and has the other's as a note.
+  FailureOr<Choice> chooseDepth(rs::CircuitOp arrays, rs::CircuitOp fused) {
+    const rs::OptionsAttr options = arrays.getOptions();
+    if (options.getBareLevels() || !mayBootstrap(arrays, earlier))
+      return chooseFusion(arrays, fused, options.getBareLevels().has_value());
+    std::optional<HeldDiagnostics> held(arrays.getContext());
+    FailureOr<Choice> choice = chooseFusion(arrays, fused, /*bootstraps=*/false);
+    std::vector<Diagnostic> said = held->take();
+
+    if (failed(choice) || (!earlier && !fitsWithoutBootstraps(*choice, options))) {
+      FailureOr<Choice> other = chooseFusion(arrays, fused, /*bootstraps=*/true);
+      std::vector<Diagnostic> own = held->take();
+      if (succeeded(other) && (failed(choice) || choice->merge(std::move(*other))))
+        said = std::move(own);
+      if (failed(choice) && succeeded(other))
+        choice = std::move(other);
+      else if (failed(choice) && !said.empty() && !own.empty() &&
+               own.back().str() != said.back().str())
+        said.back().attachNote() << own.back().str();
+    }
+    held.reset();
+    emitAll(arrays.getContext(), std::move(said));
+    return choice;
+  }
+
+  FailureOr<Choice> chooseFusion(rs::CircuitOp arrays, rs::CircuitOp fused, bool bootstraps) {
+    FailureOr<Choice> choice = failure();
+    if (opsIn(fused) != opsIn(arrays))
+      choice = quietly(arrays.getContext(), [&] { return choose(fused, bootstraps); });
+    return succeeded(choice) ? std::move(choice) : choose(arrays, bootstraps);
+  }
+
+  FailureOr<Choice> choose(rs::CircuitOp circuit, bool bootstraps) {
     OwnedCircuit paired = earlier ? pairedAs(*earlier, circuit) : nullptr;
     FailureOr<Choice> choice = failure();
     if (!earlier)
-      choice = searchWithPairs(circuit, paired);
+      choice = bootstraps ? search(circuit, bootstraps) : searchWithPairs(circuit, paired);
     else if (paired)
-      choice = followManifest(*paired, *earlier);
+      choice = followManifest(*paired, bootstraps, *earlier);
     if (failed(choice))
       return failure();
 
-    choice->circuit = complete(std::move(choice->circuit), paired ? *paired : circuit, earlier);
+    choice->circuit = complete(std::move(choice->circuit), paired ? *paired : circuit,
+                               choice->alternatives.front().refreshing, earlier);
     if (!choice->circuit || failed(runPasses(*choice->circuit, [](PassManager &passes) {
           passes.addPass(rlwe::createDropIdleRescales());
           passes.addPass(rlwe::createCheckNoise());
@@ -130,13 +173,14 @@ private:
     FailureOr<Choice> choice = failure();
     paired = mayPayInPairs(circuit) ? after(fhe::createPairReals(), circuit) : nullptr;
     if (paired && hasPairs(*paired))
-      choice = quietly(circuit.getContext(), [&] { return search(*paired); });
+      choice = quietly(circuit.getContext(), [&] { return search(*paired, /*bootstraps=*/false); });
     if (failed(choice)) {
       paired = nullptr;
-      return search(circuit);
+      return search(circuit, /*bootstraps=*/false);
     }
     const HeldDiagnostics held(circuit.getContext());
-    if (FailureOr<Choice> other = search(circuit, choice->alternatives.data());
+    if (FailureOr<Choice> other =
+            search(circuit, /*bootstraps=*/false, choice->alternatives.data());
         succeeded(other) && choice->merge(std::move(*other)))
       paired = nullptr;
     return choice;

@@ -69,9 +69,10 @@ LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
 /// How far an attempt has come. If all fail, the furthest has the most telling error.
 enum class Progress : uint8_t { None, Placed, HasKeys, Done };
 
-Progress follow(const Attempt &attempt, rs::Setting setting, const Manifest &earlier) {
+Progress follow(const Attempt &attempt, rs::Setting setting, const Manifest &earlier,
+                const std::optional<Refreshing> &refreshing) {
   rs::CircuitOp circuit = *attempt.circuit;
-  if (failed(lowerAndPlace(attempt, /*sketch=*/true, &earlier)))
+  if (failed(place(circuit, refreshing)))
     return Progress::None;
   if (rlwe::topLevelOf(circuit) >= setting.levels.size()) {
     refusal(circuit) << "it is deeper than the manifest's " << setting.levels.size() - 1
@@ -109,7 +110,7 @@ FailureOr<Manifest> adoptManifest(rs::CircuitOp circuit, StringRef text) {
   }
 }
 
-FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier) {
+FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps, const Manifest &earlier) {
   if (failed(checkOptions(circuit, earlier.parameters)) || failed(pinLayouts(circuit, earlier)))
     return failure();
   rs::Setting setting;
@@ -134,10 +135,14 @@ FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier)
     if (choice.circuit && !attempt.isComparableTo(attempts.front().ciphertexts))
       break;
     const bool converts = attempt.circuit->getPackingAttr().getConverts();
-    const Progress progress = follow(attempt, setting, earlier);
+    const bool isLowered = succeeded(lower(attempt, /*sketch=*/true, &earlier));
+    const std::optional<Refreshing> refreshing =
+        isLowered && bootstraps ? refreshingUnder(attempt, setting) : std::nullopt;
+    const Progress progress =
+        isLowered ? follow(attempt, setting, earlier, refreshing) : Progress::None;
     std::vector<Diagnostic> own = held->take();
     if (progress == Progress::Done) {
-      const Alternative found(*attempt.circuit);
+      const Alternative found(*attempt.circuit, refreshing);
       choice.merge({std::move(attempt.circuit), {found}});
     } else if (progress > furthest && !converts) {
       furthest = progress;

@@ -1,6 +1,7 @@
 #include "passes/driver/Report.h"
 
 #include "passes/analysis/Depth.h"
+#include "passes/bootstrap/Passes.h"
 #include "passes/rlwe/Keys.h"
 #include "passes/schemes/NoiseAnalysis.h"
 #include "runtime/math/Security.h"
@@ -35,6 +36,12 @@ json::Array assumptionsOf(rs::CircuitOp circuit, const Scheme &scheme) {
                                         "this",
                                         m)
                               .str());
+  if (const uint32_t weight = scheme.setting.sparseWeight; weight != 0)
+    assumptions.push_back(
+        llvm::formatv("one small key of the bootstraps is safe under a secret of weight {0}, as "
+                      "the 2026 estimates for sparse secrets say; bootstrap=False avoids this",
+                      weight)
+            .str());
   if (circuit.getOptions().getShareResults() && !scheme.setting.plain.exact())
     assumptions.push_back(
         llvm::formatv("at most 1024 decrypted ciphertexts are shared, whose noise "
@@ -68,6 +75,8 @@ json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &
   const rs::Setting &setting = scheme.setting;
   double relinearizations = 0, rotations = 0, keyRows = 0, inputRows = 0, outputRows = 0;
   circuit.walk([&](rlwe::KeySwitchOpInterface op) {
+    if (isa<rlwe::SwitchSecretOp>(op))
+      return;
     (isa<rlwe::RelinearizeOp>(op) ? relinearizations : rotations) +=
         rlwe::timesOf(op) * (scheme.useOf(op).first.count + scheme.useOf(op).later.count);
   });
@@ -77,6 +86,7 @@ json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &
     inputRows += scheme.rowsOf(input.getType());
   for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
     outputRows += scheme.rowsOf(output.getValue().getType());
+  const int64_t bootstraps = std::llround(bootstrap::countOf(circuit));
   const auto bytesOf = [&](double rows) {
     return static_cast<int64_t>(rows) * setting.ring.length() * int64_t{sizeof(uint32_t)};
   };
@@ -94,7 +104,8 @@ json::Object figuresOf(rs::CircuitOp circuit, const Scheme &scheme, const Plan &
       {"digits", digitsOf(setting)},
       {"security", setting.security},
       {"security_assumptions", assumptionsOf(circuit, scheme)},
-      {"depth", rlwe::topLevelOf(circuit)},
+      {"depth", bootstraps > 0 ? Depths(circuit).total() : rlwe::topLevelOf(circuit)},
+      {"bootstraps", bootstraps},
       {"relinearizations", static_cast<int64_t>(relinearizations)},
       {"rotations", static_cast<int64_t>(rotations)},
       {"transforms", transformsOf(plan.schedule.steps)},
@@ -153,6 +164,7 @@ json::Array candidatesOf(ArrayRef<Alternative> alternatives, const Sizes &sizes,
         {"packing", std::string(nameOf(own.packing.getOrder())) +
                         std::string(own.packing.getConverts() ? ", converted" : "") +
                         (own.paired ? ", paired" : "")},
+        {"bootstraps", std::llround(share * own.bootstraps)},
         {"request_bytes", request},
         {"response_bytes", isChosen ? sizes.response : std::llround(share * price.responseBytes)},
         {"key_file_bytes", keys},
@@ -208,6 +220,19 @@ json::Array choicesOf(rs::CircuitOp circuit, ArrayRef<Alternative> alternatives,
           options.getLayout() ? asked : "the others are the same, or far larger"));
   add("transform", nameOf(setting.ring.transform),
       options.getTransform() ? asked : "the faster in the cost table");
+  if (const auto bootstraps = rs::opsOf<rlwe::BootstrapOp>(circuit); !bootstraps.empty()) {
+    rlwe::BootstrapOp op = bootstraps.front();
+    const unsigned level = op.getType().getLevel();
+    const double bound = op.getPass(0).getBound().convertToDouble();
+    add("bootstrap",
+        llvm::formatv("{0}, ratio {1}; restores {2} bits",
+                      op.getPasses().size() == 1 ? "one pass" : "two passes",
+                      std::llround(op.getPeriod().convertToDouble() / bound),
+                      wholeBits(setting, setting.levels[level].primes)),
+        llvm::formatv("the fastest within the tolerance for values up to {0:e1}, with {1} levels "
+                      "between two",
+                      bound, level - op.getInput().getType().getLevel()));
+  }
   if (const ArrayAttr fits = circuit.getFitsAttr())
     for (const rs::FitAttr fit : fits.getAsRange<rs::FitAttr>())
       add("fit of " + fit.getFunction().getValue(),
@@ -221,14 +246,14 @@ json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
   struct Line {
     unsigned depth = 0;
     int64_t modulusBits = INT64_MAX;
-    double errorBits = -1e4, seconds = 0;
+    double errorBits = -1e4, seconds = 0, bootstraps = 0;
   };
   const NoiseAnalysis analysis(scheme, circuit);
   const Depths depths(circuit);
   llvm::MapVector<std::pair<StringAttr, unsigned>, Line> lines;
   circuit.walk([&](rlwe::CiphertextOpInterface op) {
     const FileLineColRange source = sourceOf(op.getLoc());
-    if (!source || isa<rlwe::PolynomialOp>(op->getParentOp()))
+    if (!source || isa<rlwe::PolynomialOp, rs::ProcedureOp>(op->getParentOp()))
       return;
     const Value value = op->getResult(0);
     const rlwe::CiphertextType type = rlwe::typeOf(value);
@@ -236,6 +261,11 @@ json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
     op.addWork(work, scheme);
 
     Line &line = lines[{source.getFilename(), source.getStartLine()}];
+    if (auto bootstrap = dyn_cast<rlwe::BootstrapOp>(*op)) {
+      line.bootstraps += rlwe::timesOf(op) * static_cast<double>(type.getBatch());
+      for (const unsigned pass : llvm::seq<unsigned>(bootstrap.getPasses().size()))
+        work.add(rlwe::workOf(*bootstrap.getPass(pass).getBody(), scheme));
+    }
     line.depth = std::max(line.depth, depths[value]);
     line.modulusBits = std::min(line.modulusBits, wholeBits(scheme.setting, scheme.primesOf(type)));
     line.errorBits = std::max(line.errorBits, scheme.errorBits(analysis.worst(value), type));
@@ -247,6 +277,7 @@ json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
     result.push_back(json::Object{{"file", place.first.str()},
                                   {"line", place.second},
                                   {"depth", line.depth},
+                                  {"bootstraps", std::llround(line.bootstraps)},
                                   {"modulus_bits", line.modulusBits},
                                   {"error_bits", line.errorBits},
                                   {"seconds", line.seconds}});

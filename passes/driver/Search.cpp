@@ -9,6 +9,7 @@
 #include "passes/driver/Search.h"
 
 #include "passes/analysis/Depth.h"
+#include "passes/bootstrap/Passes.h"
 #include "passes/driver/Candidates.h"
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/Scheme.h"
@@ -20,6 +21,9 @@ namespace ringsmith {
 namespace {
 
 constexpr uint32_t smallestDegree = 1 << 10, largestDegree = 1 << 17;
+/// Smaller rings have no room for a bootstrap, and for larger ones no sparse secret has been
+/// assessed. The last gives the refusal.
+constexpr std::array<uint32_t, 2> bootstrappingDegrees{1 << 15, 1 << 16};
 /// No scheme spends fewer bits on a level.
 constexpr double leastBitsPerLevel = 12;
 /// A larger ring has more noise, but may need fewer masks: so it needs at least this share of the
@@ -33,10 +37,17 @@ constexpr int64_t leastGainByConverting = 3;
 
 class Searcher {
 public:
-  Searcher(rs::CircuitOp circuit, const Alternative *rival)
-      : circuit(circuit), rival(rival), options(circuit.getOptions()), held(circuit.getContext()) {}
+  Searcher(rs::CircuitOp circuit, bool bootstraps, const Alternative *rival)
+      : circuit(circuit), bootstraps(bootstraps), rival(rival), options(circuit.getOptions()),
+        held(circuit.getContext()) {}
 
   void searchRings(bool secure) {
+    if (bootstraps) {
+      for (const uint32_t degree : bootstrappingDegrees)
+        if (!options.getRingDegree() || degree == bootstrappingDegrees[0])
+          searchRing(options.getRingDegree().value_or(degree), secure);
+      return;
+    }
     const uint32_t last = options.getRingDegree().value_or(largestDegree);
     double leastBits = leastBitsPerLevel * Depths(circuit).total();
     for (uint32_t degree = options.getRingDegree().value_or(smallestDegree); degree <= last;
@@ -133,7 +144,7 @@ private:
     for (Attempt &attempt : attempts)
       if ((!fewestLowered || attempt.isComparableTo(*fewestLowered)) && !isDominated(attempt) &&
           !isHopeless(attempt, leastSeconds(attempt, leastBitsOfLevel())))
-        lower(attempt, secure);
+        bootstraps ? tryWithBootstraps(attempt, secure) : tryWithout(attempt, secure);
   }
 
   /// The coefficients of all of an attempt's ciphertexts, and of those that travel; for each row.
@@ -170,8 +181,18 @@ private:
                                      std::max(1.0, static_cast<double>(attempt.inputs)));
   }
 
-  void lower(Attempt &attempt, bool secure) {
-    if (failed(lowerAndPlace(attempt, /*sketch=*/true)))
+  void tryWithBootstraps(const Attempt &attempt, bool secure) {
+    if (failed(lower(attempt, /*sketch=*/true)))
+      return refuse(std::nullopt);
+    fewestLowered = std::min(fewestLowered.value_or(INT64_MAX), attempt.ciphertexts);
+    FailureOr<Choice> found = searchBootstraps(attempt, secure);
+    if (failed(found))
+      return refuse(static_cast<double>(attempt.ciphertexts));
+    choice.merge(std::move(*found));
+  }
+
+  void tryWithout(Attempt &attempt, bool secure) {
+    if (failed(lower(attempt, /*sketch=*/true)) || failed(place(*attempt.circuit)))
       return refuse(std::nullopt);
     fewestLowered = std::min(fewestLowered.value_or(INT64_MAX), attempt.ciphertexts);
     if (best() && isHopeless(attempt, likelySeconds(attempt)))
@@ -200,6 +221,7 @@ private:
   }
 
   rs::CircuitOp circuit;
+  bool bootstraps;
   const Alternative *rival;
   rs::OptionsAttr options;
   HeldDiagnostics held;
@@ -212,7 +234,9 @@ private:
 
 } // namespace
 
-Alternative::Alternative(rs::CircuitOp circuit) : packing(circuit.getPackingAttr()) {
+Alternative::Alternative(rs::CircuitOp circuit, std::optional<Refreshing> refreshing)
+    : packing(circuit.getPackingAttr()), refreshing(refreshing),
+      bootstraps(bootstrap::countOf(circuit)) {
   const std::unique_ptr<Scheme> rules = makeScheme(circuit);
   scheme = rules->setting.scheme;
   degree = rules->setting.ring.degree;
@@ -248,7 +272,7 @@ bool Choice::merge(Choice other) {
   return wins;
 }
 
-FailureOr<Choice> search(rs::CircuitOp circuit, const Alternative *rival) {
+FailureOr<Choice> search(rs::CircuitOp circuit, bool bootstraps, const Alternative *rival) {
   const rs::OptionsAttr options = circuit.getOptions();
   rs::Setting asked;
   asked.scheme = options.getScheme().value_or(SchemeKind::Ckks);
@@ -260,7 +284,7 @@ FailureOr<Choice> search(rs::CircuitOp circuit, const Alternative *rival) {
   Choice choice;
   std::vector<Diagnostic> refusal;
   {
-    Searcher searcher(circuit, rival);
+    Searcher searcher(circuit, bootstraps, rival);
     searcher.searchRings(/*secure=*/true);
     if (!searcher.choice.circuit && options.getInsecure())
       searcher.searchRings(/*secure=*/false);

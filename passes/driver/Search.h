@@ -11,12 +11,14 @@ namespace ringsmith {
 /// One way to run the circuit that was found to work.
 struct Alternative {
   /// Of a circuit in rlwe ops, with its chain.
-  explicit Alternative(rs::CircuitOp circuit);
+  explicit Alternative(rs::CircuitOp circuit, std::optional<Refreshing> refreshing = {});
 
   SchemeKind scheme;
   uint32_t degree, cyclotomic;
   rs::PackingAttr packing;
   bool paired = false;
+  std::optional<Refreshing> refreshing;
+  double bootstraps = 0;
   /// Of the inputs' modulus.
   double bitsPerLevel = 0;
   rlwe::Price price;
@@ -34,14 +36,23 @@ struct Choice {
 };
 
 /// `circuit` is in normal form, and the chosen one is a sketch. Fails with a diagnostic. It may
-/// pass over all that cannot beat a `rival`, and then fail too.
-mlir::FailureOr<Choice> search(rs::CircuitOp circuit, const Alternative *rival = nullptr);
+/// pass over all that cannot beat a `rival`, and then fail too. It tries only programs that have
+/// `bootstraps`, or only those that have none.
+mlir::FailureOr<Choice> search(rs::CircuitOp circuit, bool bootstraps,
+                               const Alternative *rival = nullptr);
+
+/// The cheapest way to bootstrap an attempt that has been lowered. Fails with a diagnostic.
+mlir::FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure);
+
+/// How such an attempt must bootstrap under the chain of `setting`, if it can.
+std::optional<Refreshing> refreshingUnder(const Attempt &attempt, const rs::Setting &setting);
 
 /// Reads an earlier manifest, and notes on a traced circuit what the early passes need of it.
 mlir::FailureOr<Manifest> adoptManifest(rs::CircuitOp circuit, llvm::StringRef text);
 
 /// Like `search`, but so that `circuit` takes the keys and ciphertexts of `earlier`.
-mlir::FailureOr<Choice> followManifest(rs::CircuitOp circuit, const Manifest &earlier);
+mlir::FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps,
+                                       const Manifest &earlier);
 
 /// Has `plan` take the rows that the clients of `earlier` send. Fails if it `reads` others.
 mlir::LogicalResult followSentRows(rs::CircuitOp circuit, Plan &plan, const llvm::BitVector &reads,

@@ -69,12 +69,12 @@ rs::OptionsAttr tightened(rs::OptionsAttr options, const Sizes &sizes, double sh
     return limit.isPassed() ? std::llround(static_cast<double>(*limit.bytes) * share) + 1
                             : limit.bytes;
   });
-  return rs::OptionsAttr::get(options.getContext(), options.getScheme(), options.getTransform(),
-                              options.getLayout(), options.getSecurity(), options.getInsecure(),
-                              options.getShareResults(), options.getStandardRing(),
-                              options.getRingDegree(), options.getLogQ(), options.getLogP(),
-                              options.getDigits(), options.getBandwidth(), options.getEvaluations(),
-                              options.getRows(), limits[0], limits[1], limits[2]);
+  return rs::OptionsAttr::get(
+      options.getContext(), options.getScheme(), options.getTransform(), options.getLayout(),
+      options.getSecurity(), options.getInsecure(), options.getShareResults(),
+      options.getStandardRing(), options.getRingDegree(), options.getLogQ(), options.getLogP(),
+      options.getDigits(), options.getBandwidth(), options.getEvaluations(), options.getRows(),
+      limits[0], limits[1], limits[2], options.getBootstrap(), options.getBareLevels());
 }
 
 LogicalResult refuseLimits(rs::CircuitOp circuit, const Sizes &least) {

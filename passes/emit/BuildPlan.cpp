@@ -1,8 +1,8 @@
 // Writes the plan.
 //
-// Loops cut the circuit into straight runs, and each run is a graph of rows of its own. Runs hand
-// values on in fixed rows, and share the rest of the arena. A loop's body becomes a procedure,
-// which ends by copying the next state over the state:
+// Loops and calls cut the circuit into straight runs, and each run is a graph of rows of its own.
+// Runs hand values on in fixed rows, and share the rest of the arena. A loop's body becomes a
+// procedure, which ends by copying the next state over the state:
 //
 //   body, copy, Return,  before the loop, Call(0, count), after the loop
 
@@ -59,18 +59,23 @@ public:
     std::vector<Operation *> run;
     std::vector<Store> stores;
     for (Operation &op : block) {
-      if (isa<poly::DomainOpInterface>(op) &&
+      for (OpOperand &use : op.getOpOperands())
+        if (fixed.uses.contains(&use))
+          stores.push_back({use.get(), fixed.uses.at(&use)});
+      if (isa<rs::RepeatOp, rs::CallOp>(op))
+        addRun(std::exchange(run, {}), std::exchange(stores, {}), steps);
+      if (auto loop = dyn_cast<rs::RepeatOp>(op))
+        steps.push_back(callOf(loop));
+      else if (auto call = dyn_cast<rs::CallOp>(op))
+        steps.push_back({Kernel::Call, procedures.at(call.getProcedure()), 1});
+      else if (auto procedure = dyn_cast<rs::ProcedureOp>(op))
+        addProcedure(procedure);
+
+      if (isa<poly::DomainOpInterface, rs::CallOp>(op) &&
           !isa<poly::InputOp, poly::OutputOp, poly::EncodeOp, poly::KeysOp>(op)) {
         run.push_back(&op);
         if (fixed.values.contains(op.getResult(0)))
           stores.push_back({op.getResult(0), fixed.values.at(op.getResult(0))});
-      }
-      for (OpOperand &use : op.getOpOperands())
-        if (fixed.uses.contains(&use))
-          stores.push_back({use.get(), fixed.uses.at(&use)});
-      if (auto loop = dyn_cast<rs::RepeatOp>(op)) {
-        addRun(std::exchange(run, {}), std::exchange(stores, {}), steps);
-        steps.push_back(callOf(loop));
       }
     }
     addRun(run, stores, steps);
@@ -99,10 +104,21 @@ private:
     std::swap(steps, plan.schedule.steps);
   }
 
-  Step callOf(rs::RepeatOp loop) {
-    const std::vector<Step> body = stepsOf(*loop.getBody());
+  /// Gives the plan the steps of `body`, and returns where they start.
+  Offset addBody(Block &body) {
+    const std::vector<Step> steps = stepsOf(body);
     const auto first = static_cast<Offset>(plan.schedule.steps.size());
-    llvm::append_range(plan.schedule.steps, body);
+    llvm::append_range(plan.schedule.steps, steps);
+    return first;
+  }
+
+  void addProcedure(rs::ProcedureOp procedure) {
+    procedures[procedure] = addBody(*procedure.getBody());
+    plan.schedule.steps.push_back({Kernel::Return, 0, 0});
+  }
+
+  Step callOf(rs::RepeatOp loop) {
+    const Offset first = addBody(*loop.getBody());
 
     std::vector<DotJob> copies;
     for (auto [state, next] : llvm::zip(loop.getStates(), loop.getBody()->back().getOpOperands())) {
@@ -121,6 +137,7 @@ private:
   const EmitSourceOptions &options;
   Plan &plan;
   llvm::BitVector &reads;
+  DenseMap<Value, Offset> procedures;
 };
 
 struct EmitSource : impl::EmitSourceBase<EmitSource> {

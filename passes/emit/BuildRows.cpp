@@ -16,42 +16,6 @@ using namespace mlir;
 
 namespace ringsmith::emit {
 
-FixedRows::FixedRows(rs::CircuitOp circuit) {
-  const auto reserve = [&](Value value) {
-    return std::exchange(count, count + static_cast<Row>(poly::typeOf(value).getRows()));
-  };
-  const rs::Setting setting(circuit);
-  for (const SwitchingKey &key : setting.keys)
-    keys[rs::attributeOf(circuit.getContext(), key)] = std::exchange(
-        count, count + key.gadget.digitEnds.size() * setting.parts() * key.positions().size());
-
-  // Loops cut a block into runs. Each op is numbered by its run, and a loop ends the one before it.
-  DenseMap<Operation *, int> runs;
-  int run = 0;
-  circuit.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    runs[op] = run;
-    run += isa<rs::RepeatOp, rs::YieldOp>(op) ? 1 : 0;
-  });
-  circuit.walk([&](Operation *op) {
-    if (auto loop = dyn_cast<rs::RepeatOp>(op)) {
-      for (auto [first, state, next, result] :
-           llvm::zip(op->getOpOperands(), loop.getStates(), loop.getBody()->back().getOpOperands(),
-                     op->getResults())) {
-        const Row rows = reserve(state);
-        uses[&first] = values[state] = rows;
-        values[result] = rows;
-        uses[&next] = reserve(state);
-      }
-    } else if (isa<poly::OutputOp>(op)) {
-      uses[&op->getOpOperand(0)] = reserve(op->getOperand(0));
-    } else if (isa<poly::DomainOpInterface>(op) && !isa<poly::KeysOp>(op)) {
-      const auto isLater = [&](Operation *user) { return runs.at(user) != runs.at(op); };
-      if (isa<poly::InputOp, poly::EncodeOp>(op) || llvm::any_of(op->getUsers(), isLater))
-        values[op->getResult(0)] = reserve(op->getResult(0));
-    }
-  });
-}
-
 namespace {
 
 constexpr Term zero{.a = none, .scale = 0};
@@ -85,6 +49,7 @@ public:
           .Case<poly::CombineOp, poly::DotOp, poly::AutomorphOp, poly::LimbsOp, poly::RaiseOp,
                 poly::DivideOp, poly::ConvertOp, poly::ModUpOp, poly::ReduceOp>(
               [&](auto typed) { expand(typed, result); })
+          .Case([&](rs::CallOp call) { findRows(fixed.resultOf(call), result); })
           .Case([&](poly::ForwardOp) { transform(Kernel::Forward, op->getOperand(0), result); })
           .Case([&](poly::InverseOp) { transform(Kernel::Inverse, op->getOperand(0), result); });
       tables[op->getResult(0)] = std::make_unique<Table>(std::move(result));
@@ -110,14 +75,16 @@ private:
     if (table)
       return *table;
     table = std::make_unique<Table>(poly::typeOf(value));
-    if (auto keys = value.getDefiningOp<poly::KeysOp>()) {
+    if (auto keys = value.getDefiningOp<poly::KeysOp>())
       findKeys(keys, *table);
-    } else {
-      Row row = fixed.values.at(value);
-      for (Term &term : table->terms)
-        term = {row++};
-    }
+    else
+      findRows(fixed.values.at(value), *table);
     return *table;
+  }
+
+  static void findRows(Row first, Table &table) {
+    for (Term &term : table.terms)
+      term = {first++};
   }
 
   /// A key is stored as [digit][part][its primes, and then the special ones].

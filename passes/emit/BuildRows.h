@@ -2,24 +2,9 @@
 
 #pragma once
 
-#include "dialects/poly/Poly.h"
-#include "dialects/rs/Setting.h"
-#include "passes/emit/RowGraph.h"
+#include "passes/emit/FixedRows.h"
 
 namespace ringsmith::emit {
-
-/// The values that keep their places in the arena, each as [polynomial][prime].
-struct FixedRows {
-  explicit FixedRows(rs::CircuitOp circuit);
-
-  /// Inputs and plaintexts; the states of loops, which are their results too; and whatever is
-  /// computed before a loop and read in it or after it.
-  llvm::DenseMap<mlir::Value, Row> values;
-  /// Where each output, and each first or next state of a loop, must go.
-  llvm::DenseMap<mlir::OpOperand *, Row> uses;
-  llvm::MapVector<mlir::Attribute, Row> keys;
-  Row count = 0;
-};
 
 /// A value that a run must leave in fixed rows.
 struct Store {

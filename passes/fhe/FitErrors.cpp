@@ -6,7 +6,7 @@ namespace ringsmith::fhe {
 
 FitErrors::FitErrors(rs::CircuitOp circuit, const Ranges &ranges, Fitter &fitter)
     : ranges(ranges), fitter(fitter) {
-  for (const ApproximateOp op : circuit.getOps<ApproximateOp>())
+  for (const ApproximateOp op : rs::opsOf<ApproximateOp>(circuit))
     if (needsFit(op))
       accounts.insert({op, pinnedAccount + 1 + accounts.size()});
 }

@@ -28,7 +28,7 @@ constexpr int maxAttempts = 8;
 constexpr double wholeTolerance = 0.25;
 
 void warnOfTaylorRanges(rs::CircuitOp circuit, const Ranges &ranges) {
-  for (PolyvalOp polyval : circuit.getOps<PolyvalOp>()) {
+  for (PolyvalOp polyval : rs::opsOf<PolyvalOp>(circuit)) {
     const std::optional<ArrayRef<double>> useful = polyval.getUseful();
     const Range x = hull(ranges.at(polyval.getInput())).asReal();
     if (useful && (x.low < useful->front() || x.high > useful->back()))
@@ -179,7 +179,7 @@ private:
             zipTables(tolerance, ranges.at(output.getValue()),
                       [](double own, const Range &x) { return own / 2 - x.error; }));
     // However little a later function matters, the fits must keep it well off its pole.
-    for (ApproximateOp op : circuit.getOps<ApproximateOp>())
+    for (ApproximateOp op : rs::opsOf<ApproximateOp>(circuit))
       if (op.getFunction() == "reciprocal" || op.getFunction() == "log")
         allow(op.getInput(), ranges.at(op.getInput()).map([](const Range &x) {
           return static_cast<double>(x.asReal().leastMagnitude() / 4);

@@ -17,7 +17,8 @@ def ChooseArithmetic : Pass<"fhe-choose-arithmetic", "::ringsmith::rs::CircuitOp
 def UnrollLoops : Pass<"fhe-unroll-loops", "::ringsmith::rs::CircuitOp"> {
   let summary = "Writes out the rounds of the loops that cannot stay loops";
   let description = [{
-    A loop's state keeps its level, so a loop stays only if its body is linear and spends none.
+    A loop's state keeps its level, so a loop stays only if its body is linear and spends none, or if
+    it is so deep that it must bootstrap.
   }];
   let options = [Option<"all", "all", "bool", "false", "Unroll every loop">];
 }

@@ -1,13 +1,13 @@
 // Unrolls the loops that cannot stay loops.
 //
 // What a loop computes from values that never change has been moved out of it, and may spend levels
-// as it likes. The rest must be linear, since the analyses of loops rest on that.
+// as it likes. The rest must spend none, or so many that bootstraps are certain. Between
+// the two, the rounds are better simplified together, and may then fit one chain.
 
 #include "passes/analysis/Depth.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
-
-#include "mlir/IR/IRMapping.h"
+#include "runtime/math/Security.h"
 
 using namespace mlir;
 
@@ -18,25 +18,57 @@ namespace ringsmith::fhe {
 
 namespace {
 
+bool isFree(Operation &op) {
+  return isa<rs::YieldOp, ConjOp>(op) ||
+         ((isa<rs::RepeatOp>(op) || isLinear(&op)) && !spendsLevels(&op));
+}
+
+bool isNonlinear(Operation *op) {
+  return isa<ApproximateOp, PolyvalOp, ProdOp>(op) ||
+         (isa<MulOp, ContractOp>(op) && llvm::all_of(op->getOperands(), isSecret));
+}
+
+/// Whether its products alone are too deep for any chain, so that it will bootstrap.
+bool mustBootstrap(rs::RepeatOp loop) {
+  // No level is smaller than the noise of rounding at N = 2^16.
+  constexpr unsigned leastBitsOfLevel = 20;
+  const rs::OptionsAttr options = rs::circuitOf(loop).getOptions();
+  if (!options.getBootstrap() || options.getShareResults() || arithmeticOf(loop.getResult(0)).exact)
+    return false;
+  const unsigned most =
+      options.getLogQ().value_or(maxModulusBits(1 << 16, options.getSecurity())) / leastBitsOfLevel;
+
+  DenseMap<Value, uint64_t> depths;
+  for (uint64_t round = 0; round < loop.getCount(); ++round) {
+    for (Operation &op : loop.getBody()->without_terminator()) {
+      uint64_t depth = 0;
+      for (const Value read : rs::readsOf(&op))
+        depth = std::max(depth, depths.lookup(read));
+      // An inner loop that spends levels has stayed, and so is too deep itself.
+      if (isa<rs::RepeatOp>(op) ? spendsLevels(&op) : isNonlinear(&op) && ++depth > most)
+        return true;
+      for (const Value result : op.getResults())
+        depths[result] = depth;
+    }
+    const auto nexts =
+        llvm::map_to_vector(loop.getNexts(), [&](Value next) { return depths.lookup(next); });
+    bool deepens = false;
+    for (auto [state, next] : llvm::zip(loop.getStates(), nexts))
+      deepens |= std::exchange(depths[state], next) < next;
+    if (!deepens)
+      break;
+  }
+  return false;
+}
+
 bool canStay(rs::RepeatOp loop) {
-  const auto isFree = [](Operation &op) {
-    return isa<rs::RepeatOp, rs::YieldOp, ConjOp>(op) || (isLinear(&op) && depthOf(&op) == 0);
-  };
-  return llvm::all_of(loop.getResults(), isSecret) && llvm::all_of(*loop.getBody(), isFree);
+  return llvm::all_of(loop.getResults(), isSecret) &&
+         (llvm::all_of(*loop.getBody(), isFree) || mustBootstrap(loop));
 }
 
 void unroll(rs::RepeatOp loop) {
   OpBuilder builder(loop);
-  SmallVector<Value> state(loop.getFirsts());
-  for (uint64_t round = 0; round < loop.getCount(); ++round) {
-    IRMapping copies;
-    copies.map(loop.getStates(), state);
-    for (Operation &op : loop.getBody()->without_terminator())
-      builder.clone(op, copies);
-    state = llvm::map_to_vector(loop.getNexts(),
-                                [&](Value next) { return copies.lookupOrDefault(next); });
-  }
-  loop->replaceAllUsesWith(state);
+  loop->replaceAllUsesWith(rs::cloneRounds(builder, loop, loop.getFirsts(), loop.getCount()));
   loop.erase();
 }
 

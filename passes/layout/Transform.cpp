@@ -39,9 +39,9 @@ Value buildWhole(SlotBuilder &builder, int64_t batch, ArrayRef<TransformPart> pa
     plains.push_back(part.plain);
     overlaps.push_back(builder.shared.ring.isExact() ? 1 : std::min(part.overlap, 1.0));
   }
-  return rlwe::LinearTransformOp::create(builder, builder.ciphertexts(batch), inputs, plains, rows,
-                                         giants, sources, columns, babies, diagonals,
-                                         rs::getWeightsAttr(builder, weights), overlaps, nullptr);
+  return rlwe::LinearTransformOp::create(
+      builder, builder.ciphertexts(batch), inputs, plains, rows, giants, sources, columns, babies,
+      diagonals, rs::getWeightsAttr(builder, weights), overlaps, nullptr, nullptr);
 }
 
 /// The batch that holds some steps. If none moves, the ciphertexts keep their own numbers.

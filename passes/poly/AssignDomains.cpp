@@ -23,7 +23,8 @@ struct AssignDomains : impl::AssignDomainsBase<AssignDomains> {
     std::vector<Value> values = rs::valuesOf(circuit);
     llvm::erase_if(values, std::not_fn(isRns));
 
-    // The source's side is that of the coefficients. The states of loops are transformed.
+    // The source's side is that of the coefficients. What enters or leaves a loop or a procedure is
+    // transformed.
     MinCut cut;
     DenseMap<Operation *, MinCut::Node> nodes{{nullptr, MinCut::sink}};
     circuit.walk([&](Operation *op) {

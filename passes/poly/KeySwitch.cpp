@@ -46,7 +46,7 @@ KeySwitcher::KeySwitcher(PolyBuilder &builder, const Scheme &scheme, rlwe::KeySw
 
 Value KeySwitcher::keys(ArrayRef<uint32_t> galois) {
   const auto attributes = llvm::map_to_vector(galois, [&](uint32_t element) -> Attribute {
-    return rs::attributeOf(builder.getContext(), {element, gadget});
+    return rs::attributeOf(builder.getContext(), rs::keyNamed(element, gadget));
   });
   return KeysOp::create(builder,
                         builder.rns(std::ssize(galois) * std::ssize(digitEnds) * parts, extended),

@@ -86,12 +86,38 @@ public:
                        encode(op.getRhs(), primes, scheme.ratio(from, result)), products);
   }
 
-  Value lower(rlwe::RelinearizeOp op, ValueRange operands) {
-    std::vector<Switch> switches;
-    for (const int64_t i : llvm::seq(result.getBatch()))
-      switches.push_back({i, i, 1, relinearizationKey});
-    KeySwitcher switcher(builder, scheme, op);
-    return switcher.divideByP(switcher.extendedSums(operands[0], 2, result.getBatch(), switches));
+  Value lower(rlwe::TimesIOp /*op*/, ValueRange operands) {
+    auto array = RankedTensorType::get({}, builder.getType<fhe::ComplexType>());
+    const Value unit = fhe::ConstantOp::create(
+        builder, array,
+        DenseElementsAttr::get(array.clone(ComplexType::get(builder.getF64Type())),
+                               std::complex<double>(0, 1)),
+        nullptr, nullptr);
+    const Value monomial = EncodeOp::create(
+        builder, builder.rns(1, primes), unit,
+        array.cloneWithEncoding(rs::LayoutAttr::get(builder.getContext(), Layout())), APFloat(1.0),
+        1, false);
+    rs::Products products;
+    for (const int64_t i : llvm::seq(type.getBatch()))
+      products.add(i, i, 0);
+    return builder.dot(type.getBatch(), operands[0], monomial, products);
+  }
+
+  Value lower(rlwe::RelinearizeOp op, ValueRange operands) { return switchEach(op, operands[0]); }
+  Value lower(rlwe::SwitchSecretOp op, ValueRange operands) { return switchEach(op, operands[0]); }
+
+  /// That is the ModUp of one digit.
+  Value lower(rlwe::ModRaiseOp /*op*/, ValueRange operands) {
+    return builder.modUp(operands[0], static_cast<int32_t>(typeOf(operands[0]).getPrimes().size()),
+                         primes);
+  }
+
+  /// A later pass also takes what the one before has given.
+  Value lower(rlwe::BootstrapOp /*op*/, ValueRange operands) {
+    SmallVector<Value> arguments{operands[0]};
+    for (const Value pass : operands.drop_front())
+      arguments.push_back(rs::CallOp::create(builder, type, pass, arguments));
+    return arguments.back();
   }
 
   Value lower(rlwe::RotateOp op, ValueRange operands) {
@@ -153,6 +179,16 @@ public:
 private:
   static Switch rotation(int64_t row, int64_t column, int32_t galois) {
     return {row, column, galois, static_cast<uint32_t>(galois)};
+  }
+
+  /// Switches each ciphertext by the one key of `op`.
+  Value switchEach(rlwe::KeySwitchOpInterface op, Value input) {
+    std::vector<Switch> switches;
+    for (const int64_t i : llvm::seq(result.getBatch()))
+      switches.push_back({i, i, 1, scheme.useOf(op).galois.front()});
+    KeySwitcher switcher(builder, scheme, op);
+    const unsigned degree = rlwe::typeOf(op->getOperand(0)).getDegree();
+    return switcher.divideByP(switcher.extendedSums(input, degree, result.getBatch(), switches));
   }
 
   /// The sums of `switches`, in the form that has the primes `wanted`. If nothing moves and the
@@ -228,6 +264,16 @@ struct LowerOutput : OpConversionPattern<rlwe::OutputOp> {
   }
 };
 
+/// No plaintext depends on a state or an argument. At the top, the host finds them, and equal ones
+/// of different loops and procedures can merge.
+void hoistPlaintexts(rs::CircuitOp circuit) {
+  circuit.walk([&](Operation *op) {
+    if (isa<EncodeOp>(op) || isa<fhe::FheDialect>(op->getDialect()))
+      if (Operation *holder = circuit.getBody()->findAncestorOpInBlock(*op); holder != op)
+        op->moveBefore(holder);
+  });
+}
+
 LogicalResult convert(rs::CircuitOp circuit) {
   if (!circuit.getChain())
     return circuit.emitOpError("needs a chain");
@@ -247,13 +293,16 @@ LogicalResult convert(rs::CircuitOp circuit) {
   RewritePatternSet patterns(context);
   patterns.add<Lower<rlwe::InputOp>, Lower<rlwe::CombineOp>, Lower<rlwe::AddPlainOp>,
                Lower<rlwe::DotOp>, Lower<rlwe::RotateOp>, Lower<rlwe::RelinearizeOp>,
-               Lower<rlwe::RescaleOp>, Lower<rlwe::LinearTransformOp>>(types, context, *scheme);
+               Lower<rlwe::RescaleOp>, Lower<rlwe::LinearTransformOp>, Lower<rlwe::TimesIOp>,
+               Lower<rlwe::SwitchSecretOp>, Lower<rlwe::ModRaiseOp>, Lower<rlwe::BootstrapOp>>(
+      types, context, *scheme);
   patterns.add<LowerOutput>(types, context);
   rs::addLoopConversion(types, patterns, target);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),
                                  {.foldingMode = DialectConversionFoldingMode::Never})))
     return failure();
   circuit.walk([](rlwe::EncodeOp op) { op.erase(); });
+  hoistPlaintexts(circuit);
   return success();
 }
 

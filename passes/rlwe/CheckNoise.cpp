@@ -6,7 +6,6 @@
 
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/NoiseAnalysis.h"
-#include "runtime/math/Security.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -19,12 +18,36 @@ namespace ringsmith::rlwe {
 
 namespace {
 
+bool takesAndGives(BootstrapOp op) {
+  const std::array<Type, 2> types{op.getInput().getType(), op.getType()};
+  return !op.getPasses().empty() && llvm::all_of(op.getPasses(), [&](Value pass) {
+    auto procedure = pass.getDefiningOp<rs::ProcedureOp>();
+    return rs::yieldedBy(procedure)[0].getType() == op.getType() &&
+           llvm::equal(procedure.getBody()->getArgumentTypes(),
+                       ArrayRef(types).take_front(procedure.getBody()->getNumArguments()));
+  });
+}
+
+bool hasModulusOf(ModRaiseOp op, const Scheme &scheme) {
+  const CiphertextType from = op.getInput().getType();
+  const long double modulus =
+      scheme.setting.product(scheme.primesOf(from)) / scheme.scaleOf(from).real;
+  return from.getDegree() == 1 && scheme.scaleOf(from) == scheme.scaleOf(op.getType()) &&
+         op.getWeight() == scheme.setting.sparseWeight &&
+         std::abs(modulus / op.getModulus().convertToDouble() - 1) <= modulusPrecision;
+}
+
 /// What is wrong with an operand of `op`, or nothing.
 StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
   if (isa<OutputOp, rs::RepeatOp, rs::YieldOp, PolynomialOp>(op) && operand.getDegree() != 1)
     return "of degree 2";
-  if (isa<OutputOp, rs::RepeatOp>(op))
+  if (isa<OutputOp, rs::RepeatOp>(op) ||
+      (isa<rs::YieldOp>(op) && isa<rs::ProcedureOp>(op->getParentOp())))
     return "";
+  if (auto bootstrap = dyn_cast<BootstrapOp>(op))
+    return takesAndGives(bootstrap) ? "" : "or a result of another type than its passes have";
+  if (auto raise = dyn_cast<ModRaiseOp>(op))
+    return hasModulusOf(raise, scheme) ? "" : "with another modulus or scale than it says";
   // A polynomial's operand goes on as the argument of its steps, and what they yield as its result.
   const CiphertextType result = typeOf(isa<PolynomialOp>(op)  ? op->getRegion(0).getArgument(0)
                                        : isa<rs::YieldOp>(op) ? op->getParentOp()->getResult(0)
@@ -65,8 +88,7 @@ LogicalResult check(rs::CircuitOp circuit) {
     return circuit.emitOpError("needs a chain");
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   const rs::Setting &setting = scheme->setting;
-  if (setting.security != 0 &&
-      bitsOf(setting.ring.primes) > maxModulusBits(setting.ring.degree, setting.security))
+  if (setting.security != 0 && !setting.isSecureAt(setting.security))
     return circuit.emitError() << "the modulus is too large for " << setting.security
                                << "-bit security";
   if (circuit.walk([&](Operation *op) { return WalkResult(checkOp(op, *scheme)); })

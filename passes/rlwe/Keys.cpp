@@ -4,8 +4,7 @@
 //
 // The levels are therefore cut into *bands*, each with one gadget and a key for each of its Galois
 // elements. Dynamic programming finds the cheapest cuts. With 24 primes at the top, in 2 digits
-// under 12 special primes, a key has 2 * 36 rows a part. A band whose levels have 2 primes takes 1
-// * 4.
+// under 12 special primes, a key has 72 rows a part. A band whose levels have 2 primes takes 4.
 
 #include "passes/rlwe/Keys.h"
 
@@ -18,6 +17,8 @@ namespace ringsmith::rlwe {
 std::vector<Demand> demandsOf(rs::CircuitOp circuit, const Rules &rules) {
   std::map<unsigned, Demand> byLevel;
   circuit.walk([&](KeySwitchOpInterface op) {
+    if (auto change = dyn_cast<SwitchSecretOp>(*op); change && change.getToSparse())
+      return;
     const unsigned level = typeOf(op->getResult(0)).getLevel();
     Demand &demand = byLevel.try_emplace(level, Demand{level}).first->second;
     const KeyUse &use = rules.useOf(op);
@@ -108,9 +109,13 @@ std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top
     for (const Demand &demand : demands.slice(best[end].first, end - best[end].first))
       galois.insert(demand.galois.begin(), demand.galois.end());
     for (const uint32_t element : galois)
-      if (const SwitchingKey key{element, best[end].gadget}; !llvm::is_contained(keys, key))
+      if (const SwitchingKey key = rs::keyNamed(element, best[end].gadget);
+          !llvm::is_contained(keys, key))
         keys.push_back(key);
   }
+  // The sparse secret is safe only under few primes, so this key is in no band.
+  if (setting.sparseWeight != 0)
+    keys.push_back(rs::keyNamed(rs::toSparseKey, gadgetUnder(top, 0, setting)));
   return keys;
 }
 
@@ -121,7 +126,7 @@ std::optional<std::vector<SwitchingKey>> keysInUse(rs::CircuitOp circuit, const 
     if (!gadget)
       return std::nullopt;
     for (const uint32_t galois : rules.useOf(op).galois)
-      if (const SwitchingKey key{galois, *gadget}; !llvm::is_contained(used, key))
+      if (const SwitchingKey key = rs::keyNamed(galois, *gadget); !llvm::is_contained(used, key))
         used.push_back(key);
   }
   std::vector<SwitchingKey> keys = rules.setting.keys;

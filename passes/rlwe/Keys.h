@@ -15,7 +15,7 @@ struct Demand {
   std::set<uint32_t> galois = {};
 };
 
-/// Of each level that switches keys, from the bottom up.
+/// Of each level that switches keys, from the bottom up. The switch to a sparse secret is left out.
 std::vector<Demand> demandsOf(rs::CircuitOp circuit, const Rules &rules);
 
 /// The primes of all levels up to this one.

@@ -21,10 +21,10 @@ namespace {
 struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizations> {
   void runOnOperation() override {
     const bool mixesDegrees = makeScheme(getOperation())->mixesDegrees();
-    // In a loop that would be a key switch a round.
-    const auto takesDegreeTwo = [&](Operation *op) {
+    // For a value from outside a loop, that would be a key switch a round.
+    const auto takesDegreeTwo = [&](Operation *op, Value operand) {
       return mixesDegrees && isa<CombineOp, AddPlainOp>(op) &&
-             !isa<rs::RepeatOp>(op->getParentOp());
+             op->getBlock() == operand.getParentBlock();
     };
 
     // A value is an edge from the node `made` to the node `used`.
@@ -37,14 +37,16 @@ struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizat
     for (const Value value : values) {
       const Ends own = ends[value] = {cut.addNode(), cut.addNode()};
       cut.addEdge(own.made, own.used, batchOf(value) * (typeOf(value).getLevel() + 1));
-      if (!llvm::all_of(value.getUsers(), takesDegreeTwo))
+      if (!llvm::all_of(value.getUsers(),
+                        [&](Operation *user) { return takesDegreeTwo(user, value); }))
         cut.addEdge(own.used, MinCut::sink);
       Operation *op = value.getDefiningOp();
       if (op && isProduct(op))
         cut.addEdge(MinCut::source, own.made);
-      else if (op && takesDegreeTwo(op))
+      else if (op)
         for (const Value operand : ciphertextOperands(op))
-          cut.addEdge(ends[operand].used, own.made);
+          if (takesDegreeTwo(op, operand))
+            cut.addEdge(ends[operand].used, own.made);
     }
     const std::vector<bool> beforeCut = cut.solve();
 

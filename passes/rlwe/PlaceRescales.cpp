@@ -10,7 +10,9 @@
 // An operand above its user's level is raised into it by a weight, at no cost. Where the user needs
 // that level's own scale, the operand is raised into the level above and rescaled.
 //
-// A polynomial's steps are placed as if they stood in its place. All of a loop lies at one level.
+// A polynomial's steps are placed as if they stood in its place. All of a loop lies at one level,
+// unless it bootstraps. Then a state needs what its next value does, and all bootstraps give the
+// level that the neediest one must, so the way backward is taken until nothing changes.
 
 #include "passes/analysis/Depth.h"
 #include "passes/rlwe/Passes.h"
@@ -35,23 +37,30 @@ Value continuationOf(OpOperand &use) {
                                    : Value();
 }
 
+/// The outermost loop that holds `value` or gives it, of those that lie at one level; or null.
+rs::RepeatOp flatLoopOf(Value value) {
+  rs::RepeatOp found;
+  for (Operation *op = rs::ownerOf(value); op; op = op->getParentOp())
+    if (auto loop = dyn_cast<rs::RepeatOp>(op); loop && !loop.getLevels())
+      found = loop;
+  return found;
+}
+
 class Placer {
 public:
   explicit Placer(rs::CircuitOp circuit)
       : circuit(circuit), scheme(makeScheme(circuit)), values(ciphertextsOf(circuit)),
-        depths(circuit) {}
+        depths(circuit, Depths::Since::Refresh) {}
 
   LogicalResult run() {
     for (const Value value : values) {
       Operation *op = value.getDefiningOp();
-      if (op && depthOf(op) > 0 && op->getParentOfType<rs::RepeatOp>())
+      if (op && depthOf(op) > 0 && flatLoopOf(value))
         return emitError(op->getLoc(),
                          "in this layout each round of this loop would spend a level");
       decideRaised(value);
     }
-    for (const Value value : llvm::reverse(values))
-      decideLevel(value);
-    if (failed(placeInputs()))
+    if (failed(decideLevels()) || failed(placeInputs()))
       return failure();
 
     for (Value value : values)
@@ -80,7 +89,8 @@ private:
   void decideRaised(Value value) {
     states[value] = {};
     Operation *op = value.getDefiningOp();
-    if (!op || isa<InputOp, rs::RepeatOp>(op) || op->getParentOfType<rs::RepeatOp>())
+    if (!op || isa<InputOp, rs::RepeatOp, BootstrapOp, ModRaiseOp, SwitchSecretOp>(op) ||
+        flatLoopOf(value))
       return;
     if (depthOf(op) > 0) {
       states[value] = {.raised = true, .squared = isProduct(op)};
@@ -93,13 +103,18 @@ private:
     const auto operands = llvm::to_vector(llvm::make_filter_range(
         isa<PolynomialOp>(op) ? rs::yieldedBy(op) : op->getOperands(), isCiphertext));
     const auto canPassOn = [&](Value operand) {
-      return states[operand].raised && operand.hasOneUse();
+      return states[operand].raised && operand.hasOneUse() &&
+             (isa<PolynomialOp>(op) || operand.getParentBlock() == op->getBlock());
+    };
+    // The caller gives an argument no level to spare.
+    const auto canBeRaised = [&](Value operand) {
+      return depths[operand] < depths[value] && !isa<rs::ProcedureOp>(rs::ownerOf(operand));
     };
     int64_t operandBatch = 0;
     for (const Value operand : operands)
       operandBatch += batchOf(isa<PolynomialOp>(op) ? value : operand);
     if (batchOf(value) > operandBatch || !llvm::all_of(operands, [&](Value operand) {
-          return depths[operand] < depths[value] || canPassOn(operand);
+          return canBeRaised(operand) || canPassOn(operand);
         }))
       return;
     states[value].raised = true;
@@ -110,9 +125,14 @@ private:
   }
 
   unsigned levelOf(OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto bootstrap = dyn_cast<BootstrapOp>(user))
+      return states[bootstrap.getPass(0).getBody()->getArgument(0)].level;
+    if (isa<rs::YieldOp>(user) && isa<rs::ProcedureOp>(user->getParentOp()))
+      return restored;
     if (const Value next = continuationOf(use))
       return states[next].level;
-    return isa<OutputOp>(use.getOwner()) ? 0 : states[use.getOwner()->getResult(0)].level;
+    return isa<OutputOp, ModRaiseOp>(user) ? 0 : states[user->getResult(0)].level;
   }
 
   unsigned levelOfUses(Value value) {
@@ -122,17 +142,49 @@ private:
     return level;
   }
 
-  void decideLevel(Value value) {
+  /// The least that `value` can have, by what is known of the others.
+  unsigned leastLevel(Value value) {
     unsigned level = 0;
-    if (auto loop = value.getParentRegion()->getParentOfType<rs::RepeatOp>()) {
-      level = states[loop.getResult(0)].level;
-    } else if (auto own = value.getDefiningOp<rs::RepeatOp>()) {
-      for (const Value result : own.getResults())
+    if (rs::RepeatOp flat = flatLoopOf(value)) {
+      for (const Value result : flat.getResults())
         level = std::max(level, levelOfUses(result));
-    } else {
-      level = levelOfUses(value) + (states[value].raised && !states[value].passedOn ? 1 : 0);
+      return level;
     }
-    top = std::max(top, states[value].level = level);
+    if (auto [loop, number] = rs::stateOf(value); loop)
+      return std::max(levelOfUses(loop.getStates()[number]), levelOfUses(loop.getResult(number)));
+    level = levelOfUses(value) + (states[value].raised && !states[value].passedOn ? 1 : 0);
+    if (auto bootstrap = value.getDefiningOp<BootstrapOp>())
+      return std::max(
+          {level, restored, static_cast<unsigned>(bootstrap.getPinnedLevel().value_or(0))});
+    return value.getDefiningOp<ModRaiseOp>() ? std::max(level, raisedTo) : level;
+  }
+
+  LogicalResult decideLevels() {
+    for (BootstrapOp op : rs::opsOf<BootstrapOp>(circuit))
+      if (op.getPasses().empty())
+        return op.emitOpError("needs its steps");
+    // A change passes through each state once at most, and then through the procedures.
+    size_t sweeps = 4;
+    circuit.walk([&](rs::RepeatOp loop) { sweeps += loop.getNumResults() + 1; });
+    for (bool changed = true; changed;) {
+      if (sweeps-- == 0)
+        return emitError(circuit.getLoc(), "a loop spends levels that no bootstrap restores");
+      changed = false;
+      for (const Value value : llvm::reverse(values)) {
+        const unsigned level = leastLevel(value);
+        changed |= std::exchange(states[value].level, level) != level;
+        top = std::max(top, level);
+        if (value.getDefiningOp<BootstrapOp>())
+          restored = level;
+        if (value.getDefiningOp<ModRaiseOp>())
+          raisedTo = level;
+      }
+    }
+    // What ModRaise gives has a scale of its own, and so a level, until it is weighed.
+    for (ModRaiseOp op : rs::opsOf<ModRaiseOp>(circuit))
+      for (Value value = op; !states[value].raised; value = value.user_begin()->getResult(0))
+        states[value].level = raisedTo + 1;
+    return success();
   }
 
   LogicalResult placeInputs() {
@@ -142,7 +194,7 @@ private:
       if (pinned && *pinned < level)
         return emitError(input.getLoc()) << "the circuit needs " << level << " levels of this "
                                          << "input, but the manifest gives it " << *pinned;
-      level = pinned.value_or(circuit.getOptions().getLogQ() ? top : level);
+      level = pinned.value_or(circuit.getOptions().getLogQ() && restored == 0 ? top : level);
     }
     return success();
   }
@@ -184,7 +236,9 @@ private:
   std::unique_ptr<Scheme> scheme;
   std::vector<Value> values;
   Depths depths;
-  unsigned top = 0;
+  /// The highest of all levels, that of each bootstrap's result, and that of the first stage after
+  /// ModRaise.
+  unsigned top = 0, restored = 0, raisedTo = 0;
   DenseMap<Value, State> states;
   DenseMap<std::pair<Value, unsigned>, Value> loweredValues;
 };

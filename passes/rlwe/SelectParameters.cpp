@@ -1,10 +1,9 @@
 // Selects primes, scales and keys, for the circuit's ring.
 //
 // 1. The scheme proposes a chain from its noise rules, once in each style. Level 0 takes what the
-//    results need, or all that is left of a pinned log Q.
-// 2. Each way to cut the highest keys' primes into digits, with a P to match, is a candidate if it
-// is
-//    within the security table. Fewer digits are faster, but need a larger P.
+//    results need, or all that is left of a pinned log Q, or what a bootstrap needs.
+// 2. Each way to cut the highest keys' primes into digits, with a P to match, is a candidate if the
+//    security table allows it. Fewer digits are faster, but need a larger P.
 // 3. The cheapest candidate whose noise, with its true primes, is within bounds wins. If none is,
 //    the schemes' estimates get more slack and all starts again.
 
@@ -54,9 +53,16 @@ public:
         proposer(makeScheme(circuit)), judge(makeScheme(circuit)), depth(topLevelOf(circuit)),
         demands(demandsOf(circuit, *judge)), secure(secure),
         limit(secure ? maxModulusBits(unset.ring.degree, options.getSecurity())
-                     : largestModulusBits) {}
+                     : largestModulusBits) {
+    circuit.walk([&](ModRaiseOp op) { unset.sparseWeight = op.getWeight(); });
+  }
 
   LogicalResult run() {
+    if (secure && unset.sparseWeight != 0 &&
+        maxSparseModulusBits(unset.ring.degree, unset.sparseWeight, options.getSecurity()) == 0)
+      return emitError(circuit.getLoc())
+             << "no sparse secret is known to give " << options.getSecurity()
+             << "-bit security at ring degree " << unset.ring.degree;
     for (const double slack : {0, 1, 2, 4, 8, 16, 32, 64}) {
       Candidates candidates;
       neededBits = INFINITY;
@@ -93,17 +99,19 @@ private:
 
   void addCandidates(const ChainRequest &request, Candidates &candidates) {
     // A pinned log Q is that of the inputs, and a window's would be less than the chain's.
+    // Inputs never have the primes of a bootstrap, so there it is only a limit.
     const std::optional<uint32_t> logQ = options.getLogQ();
+    const bool fills = logQ && unset.sparseWeight == 0;
     PrimePool pool(unset);
     const std::optional<Chain> chain =
-        logQ && request.style.windows ? std::nullopt : proposer->proposeChain(request, pool);
+        fills && request.style.windows ? std::nullopt : proposer->proposeChain(request, pool);
     if (!chain)
       return;
     const double baseBits = std::max(chain->baseBits, pool.leastBits());
     const double leastQ = chain->bits - chain->baseBits + baseBits;
     const double leastP =
         demands.empty() ? 0 : options.getLogP().value_or(std::ceil(pool.leastBits()));
-    const double bitsOfQ = logQ ? *logQ : leastQ;
+    const double bitsOfQ = fills ? *logQ : leastQ;
     if (std::max(leastQ, bitsOfQ) + leastP < neededBits || leastQ < neededQ) {
       neededBits = std::max(leastQ, bitsOfQ) + leastP;
       neededQ = leastQ;
@@ -111,19 +119,20 @@ private:
       const auto fits = [&](const Rung &rung) { return (left -= bitsOf(rung.primes)) >= 0; };
       allowedDepth = ArrayRef(chain->rungs).drop_front().take_while(fits).size();
     }
-    const bool withinLimits = leastQ <= bitsOfQ && bitsOfQ + leastP <= limit;
+    const bool withinLimits = (!logQ || leastQ <= *logQ) && bitsOfQ + leastP <= limit;
     if (!withinLimits)
       return;
 
-    const std::vector<uint32_t> base = logQ ? pool.atMost(bitsOfQ - (chain->bits - chain->baseBits))
-                                            : pool.atLeast(chain->baseBits);
+    std::vector<uint32_t> base = chain->base;
+    if (base.empty())
+      base = fills ? pool.atMost(bitsOfQ - (chain->bits - chain->baseBits))
+                   : pool.atLeast(chain->baseBits);
     if (base.empty())
       return;
     for (rs::Setting &candidate : withKeys(layOut(unset, *chain, base), pool)) {
-      const double bits = bitsOf(candidate.ring.primes);
-      if (bits > limit)
+      const bool inTable = candidate.isSecureAt(options.getSecurity());
+      if (secure ? !inTable : bitsOf(candidate.ring.primes) > limit)
         continue;
-      const bool inTable = bits <= maxModulusBits(unset.ring.degree, options.getSecurity());
       candidate.security = inTable && judge->weakness().empty() ? options.getSecurity() : 0;
       judge->complete(candidate);
       judge->setting = candidate;
@@ -188,6 +197,10 @@ private:
         secure ? llvm::formatv("{0}-bit security", options.getSecurity()).str()
                : "the largest modulus";
     InFlightDiagnostic error = emitError(deepest);
+    if (unset.sparseWeight != 0)
+      return error << llvm::formatv("a bootstrap would need {0} bits of modulus at ring degree {1}",
+                                    options.getLogQ() ? std::llround(std::ceil(neededQ)) : needed,
+                                    unset.ring.degree);
     if (options.getLogQ() && neededQ > *options.getLogQ())
       error << llvm::formatv("this circuit needs {0} bits of modulus; log_q={1} allows {1}",
                              static_cast<int64_t>(std::ceil(neededQ)), *options.getLogQ());

@@ -114,11 +114,9 @@ public:
     auto bits = llvm::map_to_vector(
         needs, [&](const Need &need) { return need.scaleBits + request.slack; });
     while (true) {
-      double baseBits = 0;
-      for (const rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
-        baseBits = std::max(baseBits, bitsToHold(output, bits[0]) + 1);
       PrimePool trial = pool;
-      std::optional<Chain> chain = climb(bits, baseBits, request, trial);
+      std::optional<Chain> chain = raise ? climbToRaise(bits, request, trial)
+                                         : climb(bits, baseBitsFor(bits[0]), request, trial);
       if (!chain || chain->bits > request.maxBits ||
           !raiseForWeights(bits, *chain, request.slack)) {
         pool = trial;
@@ -136,6 +134,32 @@ private:
   };
 
   unsigned failureBits() const override { return 40; }
+
+  double baseBitsFor(double scaleBits) const {
+    double bits = 0;
+    for (const rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+      bits = std::max(bits, bitsToHold(output, scaleBits) + 1);
+    return bits;
+  }
+
+  /// ModRaise has fixed the ratio of level 0's modulus to its scale, so the primes come first. Its
+  /// result is at a top level with that same scale, and with no primes of its own.
+  std::optional<Chain> climbToRaise(ArrayRef<double> wanted, const ChainRequest &request,
+                                    PrimePool &pool) {
+    const double modulus = raise.getModulus().convertToDouble();
+    const std::vector<uint32_t> base =
+        pool.atLeast(std::max(wanted.front(), wanted.back()) + std::log2(modulus));
+    const auto scale = static_cast<double>(
+        std::accumulate(base.begin(), base.end(), 1.0L, std::multiplies<>()) / modulus);
+    std::vector<double> bits = wanted.drop_back();
+    bits[0] = std::log2(scale);
+    std::optional<Chain> chain = climb(bits, bitsOf(base), request, pool, scale);
+    if (chain) {
+      chain->base = base;
+      chain->rungs.push_back({{}, {scale}, chain->rungs.back().front});
+    }
+    return chain;
+  }
 
   /// The squared norm of a ciphertext's noise, in units of the squared bound on one slot's.
   double noiseSlots() const {
@@ -202,6 +226,7 @@ private:
     for (unsigned level = 0; level <= depth; ++level)
       needs.push_back({bitsFor(noiseAccount(level)), bitsFor(weightAccount(level))});
 
+    circuit.walk([&](rlwe::ModRaiseOp op) { raise = op; });
     for (const Value value : rlwe::ciphertextsOf(circuit))
       if (const Type type = rlwe::typeOf(value);
           type.getRaised() && rlwe::weighs(value.getDefiningOp()))
@@ -211,8 +236,9 @@ private:
         }
   }
 
-  /// Those of the results, and of the polynomials' inputs. At the trial's scales only floating
-  /// point errs, so this also finds the result that it leaves the least room.
+  /// Those of the results, of the polynomials' inputs, and of the first of two passes. At the
+  /// trial's scales only floating point errs, so this also finds the result that it leaves the
+  /// least room.
   std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) {
     std::vector<Tolerance> tolerances;
     for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
@@ -225,8 +251,15 @@ private:
           {output.getValue(), rs::Amounts(rlwe::batchOf(output.getValue()),
                                           std::max(allowed - decoding, allowed / 10))});
     }
-    for (rlwe::PolynomialOp op : circuit.getOps<rlwe::PolynomialOp>())
+    circuit.walk([&](rlwe::PolynomialOp op) {
       tolerances.push_back({op.getInput(), rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
+    });
+    DenseSet<Value> passes;
+    circuit.walk([&](rlwe::BootstrapOp op) {
+      if (op.getPasses().size() > 1 && passes.insert(op.getPass(0)).second)
+        tolerances.push_back({rs::yieldedBy(op.getPass(0))[0],
+                              rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
+    });
     return tolerances;
   }
 
@@ -236,8 +269,10 @@ private:
   bool raiseForWeights(MutableArrayRef<double> bits, const Chain &chain, double slack) const {
     const auto scaleBits = [&](size_t level) { return std::log2(chain.rungs[level].scale.real); };
     bool raised = false;
+    // Under the level of ModRaise, nothing is weighed but its result.
     for (size_t level = 1; level < needs.size(); ++level)
-      for (size_t from = level; from <= needs[level].highestOperand; ++from) {
+      for (size_t from = raise && level + 2 == needs.size() ? level + 1 : level;
+           from <= needs[level].highestOperand; ++from) {
         const double least = (needs[level].weightBits + slack + scaleBits(from)) / 2;
         if (scaleBits(level) < least) {
           bits[level] = std::max(bits[level], std::ceil(least + 0.5));
@@ -251,6 +286,8 @@ private:
   /// Under flooding, noise that depends on the key counts as the flooding that will hide it.
   long double keyNoiseWeight;
   std::vector<Need> needs;
+  /// One of the circuit's, or null if it has no bootstrap.
+  rlwe::ModRaiseOp raise;
   /// The largest share of a result's tolerance that floating point takes, and that result.
   std::pair<long double, rlwe::OutputOp> leastPrecise;
 };

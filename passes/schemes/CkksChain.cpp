@@ -82,8 +82,11 @@ std::vector<uint32_t> frontPrimesFor(llvm::ArrayRef<double> scaleBits, PrimePool
 } // namespace
 
 std::optional<Chain> climb(llvm::ArrayRef<double> scaleBits, double baseBits,
-                           const ChainRequest &request, PrimePool &pool) {
-  Climber start{{.rungs = {{.scale = {std::exp2(scaleBits[0])}}}, .baseBits = baseBits}, pool};
+                           const ChainRequest &request, PrimePool &pool,
+                           std::optional<double> baseScale) {
+  Climber start{
+      {.rungs = {{.scale = {baseScale.value_or(std::exp2(scaleBits[0]))}}}, .baseBits = baseBits},
+      pool};
   const bool windows = request.style.windows;
   if (windows) {
     start.chain.front = frontPrimesFor(scaleBits, start.pool);

@@ -20,12 +20,14 @@ static void describeStepsInput(rlwe::PolynomialOp op, rlwe::NoiseTerms &noise) {
 std::optional<rs::ErrorTerms> NoiseModel::describe(Value value, const rs::Errors &errors) const {
   if (!rlwe::isCiphertext(value))
     return std::nullopt;
-  rlwe::NoiseTerms noise(value, scheme, errors, magnitudes);
+  rlwe::NoiseTerms noise(value, rules, errors, magnitudes);
   if (auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>()) {
     op.describeNoise(noise);
     if (const DenseF64ArrayAttr bounds = op.getBoundsAttr())
       for (auto [magnitude, bound] : llvm::zip(noise.magnitudes, bounds.asArrayRef()))
         magnitude = std::fmin(magnitude, bound);
+  } else if (auto procedure = dyn_cast<rs::ProcedureOp>(rs::ownerOf(value))) {
+    llvm::fill(noise.magnitudes, procedure.getBound().convertToDouble());
   } else {
     describeStepsInput(cast<rlwe::PolynomialOp>(rs::ownerOf(value)), noise);
   }
@@ -41,7 +43,7 @@ rs::ErrorTerms NoiseModel::describeCopy(Value from, Value to, const rs::Errors &
   magnitudes[to].resize(terms.rows);
   for (auto [row, magnitude] : llvm::enumerate(magnitudes[to])) {
     terms.carry(row, terms.operand(from), row, 1);
-    magnitude = scheme.setting.plain.exact() ? 0 : bounds[row];
+    magnitude = rules.setting.plain.exact() ? 0 : bounds[row];
   }
   return terms;
 }

@@ -9,33 +9,34 @@ namespace ringsmith {
 
 class NoiseModel : public ErrorModel {
 public:
-  explicit NoiseModel(const Scheme &scheme) : scheme(scheme) {}
+  explicit NoiseModel(const rlwe::Rules &rules) : rules(rules) {}
 
   std::optional<rs::ErrorTerms> describe(mlir::Value value,
                                          const rs::Errors &errors) const override;
   rs::ErrorTerms describeCopy(mlir::Value from, mlir::Value to,
                               const rs::Errors &errors) const override;
 
-  const Scheme &scheme;
+  const rlwe::Rules &rules;
   /// Of each ciphertext that has been described.
   mutable rs::Errors magnitudes;
 };
 
 class NoiseAnalysis {
 public:
-  explicit NoiseAnalysis(const Scheme &scheme) : model(scheme), errors(model) {}
+  explicit NoiseAnalysis(const Scheme &scheme) : scheme(scheme), model(scheme), errors(model) {}
   /// Analyses a whole circuit.
   NoiseAnalysis(const Scheme &scheme, rs::CircuitOp circuit)
-      : model(scheme), errors(model, circuit) {}
+      : scheme(scheme), model(scheme), errors(model, circuit) {}
 
   /// The largest bounds in a batch.
   Noise worst(mlir::Value value) const {
     return {errors.worst(value), *llvm::max_element(model.magnitudes.at(value))};
   }
   NoiseVerdict judge(rlwe::OutputOp output) const {
-    return model.scheme.judge(output, worst(output.getValue()));
+    return scheme.judge(output, worst(output.getValue()));
   }
 
+  const Scheme &scheme;
   const NoiseModel model;
   ErrorAnalysis errors;
 };

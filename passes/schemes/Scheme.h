@@ -22,14 +22,15 @@ struct Rung {
   uint32_t front = 0;
 };
 
-/// A modulus chain, all but the primes of level 0.
+/// A modulus chain.
 struct Chain {
   /// Small primes that come and go from level to level, in the order in which they come.
   std::vector<uint32_t> front = {};
   /// From level 0 up.
   std::vector<Rung> rungs;
-  /// What level 0 needs.
+  /// What level 0 needs; and its primes, if its scale follows from them.
   double baseBits = 0;
+  std::vector<uint32_t> base = {};
   /// The size of all its primes. If it is over `ChainRequest::maxBits`, it is an estimate, and
   /// `rungs` has only the levels that were reached.
   double bits = 0;

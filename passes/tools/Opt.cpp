@@ -1,5 +1,6 @@
 // ringsmith-opt: runs any of the compiler's passes on MLIR text.
 
+#include "passes/bootstrap/Passes.h"
 #include "passes/driver/Compile.h"
 #include "passes/emit/Passes.h"
 #include "passes/layout/Passes.h"
@@ -17,6 +18,7 @@ int main(int argc, char **argv) {
   ringsmith::fhe::registerPasses();
   ringsmith::layout::registerPasses();
   ringsmith::rlwe::registerPasses();
+  ringsmith::bootstrap::registerPasses();
   ringsmith::poly::registerPasses();
   ringsmith::emit::registerPasses();
   return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Ringsmith's passes\n", registry));

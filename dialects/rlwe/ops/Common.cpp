@@ -11,9 +11,9 @@ LogicalResult verifyCiphertexts(Operation *op) {
     return op->emitOpError("needs a circuit with a ring");
   if (circuit.getChain() && type.getLevel() >= circuit.getChainAttr().getLevels().size())
     return op->emitOpError("is at a level that the chain lacks");
-  // No op can give a ciphertext back the primes that it has lost.
+  // No other op can give a ciphertext back the primes that it has lost.
   for (const Value operand : ciphertextOperands(op))
-    if (typeOf(operand).getLevel() < type.getLevel())
+    if (typeOf(operand).getLevel() < type.getLevel() && !isa<BootstrapOp, ModRaiseOp>(op))
       return op->emitOpError("has an operand below the level of its result");
   if (auto keyed = dyn_cast<KeySwitchOpInterface>(op); keyed && circuit.getChain()) {
     const std::vector<uint32_t> galois = keyed.getKeyUse().galois;

@@ -1,10 +1,26 @@
-// rlwe.rotate and rlwe.relinearize.
+// rlwe.rotate, rlwe.relinearize and rlwe.switch_secret.
 
 #include "dialects/rlwe/ops/Common.h"
 
 using namespace mlir;
 
 namespace ringsmith::rlwe {
+namespace {
+
+/// These two are for an op that switches each ciphertext once, by one key.
+KeyUse useOfOneKey(Operation *op, uint32_t key) {
+  const auto batch = static_cast<double>(batchOf(op->getResult(0)));
+  return {{key}, {batch, batch, batch}};
+}
+
+void describeOneSwitch(KeySwitchOpInterface op, NoiseTerms &noise) {
+  const CiphertextType type = typeOf(op->getResult(0));
+  const Sources added{noise.rules.keySwitch(type, type.getLevel(), noise.rules.gadgetOf(op))};
+  for (int64_t row = 0; row < type.getBatch(); ++row)
+    noise.multiply(row, {op->getOperand(0), row, added});
+}
+
+} // namespace
 
 LogicalResult RotateOp::verify() {
   const size_t count = getGalois().size();
@@ -48,19 +64,23 @@ LogicalResult RelinearizeOp::verify() {
   return verifyElementwise(*this);
 }
 
-KeyUse RelinearizeOp::getKeyUse() {
-  const auto batch = static_cast<double>(batchOf(*this));
-  return {{relinearizationKey}, {batch, batch, batch}};
-}
+KeyUse RelinearizeOp::getKeyUse() { return useOfOneKey(*this, relinearizationKey); }
 
-void RelinearizeOp::describeNoise(NoiseTerms &noise) {
-  const Sources added{
-      noise.rules.keySwitch(getType(), getType().getLevel(), noise.rules.gadgetOf(*this))};
-  for (int64_t row = 0; row < batchOf(*this); ++row)
-    noise.multiply(row, {getInput(), row, added});
-}
+void RelinearizeOp::describeNoise(NoiseTerms &noise) { describeOneSwitch(*this, noise); }
 
 void RelinearizeOp::addWork(rs::Work &work, const Rules &rules) {
+  work.switchKeys(rules.useOf(*this).first, switchShapeOf(*this, rules));
+}
+
+LogicalResult SwitchSecretOp::verify() { return verifyElementwise(*this); }
+
+KeyUse SwitchSecretOp::getKeyUse() {
+  return useOfOneKey(*this, getToSparse() ? rs::toSparseKey : rs::fromSparseKey);
+}
+
+void SwitchSecretOp::describeNoise(NoiseTerms &noise) { describeOneSwitch(*this, noise); }
+
+void SwitchSecretOp::addWork(rs::Work &work, const Rules &rules) {
   work.switchKeys(rules.useOf(*this).first, switchShapeOf(*this, rules));
 }
 

@@ -30,6 +30,31 @@ rs::Work workWith(LinearTransformOp op, const Rules &rules, bool hoistingTwice) 
   return work;
 }
 
+/// Independent errors add up by their squares. Those of the input and of the baby steps meet a row
+/// of weights whose squares sum to the norm's. Those of the diagonals each meet a slot of the
+/// input.
+void describeUnitary(LinearTransformOp op, NoiseTerms &noise) {
+  const Rules &rules = noise.rules;
+  const Value input = op.getInputs().front();
+  const CiphertextType from = typeOf(input), to = op.getType();
+  const Gadget *gadget = rules.gadgetOf(op);
+  auto diagonals = op.getPlains().front().getDefiningOp<PlaintextOpInterface>();
+  Multiplier matrix =
+      rules.plaintext(boundAt(diagonals.getBoundsAttr(), 0), diagonals.getPeriod(), from, to);
+  matrix.size = op.getNormAttr().getValueAsDouble();
+  for (Source &error : matrix.errors)
+    error.amount *= std::sqrt(static_cast<long double>(batchOf(op.getPlains().front())));
+
+  const double giants = rules.useOf(op).later.count / static_cast<double>(batchOf(op));
+  for (int64_t row = 0; row < batchOf(op); ++row) {
+    NoiseTerms::Read read = noise.weighed(input, row);
+    read.gained.push_back(rules.keySwitch(from, to.getLevel(), gadget));
+    noise.multiply(row, read, matrix);
+    noise.add(row, {rules.keySwitch(to, to.getLevel(), gadget)}, std::sqrt(giants));
+    noise.add(row, {rules.rounding(to)});
+  }
+}
+
 } // namespace
 
 LogicalResult LinearTransformOp::verify() {
@@ -51,6 +76,8 @@ LogicalResult LinearTransformOp::verify() {
     if (column < 0 || column >= batchOf(getInputs()[source]) || diagonal < TransformTerm::scalar ||
         diagonal >= batchOf(getPlains()[source]))
       return emitOpError("has a term whose column or diagonal is out of range");
+  if (getNorm() && (getInputs().size() != 1 || getRows() != getColumns()))
+    return emitOpError("has a norm, and so must keep the ciphertexts of one input apart");
   return success();
 }
 
@@ -96,6 +123,8 @@ KeyUse LinearTransformOp::getKeyUse() {
 // This holds for both kinds of hoisting. Hoisting twice saves the baby steps' roundings, and adds
 // one at the end.
 void LinearTransformOp::describeNoise(NoiseTerms &noise) {
+  if (getNorm())
+    return describeUnitary(*this, noise);
   const Rules &rules = noise.rules;
   const Gadget *gadget = rules.gadgetOf(*this);
   const auto switchAt = [&](CiphertextType scale) {

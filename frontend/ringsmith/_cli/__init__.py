@@ -55,6 +55,11 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
     add("--security", type=int, choices=CHOICES["security"], help="in bits (128)")
     add("--share-results", action="store_true", help="flood decrypted reals with noise")
     add("--standard-ring", action="store_true", help="keep to X^N + 1, also for batches of bits")
+    add(
+        "--bootstrap",
+        action=argparse.BooleanOptionalAction,
+        help="bootstrap where the circuit does not fit without; the default",
+    )
     add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
     add("--bandwidth", type=_number, metavar="BYTES", help="a second, to the server (1.25e8)")
     add("--evaluations", type=_number, metavar="N", help="requests for each upload of keys (100)")

@@ -20,6 +20,7 @@ _LABELS = {
     "log_q": "bits of Q",
     "log_qp": "bits of QP",
     "depth": "depth",
+    "bootstraps": "bootstraps",
     "relinearizations": "relinearizations",
     "rotations": "rotations",
     "transforms": "transforms",
@@ -66,11 +67,11 @@ def _place(line: dict[str, Any]) -> str:
     return f"{Path(line['file']).name}:{line['line']}"
 
 
-def _line_row(line: dict[str, Any]) -> list[str]:
+def _line_row(line: dict[str, Any], counts: list[str]) -> list[str]:
     source = linecache.getline(line["file"], line["line"]).strip()
     return [
         _place(line),
-        str(line["depth"]),
+        *(str(line[name]) for name in counts),
         f"{line['modulus_bits']:.0f} bits",
         "none" if line["error_bits"] is None else f"2^{line['error_bits']:.1f}",
         _seconds(line["seconds"]),
@@ -78,9 +79,9 @@ def _line_row(line: dict[str, Any]) -> list[str]:
     ]
 
 
-def _candidate_row(candidate: dict[str, Any], chosen: bool) -> list[str]:
+def _candidate_row(candidate: dict[str, Any], names: list[str], chosen: bool) -> list[str]:
     return [
-        *(str(candidate[name]) for name in ("scheme", "ring_degree", "packing")),
+        *(str(candidate[name]) for name in names),
         *(_figure(name, candidate[name]) for name in _PRICES),
         "chosen" if chosen else "" if candidate["within_limits"] else "over a limit",
     ]
@@ -90,8 +91,11 @@ def _print_candidates(candidates: list[dict[str, Any]]) -> None:
     """The chosen one, and the quickest of the others."""
     chosen, *others = candidates
     others.sort(key=lambda candidate: candidate["seconds"])
-    rows = [_candidate_row(c, c is chosen) for c in [chosen, *others][:_MOST_CANDIDATES]]
-    heading = ["scheme", "ring degree", "packing", *_PRICES.values(), ""]
+    shown = [chosen, *others][:_MOST_CANDIDATES]
+    names = ["scheme", "ring_degree", "packing"]
+    names += ["bootstraps"] if any(candidate["bootstraps"] for candidate in shown) else []
+    rows = [_candidate_row(candidate, names, candidate is chosen) for candidate in shown]
+    heading = [*(name.replace("_", " ") for name in names), *_PRICES.values(), ""]
     _print_table("\nCandidates, with the estimated time of a request", [heading, *rows])
 
 
@@ -141,5 +145,6 @@ def explain(arguments: argparse.Namespace) -> None:
         _print_candidates(candidates)
     if assumptions := report["security_assumptions"]:
         _print_table("\nSecurity also assumes that", [[text] for text in assumptions])
-    heading = ["line", "depth", "modulus", error, "est. time", "source"]
-    _print_table("\nBy line", [heading, *map(_line_row, lines)])
+    counts = ["depth", "bootstraps"] if report["bootstraps"] else ["depth"]
+    heading = ["line", *counts, "modulus", error, "est. time", "source"]
+    _print_table("\nBy line", [heading, *(_line_row(line, counts) for line in lines)])

@@ -1,0 +1,290 @@
+// Places bootstraps, by turning each block into the graph of Placement.h.
+//
+// Loops come first, from the innermost out. A loop takes k rounds at a time, and its state enters
+// them with a fixed number of levels. Both are chosen for the least cost a round. If x = x*x + c
+// has 14 levels to spend, 200 rounds become a loop of 14 times 14 rounds and one bootstrap, and 4
+// more rounds. Around it, the loop then only asks for levels of what it reads.
+
+#include "passes/analysis/Depth.h"
+#include "passes/bootstrap/Fourier.h"
+#include "passes/bootstrap/Passes.h"
+#include "passes/bootstrap/Placement.h"
+
+using namespace mlir;
+
+namespace ringsmith::bootstrap {
+
+#define GEN_PASS_DEF_PLACEBOOTSTRAPS
+#include "passes/bootstrap/Passes.h.inc"
+
+namespace {
+
+/// The levels that an op spends. A polynomial is not cut.
+unsigned wholeDepthOf(Operation *op) {
+  auto polynomial = dyn_cast<rlwe::PolynomialOp>(op);
+  if (!polynomial)
+    return depthOf(op);
+  DenseMap<Value, unsigned> depths;
+  for (Operation &step : polynomial.getBody()->without_terminator())
+    for (const Value operand : step.getOperands())
+      depths[step.getResult(0)] =
+          std::max(depths.lookup(step.getResult(0)), depths.lookup(operand) + depthOf(&step));
+  return depths.lookup(rs::yieldedBy(op).front());
+}
+
+/// Two ciphertexts of reals share their matrices, which take half the time. A value that has no
+/// bounds of its own lies inside an array op, where sums may be far larger than its result.
+double costOf(Value value) {
+  constexpr double preference = 0.01;
+  auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
+  const int64_t batch = rlwe::batchOf(value);
+  return static_cast<double>(batch + llvm::divideCeilSigned(batch, 2)) / 2 +
+         (op && !op.getBoundsAttr() ? preference : 0);
+}
+
+/// The nodes of some rounds of one block.
+class Graph {
+public:
+  explicit Graph(Budget budget) : budget(budget) {}
+
+  uint32_t add(Value value, Node node) {
+    node.cost = costOf(value);
+    values.push_back(value);
+    nodes.push_back(std::move(node));
+    return numbers[value] = nodes.size() - 1;
+  }
+
+  void add(Block &block) {
+    for (Operation &op : block) {
+      if (auto loop = dyn_cast<rs::RepeatOp>(op); loop && loop.getLevels())
+        addDeepLoop(loop);
+      else if (op.getNumResults() > 0 && rlwe::isCiphertext(op.getResult(0)))
+        addOp(&op);
+    }
+  }
+
+  /// The first nodes are the states, whose `start` is left open. Returns those that are yielded.
+  SmallVector<std::optional<uint32_t>> addRounds(rs::RepeatOp loop, unsigned rounds) {
+    for (const Value state : loop.getStates())
+      add(state, {});
+    SmallVector<std::optional<uint32_t>> nexts;
+    for (unsigned round = 0; round < rounds; ++round) {
+      for (auto [state, next] : llvm::zip(loop.getStates(), nexts))
+        next ? void(numbers[state] = *next) : void(numbers.erase(state));
+      add(*loop.getBody());
+      nexts = llvm::map_to_vector(loop.getNexts(), [&](Value next) { return nodeOf(next); });
+    }
+    return nexts;
+  }
+
+  std::vector<Node> nodes;
+  std::vector<Value> values;
+
+private:
+  /// What a loop reads from outside has no node, and is taken to have all levels.
+  std::optional<uint32_t> nodeOf(Value value) const {
+    return numbers.contains(value) ? std::optional(numbers.at(value)) : std::nullopt;
+  }
+
+  void addOp(Operation *op) {
+    auto input = dyn_cast<rlwe::InputOp>(op);
+    const auto start = static_cast<unsigned>(
+        input ? input.getPinnedLevel().value_or(budget.restored) : budget.restored);
+    Node node{.depth = wholeDepthOf(op), .start = std::min(start, budget.restored)};
+    for (const Value read : rs::readsOf(op))
+      if (const std::optional<uint32_t> operand = nodeOf(read))
+        node.operands.push_back(*operand);
+    for (const Value result : op->getResults())
+      add(result, node);
+  }
+
+  void addDeepLoop(rs::RepeatOp loop) {
+    DenseMap<Value, unsigned> needs;
+    addNeeds(loop, needs);
+    for (const Value read : rs::readsOf(loop))
+      if (const std::optional<uint32_t> node = nodeOf(read))
+        nodes[*node].least = std::max(nodes[*node].least, needs.lookup(read));
+    for (auto [result, level] : llvm::zip(loop.getResults(), *loop.getLevels()))
+      add(result, {.start = static_cast<unsigned>(level)});
+  }
+
+  /// The levels that a loop, with its bootstraps, needs of each value.
+  void addNeeds(rs::RepeatOp loop, DenseMap<Value, unsigned> &needs) const {
+    const auto ask = [&](Value value, unsigned levels) {
+      needs[value] = std::max(needs.lookup(value), levels);
+    };
+    for (auto [first, next, level] :
+         llvm::zip(loop.getFirsts(), loop.getNexts(), *loop.getLevels()))
+      for (const Value value : {first, next})
+        ask(value, level);
+    for (Operation &op : llvm::reverse(loop.getBody()->without_terminator())) {
+      if (auto inner = dyn_cast<rs::RepeatOp>(op); inner && inner.getLevels()) {
+        addNeeds(inner, needs);
+        continue;
+      }
+      for (const Value result : op.getResults())
+        for (const Value read : rs::readsOf(&op))
+          ask(read,
+              isa<rlwe::BootstrapOp>(op) ? budget.taken : needs.lookup(result) + wholeDepthOf(&op));
+    }
+  }
+
+  Budget budget;
+  DenseMap<Value, uint32_t> numbers;
+};
+
+void bootstrapFor(Value value, function_ref<bool(OpOperand &)> isServed) {
+  OpBuilder builder(value.getContext());
+  builder.setInsertionPointAfterValue(value);
+  auto op = rlwe::BootstrapOp::create(builder, value.getLoc(), value);
+  value.replaceUsesWithIf(op,
+                          [&](OpOperand &use) { return use.getOwner() != op && isServed(use); });
+}
+
+void insert(const Graph &graph, const Placement &placement) {
+  for (const uint32_t node : placement.nodes)
+    bootstrapFor(graph.values[node], [](OpOperand &) { return true; });
+}
+
+/// One way to run a loop.
+struct Stride {
+  unsigned rounds = 1;
+  /// Of each state, as it enters them.
+  std::vector<int32_t> levels = {};
+  double costOfRound = INFINITY;
+};
+
+class LoopPlacer {
+public:
+  LoopPlacer(rs::RepeatOp loop, Budget budget) : loop(loop), budget(budget) {}
+
+  LogicalResult run() {
+    const Stride stride = chooseStride();
+    if (stride.levels.empty())
+      return failure();
+    // The last rounds need no bootstrap after them, so they leave the loop.
+    const uint64_t count = (loop.getCount() - 1) / stride.rounds;
+    OpBuilder builder(loop);
+    SmallVector<Value> state(loop.getFirsts());
+    if (count > 0) {
+      auto wide =
+          rs::RepeatOp::create(builder, loop.getLoc(), loop.getResultTypes(), state, count,
+                               loop.getBoundsAttr(), builder.getDenseI32ArrayAttr(stride.levels));
+      fill(wide, stride);
+      state = wide.getResults();
+    }
+    loop->replaceAllUsesWith(
+        rs::cloneRounds(builder, loop, state, loop.getCount() - count * stride.rounds));
+    loop.erase();
+    return success();
+  }
+
+private:
+  std::optional<Placement> placeFrom(Graph graph, ArrayRef<std::optional<uint32_t>> nexts,
+                                     ArrayRef<int32_t> levels) const {
+    for (auto [state, next, level] : llvm::zip(graph.nodes, nexts, levels)) {
+      state.start = level;
+      if (next)
+        graph.nodes[*next].least = std::max<unsigned>(graph.nodes[*next].least, level);
+    }
+    return place(graph.nodes, budget);
+  }
+
+  Stride chooseStride() const {
+    // A longer plan must pay, and rounds that fill a few budgets leave little to gain.
+    constexpr double clearGain = 0.95;
+    constexpr unsigned mostBudgets = 3;
+    const unsigned spendable = budget.restored - budget.taken;
+    Stride best;
+    for (unsigned rounds = 1; rounds <= spendable; ++rounds) {
+      Graph graph(budget);
+      const auto nexts = graph.addRounds(loop, rounds);
+      const std::vector<unsigned> needs = needsOf(graph.nodes);
+      if (rounds > 1 && *llvm::max_element(needs) > mostBudgets * spendable)
+        break;
+      for (unsigned level = budget.restored; level >= budget.taken; --level) {
+        // A state that spends little, such as a running total, need not have as many.
+        std::vector<int32_t> levels;
+        for (const unsigned need : ArrayRef(needs).take_front(nexts.size()))
+          levels.push_back(static_cast<int32_t>(std::min(level, budget.taken + need)));
+        if (const std::optional<Placement> placement = placeFrom(graph, nexts, levels);
+            placement && placement->cost / rounds < clearGain * best.costOfRound)
+          best = {rounds, levels, placement->cost / rounds};
+      }
+    }
+    return best;
+  }
+
+  /// Gives `wide` the rounds of one stride, and their bootstraps.
+  void fill(rs::RepeatOp wide, const Stride &stride) {
+    OpBuilder builder(loop.getContext());
+    Block *body = builder.createBlock(&wide.getRegion(), {}, loop.getResultTypes(),
+                                      SmallVector<Location>(loop.getNumResults(), loop.getLoc()));
+    rs::YieldOp::create(builder, loop.getLoc(),
+                        rs::cloneRounds(builder, loop, body->getArguments(), stride.rounds));
+    Graph graph(budget);
+    const auto nexts = graph.addRounds(wide, 1);
+    insert(graph, *placeFrom(graph, nexts, stride.levels));
+  }
+
+  rs::RepeatOp loop;
+  Budget budget;
+};
+
+/// A linear loop that spends levels is better written out, and so made one matrix.
+bool multiplies(rs::RepeatOp loop) {
+  return llvm::any_of(rs::opsOf<rlwe::DotOp>(loop), rlwe::isProduct);
+}
+
+struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (succeeded(placeBootstraps(getOperation(), levels)))
+      return;
+    emitError(getOperation().getLoc()) << "an op spends more levels than a bootstrap restores";
+    signalPassFailure();
+  }
+};
+
+} // namespace
+
+LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels) {
+  const auto taken = static_cast<unsigned>(stagesOf(slotBitsOf(circuit)).size());
+  const Budget budget{taken, taken + levels};
+  if (levels < leastLevelsOf(circuit))
+    return failure();
+  for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(circuit))
+    if (multiplies(loop) && failed(LoopPlacer(loop, budget).run()))
+      return failure();
+
+  Graph graph(budget);
+  graph.add(*circuit.getBody());
+  const std::optional<Placement> placement = place(graph.nodes, budget);
+  if (!placement)
+    return failure();
+  insert(graph, *placement);
+
+  if (circuit.getOptions().getBareLevels())
+    for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
+      bootstrapFor(output.getValue(), [&](OpOperand &use) { return use.getOwner() == output; });
+      output.getValue().getDefiningOp<rlwe::BootstrapOp>().setPinnedLevel(budget.restored);
+    }
+  return success();
+}
+
+unsigned leastLevelsOf(rs::CircuitOp circuit) {
+  unsigned levels = 1;
+  circuit.walk([&](Operation *op) { levels = std::max(levels, wholeDepthOf(op)); });
+  return levels;
+}
+
+double countOf(rs::CircuitOp circuit) {
+  double count = 0;
+  circuit.walk([&](rlwe::BootstrapOp op) {
+    count += rs::roundsAround(op) * static_cast<double>(rlwe::batchOf(op));
+  });
+  return count;
+}
+
+} // namespace ringsmith::bootstrap

@@ -1,0 +1,133 @@
+// Chooses how many levels a bootstrap restores.
+//
+// More levels mean fewer bootstraps. But they leave fewer bits for P, and so take more digits, and
+// make each key larger and each switch slower. The least that suit the circuit are tried first,
+// which shows what a level and the bootstrap itself take. Then as many are tried as fit beside a
+// few sizes of P. Each such number is lowered for as long as that takes no more bootstraps.
+
+#include "passes/bootstrap/Fourier.h"
+#include "passes/bootstrap/Passes.h"
+#include "passes/driver/Search.h"
+#include "passes/rlwe/Passes.h"
+#include "runtime/math/Security.h"
+
+#include <ranges>
+
+using namespace mlir;
+
+namespace ringsmith {
+namespace {
+
+/// Of the bits that security allows, for about 2, 3, 5 and 11 digits.
+constexpr std::array sharesOfQ{2.0 / 3, 3.0 / 4, 5.0 / 6, 11.0 / 12};
+
+class LevelSearch {
+public:
+  LevelSearch(const Attempt &attempt, bool secure)
+      : attempt(attempt), circuit(*attempt.circuit), options(circuit.getOptions()), secure(secure),
+        least(bootstrap::leastLevelsOf(circuit)) {}
+
+  FailureOr<Choice> run() {
+    if (failed(tryLevels(options.getBareLevels().value_or(least))))
+      return failure();
+    if (options.getBareLevels())
+      return std::move(choice);
+    const HeldDiagnostics held(circuit.getContext());
+    // An insecure ring has no limit, and stands for the secure one that bootstraps best.
+    const double limit =
+        maxModulusBits(secure ? circuit.getRingAttr().getDegree() : 1 << 16, options.getSecurity());
+    if (options.getLogQ())
+      fill(*options.getLogQ());
+    else if (options.getLogP())
+      fill(limit - *options.getLogP());
+    else
+      for (const double share : sharesOfQ)
+        fill(share * limit);
+    return std::move(choice);
+  }
+
+private:
+  /// Tries about the most levels whose Q has no more than `bits`.
+  void fill(double bits) {
+    const double more = std::max(0.0, std::floor((bits - last.bitsOfQ) / last.bitsOfLevel));
+    for (unsigned levels = fewestLike(last.levels + static_cast<unsigned>(more));
+         levels > last.levels && failed(tryLevels(levels));)
+      levels = fewestLike(levels - 1);
+  }
+
+  /// The fewest levels that take no more bootstraps than `levels` do.
+  unsigned fewestLike(unsigned levels) {
+    // Some levels must be left to gain, or the search without bootstraps has done better.
+    const double count = std::max(1.0, countWith(levels));
+    return *std::ranges::partition_point(std::views::iota(least, levels + 1),
+                                         [&](unsigned own) { return countWith(own) > count; });
+  }
+
+  double countWith(unsigned levels) {
+    const auto [entry, isNew] = counts.try_emplace(levels, INFINITY);
+    if (isNew)
+      if (const OwnedCircuit copy = circuit.clone();
+          succeeded(bootstrap::placeBootstraps(*copy, levels)))
+        entry->second = bootstrap::countOf(*copy);
+    return entry->second;
+  }
+
+  LogicalResult tryLevels(unsigned levels) {
+    const Refreshing refreshing{levels, attempt.isComplex};
+    OwnedCircuit copy = circuit.clone();
+    double lacking = 0;
+    if (failed(place(*copy, refreshing)) || failed(rlwe::selectParameters(*copy, secure, lacking)))
+      return failure();
+    const rs::Setting setting(*copy);
+    const size_t middle = bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)).size() + levels / 2;
+    last = {levels, setting.bits(setting.q()),
+            std::log2(setting.levels[std::min(middle, setting.levels.size() - 1)].scale.real)};
+    const Alternative found(*copy, refreshing);
+    choice.merge({std::move(copy), {found}});
+    return success();
+  }
+
+  const Attempt &attempt;
+  rs::CircuitOp circuit;
+  rs::OptionsAttr options;
+  bool secure;
+  unsigned least;
+  /// The latest that has fitted.
+  struct {
+    unsigned levels = 0;
+    double bitsOfQ = 0, bitsOfLevel = 0;
+  } last;
+  std::map<unsigned, double> counts;
+  Choice choice;
+};
+
+} // namespace
+
+FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure) {
+  return LevelSearch(attempt, secure).run();
+}
+
+// The manifest does not say which of its levels are a bootstrap's own. Their number depends on the
+// recipe alone, so it shows in a trial.
+std::optional<Refreshing> refreshingUnder(const Attempt &attempt, const rs::Setting &setting) {
+  rs::CircuitOp circuit = *attempt.circuit;
+  const Level &base = setting.levels.front();
+  Refreshing refreshing{
+      bootstrap::leastLevelsOf(circuit), attempt.isComplex,
+      std::exp2(std::round(setting.bits(base.primes) - std::log2(base.scale.real)))};
+  const OwnedCircuit trial = circuit.clone();
+  for (rlwe::InputOp input : trial.get().getOps<rlwe::InputOp>())
+    input.removePinnedLevelAttr();
+  if (failed(place(*trial, refreshing)) || bootstrap::countOf(*trial) == 0)
+    return std::nullopt;
+  const unsigned own =
+      rlwe::topLevelOf(*trial) - rs::opsOf<rlwe::BootstrapOp>(*trial).front().getType().getLevel();
+  const size_t taken = bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)).size();
+  if (setting.levels.size() <= own + taken + 1)
+    return std::nullopt;
+  refreshing.pinnedLevel = setting.levels.size() - 1 - own;
+  refreshing.levels = *refreshing.pinnedLevel - taken;
+  return refreshing;
+}
+
+} // namespace ringsmith
