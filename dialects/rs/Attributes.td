@@ -21,7 +21,7 @@ class Rs_Attr<string name, string attrMnemonic, string attrSummary, list<Trait> 
 def Rs_OptionsAttr : Rs_Attr<"Options", "options", "What the user has asked for"> {
   let description = [{
     The options of `Circuit.compile`. One that is absent is left to the compiler. `bare_levels` is
-    for measurements alone: each result is bootstrapped, so as to have that many levels to spend.
+    for measurements alone: each result is bootstrapped, so as to have that many levels of 40 bits to spend.
   }];
   let parameters = (ins OptionalField<"SchemeKind">:$scheme, OptionalField<"Transform">:$transform,
                         OptionalField<"AxisOrder">:$layout, Field<"uint32_t", "128">:$security,

@@ -15,9 +15,11 @@ namespace ringsmith::bootstrap {
 namespace {
 
 /// Past the largest ratio, a pass would need more than the 48 bits of its doubles.
-constexpr int leastRatioBits = 5, mostRatioBits = 13;
+constexpr std::array ratios{32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096};
 /// What the sine may take of the error that is allowed, and its fit of what the sine takes.
-constexpr double shareOfSine = 0.25, shareOfFit = 0.125;
+constexpr double shareOfSine = 0.5, shareOfFit = 0.1;
+/// The error of a first pass, with its fit and its noise, over that of its sine.
+constexpr double errorOfFirstPass = 1.5;
 /// The highest even degree of depth 5.
 constexpr size_t mostDegree = 30;
 
@@ -85,11 +87,11 @@ uint32_t weightFor(uint32_t degree, unsigned security) {
 
 std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight) {
   for (const bool iterates : {false, true})
-    for (int bits = leastRatioBits; bits <= mostRatioBits; ++bits) {
-      const double period = std::ldexp(bound, bits);
+    for (const int ratio : ratios) {
+      const double period = ratio * bound;
       const auto error = static_cast<double>(rlwe::sineError(bound, period));
       const double magnification =
-          iterates ? std::exp2(std::ilogb(shareOfSine * bound / error)) : 1;
+          iterates ? std::floor(bound / (errorOfFirstPass * error)) : 1;
       if (error / magnification <= shareOfSine * allowed)
         return Recipe{
             bound, period, magnification, weight,

@@ -34,7 +34,7 @@ struct Recipe {
 /// The sparse secret's weight: the least for which the table leaves room for a key.
 uint32_t weightFor(uint32_t degree, unsigned security);
 
-/// The fastest recipe whose sine leaves most of `allowed` to noise, for slots up to `bound`; or
+/// The fastest recipe whose sine leaves half of `allowed` to noise, for slots up to `bound`; or
 /// nothing, if none is that precise.
 std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight);
 

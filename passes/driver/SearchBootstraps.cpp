@@ -47,12 +47,15 @@ public:
   }
 
 private:
-  /// Tries about the most levels whose Q has no more than `bits`.
+  /// Tries about the most levels whose Q has no more than `bits`. Fewer bootstraps may be coarser,
+  /// and so leave room for more levels again.
   void fill(double bits) {
-    const double more = std::max(0.0, std::floor((bits - last.bitsOfQ) / last.bitsOfLevel));
-    for (unsigned levels = fewestLike(last.levels + static_cast<unsigned>(more));
-         levels > last.levels && failed(tryLevels(levels));)
-      levels = fewestLike(levels - 1);
+    for (unsigned before = 0; std::exchange(before, last.levels) != last.levels;) {
+      const double more = std::max(0.0, std::floor((bits - last.bitsOfQ) / last.bitsOfLevel));
+      unsigned levels = fewestLike(std::min(last.levels + static_cast<unsigned>(more), most));
+      while (levels > last.levels && failed(tryLevels(levels)))
+        levels = fewestLike(most = levels - 1);
+    }
   }
 
   /// The fewest levels that take no more bootstraps than `levels` do.
@@ -91,7 +94,7 @@ private:
   rs::CircuitOp circuit;
   rs::OptionsAttr options;
   bool secure;
-  unsigned least;
+  unsigned least, most = UINT_MAX;
   /// The latest that has fitted.
   struct {
     unsigned levels = 0;

@@ -38,7 +38,8 @@ public:
     if (auto op = dyn_cast<CiphertextOpInterface>(step)) {
       Value result = op->getResult(0);
       result.setType(typeOf(result).withBatch(batchOf(result) * copies));
-      op.setBoundsAttr(nullptr);
+      if (const DenseF64ArrayAttr bounds = op.getBoundsAttr())
+        op.setBoundsAttr(builder.getDenseF64ArrayAttr(repeated(bounds.asArrayRef())));
     }
   }
 
@@ -51,7 +52,7 @@ private:
     return all;
   }
 
-  /// Weights and indices of plaintexts, which all copies share.
+  /// Weights, bounds and indices of plaintexts, which all copies share.
   template <typename T>
   std::vector<T> repeated(ArrayRef<T> entries) const {
     std::vector<T> all;

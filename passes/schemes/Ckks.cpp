@@ -17,6 +17,8 @@ namespace {
 /// to a double up to twice, times a ratio of two scales.
 constexpr long double encoderPrecision = 0x1p-48L, doublePrecision = 0x1p-51L;
 constexpr double maxScaleBits = 200;
+/// The size of level at which bootstraps are published.
+constexpr double bareScaleBits = 40;
 
 /// Flooding stays within this many deviations.
 constexpr long double floodingTail = 11;
@@ -227,6 +229,11 @@ private:
       needs.push_back({bitsFor(noiseAccount(level)), bitsFor(weightAccount(level))});
 
     circuit.walk([&](rlwe::ModRaiseOp op) { raise = op; });
+    if (circuit.getOptions().getBareLevels())
+      circuit.walk([&](rlwe::BootstrapOp op) {
+        for (unsigned level = op.getType().getLevel(); level > op.getInput().getType().getLevel(); --level)
+          needs[level].scaleBits = std::max(needs[level].scaleBits, bareScaleBits);
+      });
     for (const Value value : rlwe::ciphertextsOf(circuit))
       if (const Type type = rlwe::typeOf(value);
           type.getRaised() && rlwe::weighs(value.getDefiningOp()))

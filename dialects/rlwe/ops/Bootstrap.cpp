@@ -34,38 +34,45 @@ LogicalResult BootstrapOp::verify() {
 unsigned BootstrapOp::getDepth() { return 0; }
 bool BootstrapOp::refreshes() { return true; }
 
-// The residual may be the bound over the magnification. The sine and its fit take under half of
-// that, and the error of the steps counts twice.
+// The residual may be the bound over the magnification. The sine and its fit take three quarters
+// of that, and the error of the steps counts twice.
 long double BootstrapOp::getHarmlessError() {
-  return getPass(0).getBound().convertToDouble() / getMagnification().convertToDouble() / 4;
+  return getPass(0).getBound().convertToDouble() / getMagnification().convertToDouble() / 10;
 }
 
 // The sine's slope is at most 1, so the input's error does not grow. The noise of the steps grows
-// with a slot only if that passes the bound for which they were analysed.
+// with the slots only if they pass the bound for which the steps were analysed.
 void BootstrapOp::describeNoise(NoiseTerms &noise) {
-  const long double period = getPeriod().convertToDouble(), fit = getFitError().convertToDouble();
-  const long double factor = getMagnification().convertToDouble();
+  long double largest = 0;
   for (int64_t row = 0; row < batchOf(*this); ++row) {
     noise.multiply(row, {getInput(), row});
-    if (getPasses().empty()) {
-      noise.add(row, {{nominalError}});
-      continue;
+    noise.add(row, {{getPasses().empty() ? nominalError : 0}});
+    largest = std::max(largest, noise.magnitudes[row] + noise.noiseOf({getInput(), row}).error);
+  }
+  if (getPasses().empty())
+    return;
+
+  const long double period = getPeriod().convertToDouble(), fit = getFitError().convertToDouble();
+  const long double factor = getMagnification().convertToDouble();
+  const long double bound = getPass(0).getBound().convertToDouble();
+  const long double growth = std::max(1.0L, largest / bound);
+  const Value first = rs::yieldedBy(getPass(0))[0];
+  if (getPasses().size() == 1) {
+    for (int64_t row = 0; row < batchOf(*this); ++row) {
+      noise.carry(row, {first, row}, growth);
+      noise.add(row, {{sineError(noise.magnitudes[row], period) + fit}});
     }
-    const auto [error, magnitude] = noise.noiseOf({getInput(), row});
-    const long double bound = getPass(0).getBound().convertToDouble();
-    const long double growth = std::max(1.0L, (magnitude + error) / bound);
-    const NoiseTerms::Read first{rs::yieldedBy(getPass(0))[0], row};
-    if (getPasses().size() == 1) {
-      noise.carry(row, first, growth);
-      noise.add(row, {{sineError(magnitude, period) + fit}});
-      continue;
-    }
-    const NoiseTerms::Read second{rs::yieldedBy(getPass(1))[0], row};
-    const long double residual =
-        sineError(magnitude + error, period) + fit +
-        growth * (2 * noise.noiseOf(first).error + noise.noiseOf(second).error);
-    const long double magnified = std::max(bound, factor * residual);
-    noise.carry(row, second, growth * magnified / bound);
+    return;
+  }
+
+  const Value second = rs::yieldedBy(getPass(1))[0];
+  long double steps = 0;
+  for (int64_t row = 0; row < batchOf(*this); ++row)
+    steps = std::max(steps, 2 * noise.noiseOf({first, row}).error + noise.noiseOf({second, row}).error);
+  const long double magnified =
+      std::max(bound, factor * (sineError(largest, period) + fit + growth * steps));
+  for (int64_t row = 0; row < batchOf(*this); ++row) {
+    noise.carry(row, {second, row}, growth * magnified / bound);
     noise.add(row, {{(sineError(magnified, period) + fit) / factor}});
   }
 }
