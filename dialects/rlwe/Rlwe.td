@@ -213,15 +213,16 @@ def Rlwe_PolynomialOp : Rlwe_CiphertextOp<"polynomial", "A polynomial of each sl
 def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their levels back",
     (ins Rlwe_CiphertextType:$input, Variadic<NoneType>:$passes,
          DefaultValuedAttr<F64Attr, "0.0">:$period, DefaultValuedAttr<F64Attr, "0.0">:$fit_error,
-         DefaultValuedAttr<F64Attr, "1.0">:$magnification, OptionalAttr<I64Attr>:$pinned_level),
+         DefaultValuedAttr<F64Attr, "1.0">:$magnification,
+         DefaultValuedAttr<F64Attr, "1.0">:$parts, OptionalAttr<I64Attr>:$pinned_level),
     [Pure, Refreshes]> {
   let description = [{
     Its `passes` are procedures, and it has none until its recipe is chosen. A pass takes the real and
     the imaginary part x of each slot to `period / 2π * sin(2π x / period)`, within `fit_error` and the
     noise of its steps.
 
-    Of two passes, the first gives half of that, h. The second takes x and h. It multiplies x - 2h by
-    `magnification`, bootstraps that, and so corrects the first.
+    Of two passes, the first gives h, which is that over `parts`. The second takes x and h. It multiplies
+    `x - parts * h` by `magnification`, bootstraps that, and so corrects the first.
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$input), [{
     $_state.addOperands(input);

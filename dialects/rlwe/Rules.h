@@ -68,6 +68,11 @@ public:
   /// Whether an operand lacks some primes of the level into which it is weighed. Then dropping
   /// primes cannot take it there, and it *descends* by a rescale that keeps its scale.
   bool descends(Type from, Type to) const { return !primesOf(from).contains(primesOf(to)); }
+  /// Ops of one block and level share the descent of an operand. The first to ask pays for it.
+  bool paysForDescent(mlir::Operation *op, mlir::Value operand) const {
+    const std::tuple key(operand, op->getBlock(), typeOf(op->getResult(0)).getLevel());
+    return payers.try_emplace(key, op).first->second == op;
+  }
 
   virtual Sources fresh(Type type, long double magnitude) const = 0;
   virtual Sources addend(Type type, long double magnitude) const = 0;
@@ -89,6 +94,7 @@ public:
 
 private:
   mutable std::map<mlir::Operation *, KeyUse> uses;
+  mutable llvm::DenseMap<std::tuple<mlir::Value, mlir::Block *, unsigned>, mlir::Operation *> payers;
 };
 
 /// The work of a block's ops, those in its loops, procedures and polynomials too.

@@ -82,7 +82,8 @@ uint32_t weightFor(uint32_t degree, unsigned security) {
   const auto hasRoom = [&](uint32_t weight) {
     return maxSparseModulusBits(degree, weight, security) >= leastBits;
   };
-  return hasRoom(heaviest) && !hasRoom(lightest) ? heaviest : lightest;
+  // The smallest toy rings have fewer coefficients than that.
+  return hasRoom(heaviest) && !hasRoom(lightest) ? heaviest : std::min(lightest, degree);
 }
 
 std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight) {

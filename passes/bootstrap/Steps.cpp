@@ -39,6 +39,7 @@ StepBuilder::StepBuilder(rs::CircuitOp circuit, Recipe own, bool isComplex, doub
   // `pack`, the trace adds up the copies of the slots, and `separate` doubles them.
   const double root = std::sqrt(std::exp2(slotBits));
   const double copies = std::exp2(shared.ring.getSlotBits() - slotBits);
+  parts = recipe.magnification > 1 ? copies * (isComplex ? 1 : 2) : 1;
   double norm = root * modulus / recipe.period / (isComplex ? 1 : 2);
   const SmallVector<Stage> stages = stagesOf(slotBits);
   for (const Stage stage : stages)
@@ -59,10 +60,12 @@ void StepBuilder::complete(rlwe::BootstrapOp op) {
   op.setFitError(APFloat(recipe.sine.error * recipe.period / (2 * std::numbers::pi) *
                          (isComplex ? std::numbers::sqrt2 : 1)));
   op.setMagnification(APFloat(recipe.magnification));
+  op.setParts(APFloat(parts));
 }
 
-// A pass leaves noise in the imaginary parts of reals, which a second pass would not see. So each
-// of two passes gives half its share, and their sum is added to its conjugate.
+// A pass leaves noise that a second one would not see: in the imaginary parts of reals, and in the
+// differences between the copies of slots that repeat. So each of two passes gives only a part, and
+// their sum is added to its conjugate and its copies, which cancels that noise.
 Value StepBuilder::buildProcedure(int64_t batch, unsigned pass) {
   auto procedure = rs::ProcedureOp::create(builder, builder.getNoneType(), APFloat(recipe.bound));
   const OpBuilder::InsertionGuard guard(builder);
@@ -71,19 +74,18 @@ Value StepBuilder::buildProcedure(int64_t batch, unsigned pass) {
                                     SmallVector<Location>(pass + 1, builder.getLoc()));
   const Value input = body->getArgument(0);
   if (pass == 0) {
-    rs::YieldOp::create(builder, buildPass(input, recipe.magnification > 1 ? 0.5 : 1));
+    rs::YieldOp::create(builder, buildPass(input, 1 / parts));
     return procedure;
   }
-  const Value half = body->getArgument(1);
+  const Value first = body->getArgument(1);
   std::vector<Summand> terms;
   for (int64_t row = 0; row < batch; ++row)
     terms.insert(terms.end(), {{row, input, row, recipe.magnification},
-                               {row, half, row, -2 * recipe.magnification}});
+                               {row, first, row, -parts * recipe.magnification}});
   const Value residual = builder.sum(batch, terms);
   residual.getDefiningOp<rlwe::CombineOp>().setBounds(std::vector(batch, recipe.bound));
-  const Value better = builder.sum(batch, {half, buildPass(residual, 0.5 / recipe.magnification)});
-  rs::YieldOp::create(builder,
-                      builder.sum(batch, {better, isComplex ? better : conjugate(better)}));
+  const Value sum = builder.sum(batch, {first, buildPass(residual, 1 / parts / recipe.magnification)});
+  rs::YieldOp::create(builder, trace(isComplex ? sum : builder.sum(batch, {sum, conjugate(sum)})));
   return procedure;
 }
 
@@ -137,8 +139,12 @@ Value StepBuilder::raise(Value input) {
   value = rlwe::ModRaiseOp::create(builder, type, value, APFloat(modulus), recipe.weight,
                                    builder.getDenseF64ArrayAttr(bounds));
   value = rlwe::SwitchSecretOp::create(builder, type, value, /*to_sparse=*/false, nullptr);
+  return trace(value);
+}
+
+Value StepBuilder::trace(Value input) {
   const uint32_t kept = (1U << slotBits) - 1;
-  return builder.fold(value, (shared.slots.count() - 1) & ~kept, kept, /*repeat=*/true);
+  return builder.fold(input, (shared.slots.count() - 1) & ~kept, kept, /*repeat=*/true);
 }
 
 /// The first `count` of: 2 Re w and 2 Im w, for each ciphertext w in turn.

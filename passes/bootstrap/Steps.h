@@ -21,6 +21,7 @@ private:
   mlir::Value buildPass(mlir::Value input, double share);
   mlir::Value pack(mlir::Value input);
   mlir::Value raise(mlir::Value input);
+  mlir::Value trace(mlir::Value input);
   mlir::Value separate(mlir::Value input, int64_t count);
   mlir::Value conjugate(mlir::Value input);
   mlir::Value timesI(mlir::Value input);
@@ -31,7 +32,7 @@ private:
   Recipe recipe;
   bool isComplex;
   unsigned slotBits;
-  double modulus;
+  double modulus, parts;
   llvm::SmallVector<rlwe::FourierOp> toCoefficients, toSlots;
   /// By batch.
   std::map<int64_t, llvm::SmallVector<mlir::Value, 2>> procedures;

@@ -69,9 +69,8 @@ LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
 /// How far an attempt has come. If all fail, the furthest has the most telling error.
 enum class Progress : uint8_t { None, Placed, HasKeys, Done };
 
-Progress follow(const Attempt &attempt, rs::Setting setting, const Manifest &earlier,
+Progress follow(rs::CircuitOp circuit, rs::Setting setting, const Manifest &earlier,
                 const std::optional<Refreshing> &refreshing) {
-  rs::CircuitOp circuit = *attempt.circuit;
   if (failed(place(circuit, refreshing)))
     return Progress::None;
   if (rlwe::topLevelOf(circuit) >= setting.levels.size()) {
@@ -131,24 +130,35 @@ FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps, const M
   Choice choice;
   std::vector<Diagnostic> diagnostics = held->take();
   std::optional<Progress> furthest;
+  const auto note = [&](Attempt &attempt, Progress progress) {
+    std::vector<Diagnostic> own = held->take();
+    const bool isFurthest = progress > furthest && !attempt.circuit->getPackingAttr().getConverts();
+    if (isFurthest)
+      furthest = progress;
+    if (isFurthest || diagnostics.empty())
+      diagnostics = std::move(own);
+  };
   for (Attempt &attempt : attempts) {
     if (choice.circuit && !attempt.isComparableTo(attempts.front().ciphertexts))
       break;
-    const bool converts = attempt.circuit->getPackingAttr().getConverts();
-    const bool isLowered = succeeded(lower(attempt, /*sketch=*/true, &earlier));
-    const std::optional<Refreshing> refreshing =
-        isLowered && bootstraps ? refreshingUnder(attempt, setting) : std::nullopt;
-    const Progress progress =
-        isLowered ? follow(attempt, setting, earlier, refreshing) : Progress::None;
-    std::vector<Diagnostic> own = held->take();
-    if (progress == Progress::Done) {
-      const Alternative found(*attempt.circuit, refreshing);
-      choice.merge({std::move(attempt.circuit), {found}});
-    } else if (progress > furthest && !converts) {
-      furthest = progress;
-      diagnostics = std::move(own);
-    } else if (diagnostics.empty()) {
-      diagnostics = std::move(own);
+    std::vector<std::optional<Refreshing>> ways(1);
+    if (failed(lower(attempt, /*sketch=*/true, &earlier))) {
+      note(attempt, Progress::None);
+      continue;
+    }
+    if (bootstraps) {
+      const HeldDiagnostics trials(circuit.getContext());
+      const std::vector<Refreshing> found = refreshingsUnder(attempt, setting);
+      ways.assign(found.begin(), found.end());
+    }
+    for (const std::optional<Refreshing> &way : ways) {
+      OwnedCircuit copy = attempt.circuit->clone();
+      const Progress progress = follow(*copy, setting, earlier, way);
+      note(attempt, progress);
+      if (progress == Progress::Done) {
+        const Alternative found(*copy, way);
+        choice.merge({std::move(copy), {found}});
+      }
     }
   }
   held.reset();

@@ -44,8 +44,8 @@ mlir::FailureOr<Choice> search(rs::CircuitOp circuit, bool bootstraps,
 /// The cheapest way to bootstrap an attempt that has been lowered. Fails with a diagnostic.
 mlir::FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure);
 
-/// How such an attempt must bootstrap under the chain of `setting`, if it can.
-std::optional<Refreshing> refreshingUnder(const Attempt &attempt, const rs::Setting &setting);
+/// The ways in which such an attempt may bootstrap under the chain of `setting`.
+std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setting &setting);
 
 /// Reads an earlier manifest, and notes on a traced circuit what the early passes need of it.
 mlir::FailureOr<Manifest> adoptManifest(rs::CircuitOp circuit, llvm::StringRef text);

@@ -110,27 +110,29 @@ FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure) {
   return LevelSearch(attempt, secure).run();
 }
 
-// The manifest does not say which of its levels are a bootstrap's own. Their number depends on the
-// recipe alone, so it shows in a trial.
-std::optional<Refreshing> refreshingUnder(const Attempt &attempt, const rs::Setting &setting) {
+// The manifest does not say which of its levels are a bootstrap's own. Beside the matrices and
+// ModRaise they are those of the sine, whose depth follows from the recipe, and the recipe from the
+// number of bootstraps. So each likely depth is tried.
+std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setting &setting) {
+  constexpr int64_t leastDepthOfSine = 5, mostDepthOfSine = 13;
   rs::CircuitOp circuit = *attempt.circuit;
   const Level &base = setting.levels.front();
-  Refreshing refreshing{
-      bootstrap::leastLevelsOf(circuit), attempt.isComplex,
-      std::exp2(std::round(setting.bits(base.primes) - std::log2(base.scale.real)))};
-  const OwnedCircuit trial = circuit.clone();
-  for (rlwe::InputOp input : trial.get().getOps<rlwe::InputOp>())
-    input.removePinnedLevelAttr();
-  if (failed(place(*trial, refreshing)) || bootstrap::countOf(*trial) == 0)
-    return std::nullopt;
-  const unsigned own =
-      rlwe::topLevelOf(*trial) - rs::opsOf<rlwe::BootstrapOp>(*trial).front().getType().getLevel();
-  const size_t taken = bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)).size();
-  if (setting.levels.size() <= own + taken + 1)
-    return std::nullopt;
-  refreshing.pinnedLevel = setting.levels.size() - 1 - own;
-  refreshing.levels = *refreshing.pinnedLevel - taken;
-  return refreshing;
+  const double modulus =
+      std::exp2(std::round(setting.bits(base.primes) - std::log2(base.scale.real)));
+  const auto stages = std::ssize(bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)));
+  const int64_t top = std::ssize(setting.levels) - 1;
+  std::vector<Refreshing> found;
+  for (int64_t depth = leastDepthOfSine; depth <= mostDepthOfSine; ++depth) {
+    const int64_t restored = top - 1 - stages - depth;
+    if (restored <= stages)
+      break;
+    const Refreshing refreshing{static_cast<unsigned>(restored - stages), attempt.isComplex, modulus,
+                                restored};
+    if (const OwnedCircuit trial = circuit.clone();
+        succeeded(place(*trial, refreshing)) && rlwe::topLevelOf(*trial) == top)
+      found.push_back(refreshing);
+  }
+  return found;
 }
 
 } // namespace ringsmith

@@ -95,6 +95,21 @@ class Forms:
         for join in ("stack", "concatenate"):
             yield f"np.{join}([{a}, {b}], axis={axis})", max(a.bound, b.bound), 0
 
+    def iterations(self):
+        """Too deep for one chain, alone or a few together. Their errors do not grow."""
+        c, rng = f"({self.a} / {5 * math.ceil(self.a.bound + 0.01)})", self.rng
+        moved = f"np.roll(s, 1, axis={self.axis})" if self.shape else "s"
+        for count in rng.randint(5, 20), rng.randint(70, 100):
+            for step in (
+                f"s * s + {c}",
+                f"s * {moved} - {c}",
+                f"s * s.conj() * {self.constant(*self.shape, kind='reals')} + {c}",
+                f"np.tanh({moved}) / 4 + {c}",
+            ):
+                yield f"rs.repeat({count}, lambda s: {step}, {c})", 0.3, 0
+            step = f"(s[1], s[0] * s[1] + {c}, s[2] + s[0] / {count})"
+            yield f"sum(rs.repeat({count}, lambda s: {step}, ({c}, -{c}, {c})))", 1.1, 0
+
     def views(self):
         """Some of these are copies, by the strides of `a`."""
         a, lead, k = self.a, ":, " * self.axis, self.rng.randrange(self.n)

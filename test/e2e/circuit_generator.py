@@ -26,6 +26,7 @@ TOLERANCE = 1e-6
 FAMILIES = {"real": 10, "integer": 4, "modular": 3, "bit": 2, "polynomial": 2}
 MODULI = [2, 3, 7, 256, 257, 1000, 65537, 2**32, 2**61 - 1, 2**62]
 LARGEST_SIZE = 400
+LARGEST_DEEP_INPUT = 20
 MISFITS = (rs.CompileError, ValueError, IndexError, TypeError, Warning)
 
 
@@ -146,24 +147,27 @@ class _Draft:
         self.pool.sort(key=lambda value: bool(others) and value is others[0])
 
 
-def _options(rng, family):
+def _options(rng, family, deep):
     choices = {"transform": ["auto", "ntt", "dgt"], "layout": ["auto", "direct", "transposed"]}
     if family != "real":
         choices["scheme"] = ["auto", "bfv", "bgv"]
     options = [f"{name}={rng.choice(values)!r}" for name, values in choices.items()]
-    if rng.random() < 0.9:
+    if deep:
+        pinned = f"ring_degree={2 ** rng.randint(4, 8)}, log_q={rng.randint(1400, 1700)}"
+        options.append(f"parameters=rs.Parameters({pinned}), insecure=True")
+    elif rng.random() < 0.9:
         degree = 2 ** rng.randint(4, 8)
         options.append(f"parameters=rs.Parameters(ring_degree={degree}), insecure=True")
     return ", ".join([f"tolerance={TOLERANCE}", *options])
 
 
-def _declarations(rng, family, count):
+def _declarations(rng, family, count, largest):
     ring = rng.choice(MODULI), 2 ** rng.randint(0, 4)
     extents = [1, *rng.choices([2, 3, 4, 5, 7, 9, 17, 33], [3, 4, 2, 3, 2, 1, 1, 1], k=2)]
     free, declarations = rng.random() < 0.15, {}
     while len(declarations) < count:
         shape = tuple(rng.choices(extents, [1, 3, 3], k=rng.choice([0, 1, 1, 2, 2, 3])))
-        if math.prod(shape) <= LARGEST_SIZE:
+        if math.prod(shape) <= largest:
             first = not declarations
             shape = (None, *shape[1:]) if free and (first or rng.random() < 0.5) else shape
             declarations[f"x{len(declarations)}"] = declare(rng, family, ring, shape, first)
@@ -176,12 +180,23 @@ def _add_offset(rng, draft, far, scaled):
     return any(draft.add(*form, scaled) for form in forms)
 
 
-def generate(seed):
+def _add_iteration(rng, draft):
+    """Makes the newest secret value far deeper, and lists the result. Its depth starts again."""
+    for value in reversed(draft.pool):
+        text, bound, _ = Forms(rng, draft.family, value, draft.pool).draw(Forms.iterations)
+        if value.array.type.secret and draft.add(text, bound, 0):
+            return draft.pool[-1:]
+    return []
+
+
+def generate(seed, deep=False):
+    """A `deep` circuit has iterations between its lines, and so needs bootstraps."""
     rng = random.Random(seed)
-    (family,) = rng.choices(list(FAMILIES), FAMILIES.values())
-    declarations, rows = _declarations(rng, family, 1 + seed % 4), rng.choice([1, 5, 70])
-    if family == "polynomial":
-        rows = min(rows, 5)  # The reference multiplies by the schoolbook.
+    (family,) = ["real"] if deep else rng.choices(list(FAMILIES), FAMILIES.values())
+    largest = LARGEST_DEEP_INPUT if deep else LARGEST_SIZE
+    declarations, rows = _declarations(rng, family, 1 + seed % 4, largest), rng.choice([1, 5, 70])
+    if family == "polynomial" or deep:
+        rows = min(rows, 5)  # The reference multiplies by the schoolbook, and bootstraps are slow.
     draft = _Draft(family, {name: own.text for name, own in declarations.items()}, rows)
     values = [
         Value(name, draft.traced[name], own.bound, 0, own.centre)
@@ -192,12 +207,15 @@ def generate(seed):
     for value in extreme:
         _add_offset(rng, draft, value, scaled=True)
 
+    iterated = _add_iteration(rng, draft) if deep else []
     count, least_depth = rng.randint(4, 14), rng.randint(1, 8)
     while len(draft.lines) < count or (
         draft.pool[-1].depth < least_depth and len(draft.lines) < 24
     ):
         *line, target = draw_line(rng, family, draft.pool)
         draft.write(*line, target) if target else draft.add(*line)
+        if deep and rng.random() < 0.15:
+            iterated += _add_iteration(rng, draft)
 
     def fit(values):
         needs_modulus = family in ("modular", "polynomial")
@@ -206,7 +224,7 @@ def generate(seed):
 
     pool = fit(draft.pool)
     deepest = max(reversed(pool), key=lambda value: value.depth)
-    outputs = [deepest, pool[-1], rng.choice(pool)][: rng.randint(1, 3)]
+    outputs = [deepest, pool[-1], rng.choice(pool)][: rng.randint(1, 3)] + fit(iterated)
     # At its full size, such a result shows errors that a division would hide.
     for value in extreme:
         value.array = draft.traced[value.name]
@@ -214,4 +232,5 @@ def generate(seed):
             outputs += fit([draft.pool.pop()])
     (recompiled,) = rng.choices([None, "same", "changed"], [15, 2, 3])
     names = list(dict.fromkeys(value.name for value in outputs))
-    return Case(seed, draft.inputs, draft.lines, names, _options(rng, family), rows, recompiled)
+    options = _options(rng, family, deep)
+    return Case(seed, draft.inputs, draft.lines, names, options, rows, recompiled)

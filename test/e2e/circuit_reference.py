@@ -69,8 +69,18 @@ def _lookup(table, bits):
     return np.array(table[index], float if table.dtype == float else int)
 
 
+def _repeat(count, step, state):
+    for _ in range(count):
+        state = step(state)
+    return state
+
+
 _PLAIN_RINGSMITH = types.SimpleNamespace(
-    sigmoid=_sigmoid, lookup=_lookup, approximate=lambda f, x: f(x), assume=lambda x, lo, hi: x
+    sigmoid=_sigmoid,
+    lookup=_lookup,
+    repeat=_repeat,
+    approximate=lambda f, x: f(x),
+    assume=lambda x, lo, hi: x,
 )
 
 

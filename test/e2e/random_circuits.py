@@ -1,6 +1,7 @@
 """Compares encrypted runs of seeded random circuits with plain NumPy.
 
     python test/e2e/random_circuits.py --count 5000     # statistics; failures are shrunk
+    python test/e2e/random_circuits.py --deep           # with bootstraps
     python test/e2e/random_circuits.py --show 17        # one circuit, as a script
 
 The status is 1 if any is wrong, or if too many are refused.
@@ -42,6 +43,7 @@ class Outcome:
     detail: str = ""
     depth: int = 0
     spare_bits: float | None = None
+    bootstraps: int = 0
 
 
 def _largest_error(results, expected):
@@ -92,7 +94,7 @@ def check(case, target="cpu"):
     inputs = {name: draw_input(rng, own, case.rows) for name, own in declared.items()}
     options = names["options"] | {"target": target}
     if target == "cuda" and "parameters" in options:
-        options["parameters"] = rs.Parameters(ring_degree=1024)
+        options["parameters"] = dataclasses.replace(options["parameters"], ring_degree=1024)
     allowed = ALLOWED_REFUSAL
     try:
         first = program = _compile(circuit, options)
@@ -123,7 +125,8 @@ def check(case, target="cpu"):
         error = _largest_error(results, expected) if len(types) == 1 else math.inf
         if error > TOLERANCE:
             return Outcome(f"{step} is wrong", f"by {error:.3g}", depth)
-    return Outcome("right", "", depth, math.log2(TOLERANCE / error) if error else None)
+    spare_bits = math.log2(TOLERANCE / error) if error else None
+    return Outcome("right", "", depth, spare_bits, program.report()["bootstraps"])
 
 
 def _check_apart(case, target):
@@ -136,9 +139,9 @@ def _check_apart(case, target):
             return Outcome("exception", repr(error))
 
 
-def _investigate(target, seed):
+def _investigate(target, deep, seed):
     """Checks one seed, and shrinks a failure to the first value that shows it."""
-    start, case = time.monotonic(), generate(seed)
+    start, case = time.monotonic(), generate(seed, deep)
     outcome = _check_apart(case, target)
     if outcome.verdict not in ("right", "refused"):
         for count, (name, _) in enumerate(case.lines, 1):
@@ -154,17 +157,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--deep", action="store_true", help="circuits that need bootstraps")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--target", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--show", type=int, metavar="SEED")
     arguments = parser.parse_args()
     if arguments.show is not None:
-        print(generate(arguments.show).source())
+        print(generate(arguments.show, arguments.deep).source())
         return 0
     outcomes, slowest = [], (0.0, 0)
     seeds = range(arguments.first, arguments.first + arguments.count)
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        for case, outcome, seconds in pool.map(partial(_investigate, arguments.target), seeds):
+        investigate = partial(_investigate, arguments.target, arguments.deep)
+        for case, outcome, seconds in pool.map(investigate, seeds):
             outcomes.append(outcome)
             slowest = max(slowest, (seconds, case.seed))
             if outcome.verdict != "right":
@@ -177,6 +182,7 @@ def main():
     print("verdicts:", dict(verdicts))
     print("depths:", dict(sorted(collections.Counter(depths).items())))
     print(f"depth 3 or more: {sum(depth >= 3 for depth in depths)} of {len(depths)}")
+    print(f"with bootstraps: {sum(outcome.bootstraps > 0 for outcome in outcomes)}")
     if spare:
         print(f"median log2(tolerance / error): {statistics.median(spare):.1f}, of {len(spare)}")
         print(f"least log2(tolerance / error): {min(spare):.1f}")

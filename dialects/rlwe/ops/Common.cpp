@@ -61,14 +61,9 @@ void addPlaintexts(rs::Work &work, Value plain, double primes) {
 
 void addDescents(rs::Work &work, Operation *op, const Rules &rules) {
   const CiphertextType to = typeOf(op->getResult(0));
-  // Ops of one level share the descent of an operand.
-  const auto isEarlier = [&](Operation *user) {
-    return weighs(user) && user->getBlock() == op->getBlock() && user->isBeforeInBlock(op) &&
-           typeOf(user->getResult(0)).getLevel() == to.getLevel();
-  };
   for (const Value operand : ciphertextOperands(op))
     if (const CiphertextType from = typeOf(operand);
-        rules.descends(from, to) && llvm::none_of(operand.getUsers(), isEarlier))
+        rules.descends(from, to) && rules.paysForDescent(op, operand))
       work.divide(static_cast<double>(from.getBatch() * rules.parts(1)), rules.primesOf(from),
                   rules.primesOf(to));
 }

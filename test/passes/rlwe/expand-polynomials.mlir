@@ -8,7 +8,7 @@
 // CHECK-LABEL: {batch}
 // CHECK:       %[[X:.*]] = rlwe.input "x"
 // CHECK-NEXT:  %[[SQUARE:.*]] = rlwe.dot %[[X]], %[[X]] {lhs_indices = array<i32: 0, 1>, rhs_indices = array<i32: 0, 1>, rows = array<i32: 0, 1>}
-// CHECK-NEXT:  %[[SUM:.*]] = rlwe.combine %[[X]], %[[SQUARE]] {columns = array<i32: 0, 1, 2, 3>, rows = array<i32: 0, 1, 0, 1>, weights = array<i64: 3, 3, 5, 5>} {{.*}} -> !rlwe.ct<2>
+// CHECK-NEXT:  %[[SUM:.*]] = rlwe.combine %[[X]], %[[SQUARE]] {bounds = array<f64: 8.000000e+00, 8.000000e+00>, columns = array<i32: 0, 1, 2, 3>, rows = array<i32: 0, 1, 0, 1>, weights = array<i64: 3, 3, 5, 5>} {{.*}} -> !rlwe.ct<2>
 // CHECK-NEXT:  rlwe.output "0" %[[SUM]]
 rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {batch} {
   %x = rlwe.input "x" {array = !reals2, bounds = array<f64: 1.0, 1.0>} -> !two
