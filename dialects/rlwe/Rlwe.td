@@ -214,12 +214,12 @@ def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their l
     (ins Rlwe_CiphertextType:$input, Variadic<NoneType>:$passes,
          DefaultValuedAttr<F64Attr, "0.0">:$period, DefaultValuedAttr<F64Attr, "0.0">:$fit_error,
          DefaultValuedAttr<F64Attr, "1.0">:$magnification,
-         DefaultValuedAttr<F64Attr, "1.0">:$parts, OptionalAttr<I64Attr>:$pinned_level),
+         DefaultValuedAttr<F64Attr, "1.0">:$parts, DefaultValuedAttr<I32Attr, "0">:$level),
     [Pure, Refreshes]> {
   let description = [{
-    Its `passes` are procedures, and it has none until its recipe is chosen. A pass takes the real and
-    the imaginary part x of each slot to `period / 2π * sin(2π x / period)`, within `fit_error` and the
-    noise of its steps.
+    Its result is at `level` or above. Its `passes` are procedures, and it has none until its recipe
+    is chosen. A pass takes the real and the imaginary part x of each slot to
+    `period / 2π * sin(2π x / period)`, within `fit_error` and the noise of its steps.
 
     Of two passes, the first gives h, which is that over `parts`. The second takes x and h. It multiplies
     `x - parts * h` by `magnification`, bootstraps that, and so corrects the first.

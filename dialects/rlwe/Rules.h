@@ -94,7 +94,8 @@ public:
 
 private:
   mutable std::map<mlir::Operation *, KeyUse> uses;
-  mutable llvm::DenseMap<std::tuple<mlir::Value, mlir::Block *, unsigned>, mlir::Operation *> payers;
+  mutable llvm::DenseMap<std::tuple<mlir::Value, mlir::Block *, unsigned>, mlir::Operation *>
+      payers;
 };
 
 /// The work of a block's ops, those in its loops, procedures and polynomials too.

@@ -91,7 +91,7 @@ void split(rlwe::BootstrapOp op, const layout::SlotContext &shared) {
     for (const int64_t row : llvm::seq(size))
       picked.push_back({row, op.getInput(), first + row});
     auto part = rlwe::BootstrapOp::create(builder, builder.sum(size, picked));
-    part.setPinnedLevelAttr(op.getPinnedLevelAttr());
+    part.setLevel(op.getLevel());
     for (const int64_t row : llvm::seq(size))
       joined.push_back({first + row, part, row});
   }

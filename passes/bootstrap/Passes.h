@@ -13,7 +13,9 @@ namespace ringsmith::bootstrap {
 #include "passes/bootstrap/Passes.h.inc"
 
 /// The work of `place-bootstraps`. It fails, and says nothing, if `levels` are too few for some op.
-mlir::LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels);
+/// Unless it `mindsInputs`, it takes each input to have all levels, even one that is pinned lower.
+mlir::LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels,
+                                    bool mindsInputs = true);
 
 /// The least `levels` that suit each op of `circuit`.
 unsigned leastLevelsOf(rs::CircuitOp circuit);

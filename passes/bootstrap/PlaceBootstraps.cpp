@@ -87,10 +87,7 @@ private:
   }
 
   void addOp(Operation *op) {
-    auto input = dyn_cast<rlwe::InputOp>(op);
-    const auto start = static_cast<unsigned>(
-        input ? input.getPinnedLevel().value_or(budget.restored) : budget.restored);
-    Node node{.depth = wholeDepthOf(op), .start = std::min(start, budget.restored)};
+    Node node{.depth = wholeDepthOf(op), .start = budget.restored};
     for (const Value read : rs::readsOf(op))
       if (const std::optional<uint32_t> operand = nodeOf(read))
         node.operands.push_back(*operand);
@@ -187,7 +184,9 @@ private:
       if (next)
         graph.nodes[*next].least = std::max<unsigned>(graph.nodes[*next].least, level);
     }
-    return place(graph.nodes, budget);
+    // There are hundreds of strides to try.
+    constexpr size_t effort = 1 << 14;
+    return place(graph.nodes, budget, effort);
   }
 
   Stride chooseStride() const {
@@ -249,7 +248,7 @@ struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
 
 } // namespace
 
-LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels) {
+LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool mindsInputs) {
   const auto taken = static_cast<unsigned>(stagesOf(slotBitsOf(circuit)).size());
   const Budget budget{taken, taken + levels};
   if (levels < leastLevelsOf(circuit))
@@ -260,16 +259,18 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels) {
 
   Graph graph(budget);
   graph.add(*circuit.getBody());
+  for (auto [value, node] : llvm::zip(graph.values, graph.nodes))
+    if (auto input = value.getDefiningOp<rlwe::InputOp>(); input && mindsInputs)
+      node.start = std::min<unsigned>(node.start, input.getPinnedLevel().value_or(node.start));
   const std::optional<Placement> placement = place(graph.nodes, budget);
   if (!placement)
     return failure();
   insert(graph, *placement);
 
   if (circuit.getOptions().getBareLevels())
-    for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
+    for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
       bootstrapFor(output.getValue(), [&](OpOperand &use) { return use.getOwner() == output; });
-      output.getValue().getDefiningOp<rlwe::BootstrapOp>().setPinnedLevel(budget.restored);
-    }
+  circuit.walk([&](rlwe::BootstrapOp op) { op.setLevel(budget.restored); });
   return success();
 }
 

@@ -22,13 +22,13 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ringsmith::bootstrap {
 namespace {
 
-/// A cut of a chain has two or three states, and one of a residual block a few dozen. Only past
-/// this many are the least promising dropped, and the answer perhaps not the cheapest.
-constexpr size_t mostStates = 256;
+/// A cut of a chain has two or three states, so this many are kept however large the graph.
+constexpr size_t leastStates = 8;
 constexpr uint32_t noChoice = UINT32_MAX;
 /// Sums of the same costs in another order differ by less.
 constexpr double rounding = 1e-9;
@@ -60,9 +60,11 @@ struct State {
 
 class Placer {
 public:
-  Placer(llvm::ArrayRef<Node> nodes, Budget budget)
-      : nodes(nodes), budget(budget), wanted(nodes.size()), floors(nodes.size()),
-        wantedAfter(nodes.size()) {
+  Placer(llvm::ArrayRef<Node> nodes, Budget budget, size_t effort)
+      : nodes(nodes), budget(budget),
+        mostStates(
+            std::max(leastStates, static_cast<size_t>(std::sqrt(effort / (nodes.size() + 1))))),
+        wanted(nodes.size()), floors(nodes.size()), wantedAfter(nodes.size()) {
     const std::vector<unsigned> needs = needsOf(nodes);
     for (size_t index = nodes.size(); index-- > 0;) {
       const Node &node = nodes[index];
@@ -152,6 +154,7 @@ private:
 
   llvm::ArrayRef<Node> nodes;
   Budget budget;
+  size_t mostStates;
   /// The levels of each node that its users could spend, and those without which one of them could
   /// neither finish nor be bootstrapped.
   std::vector<unsigned> wanted, floors;
@@ -172,8 +175,8 @@ std::vector<unsigned> needsOf(llvm::ArrayRef<Node> nodes) {
   return needs;
 }
 
-std::optional<Placement> place(llvm::ArrayRef<Node> nodes, Budget budget) {
-  return Placer(nodes, budget).run();
+std::optional<Placement> place(llvm::ArrayRef<Node> nodes, Budget budget, size_t effort) {
+  return Placer(nodes, budget, effort).run();
 }
 
 } // namespace ringsmith::bootstrap

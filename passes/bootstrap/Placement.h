@@ -38,7 +38,8 @@ struct Placement {
 std::vector<unsigned> needsOf(llvm::ArrayRef<Node> nodes);
 
 /// The cheapest placement, and of equal ones a late one; or nothing, if the budget is too small for
-/// some node.
-std::optional<Placement> place(llvm::ArrayRef<Node> nodes, Budget budget);
+/// some node. It compares about `effort` pairs of states at most. A graph that would take more gets
+/// a good placement, and perhaps not the cheapest. The default takes a tenth of a second.
+std::optional<Placement> place(llvm::ArrayRef<Node> nodes, Budget budget, size_t effort = 1 << 23);
 
 } // namespace ringsmith::bootstrap

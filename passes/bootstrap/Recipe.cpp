@@ -15,7 +15,8 @@ namespace ringsmith::bootstrap {
 namespace {
 
 /// Past the largest ratio, a pass would need more than the 48 bits of its doubles.
-constexpr std::array ratios{32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096};
+constexpr std::array ratios{32,  48,  64,   96,   128,  192,  256, 384,
+                            512, 768, 1024, 1536, 2048, 3072, 4096};
 /// What the sine may take of the error that is allowed, and its fit of what the sine takes.
 constexpr double shareOfSine = 0.5, shareOfFit = 0.1;
 /// The error of a first pass, with its fit and its noise, over that of its sine.
@@ -91,8 +92,7 @@ std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight
     for (const int ratio : ratios) {
       const double period = ratio * bound;
       const auto error = static_cast<double>(rlwe::sineError(bound, period));
-      const double magnification =
-          iterates ? std::floor(bound / (errorOfFirstPass * error)) : 1;
+      const double magnification = iterates ? std::floor(bound / (errorOfFirstPass * error)) : 1;
       if (error / magnification <= shareOfSine * allowed)
         return Recipe{
             bound, period, magnification, weight,

@@ -84,7 +84,8 @@ Value StepBuilder::buildProcedure(int64_t batch, unsigned pass) {
                                {row, first, row, -parts * recipe.magnification}});
   const Value residual = builder.sum(batch, terms);
   residual.getDefiningOp<rlwe::CombineOp>().setBounds(std::vector(batch, recipe.bound));
-  const Value sum = builder.sum(batch, {first, buildPass(residual, 1 / parts / recipe.magnification)});
+  const Value sum =
+      builder.sum(batch, {first, buildPass(residual, 1 / parts / recipe.magnification)});
   rs::YieldOp::create(builder, trace(isComplex ? sum : builder.sum(batch, {sum, conjugate(sum)})));
   return procedure;
 }

@@ -99,10 +99,9 @@ LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier
 }
 
 LogicalResult place(rs::CircuitOp circuit, const std::optional<Refreshing> &refreshing) {
-  if (refreshing && failed(bootstrap::placeBootstraps(circuit, refreshing->levels)))
+  if (refreshing &&
+      failed(bootstrap::placeBootstraps(circuit, refreshing->levels, refreshing->mindsInputs)))
     return emitError(circuit.getLoc(), "an op spends more levels than a bootstrap would leave it");
-  if (refreshing && refreshing->pinnedLevel)
-    circuit.walk([&](rlwe::BootstrapOp op) { op.setPinnedLevel(refreshing->pinnedLevel); });
   return runPasses(circuit, [&](PassManager &passes) {
     if (refreshing)
       passes.addPass(

@@ -58,9 +58,10 @@ struct Refreshing {
   /// To spend between two.
   unsigned levels;
   bool isComplex;
-  /// What a manifest has fixed: level 0's modulus over its scale, and the level of each result.
+  /// Under a manifest: level 0's modulus over its scale, and whether bootstraps make up for the
+  /// levels that its inputs lack.
   double modulus = 0;
-  std::optional<unsigned> pinnedLevel = {};
+  bool mindsInputs = false;
 };
 
 /// Takes an attempt's circuit to rlwe ops. A `sketch` has no diagonals. Inputs enter at their

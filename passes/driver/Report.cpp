@@ -36,7 +36,8 @@ json::Array assumptionsOf(rs::CircuitOp circuit, const Scheme &scheme) {
                                         "this",
                                         m)
                               .str());
-  if (const uint32_t weight = scheme.setting.sparseWeight; weight != 0 && scheme.setting.security != 0)
+  if (const uint32_t weight = scheme.setting.sparseWeight;
+      weight != 0 && scheme.setting.security != 0)
     assumptions.push_back(
         llvm::formatv("one small key of the bootstraps is safe under a secret of weight {0}, as "
                       "the 2026 estimates for sparse secrets say; bootstrap=False avoids this",

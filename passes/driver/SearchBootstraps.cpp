@@ -126,11 +126,18 @@ std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setti
     const int64_t restored = top - 1 - stages - depth;
     if (restored <= stages)
       break;
-    const Refreshing refreshing{static_cast<unsigned>(restored - stages), attempt.isComplex, modulus,
-                                restored};
-    if (const OwnedCircuit trial = circuit.clone();
-        succeeded(place(*trial, refreshing)) && rlwe::topLevelOf(*trial) == top)
-      found.push_back(refreshing);
+    // The placement that made the manifest knew nothing of its inputs' levels, and so is tried
+    // first.
+    for (const bool mindsInputs : {false, true}) {
+      const Refreshing refreshing{static_cast<unsigned>(restored - stages), attempt.isComplex,
+                                  modulus, mindsInputs};
+      const OwnedCircuit trial = circuit.clone();
+      if (failed(place(*trial, refreshing)))
+        continue;
+      if (rlwe::topLevelOf(*trial) == top)
+        found.push_back(refreshing);
+      break;
+    }
   }
   return found;
 }

@@ -42,7 +42,7 @@ StringRef faultOf(CiphertextType operand, Operation *op, const Scheme &scheme) {
   if (isa<OutputOp, rs::RepeatOp, rs::YieldOp, PolynomialOp>(op) && operand.getDegree() != 1)
     return "of degree 2";
   if (isa<OutputOp, rs::RepeatOp>(op) ||
-      (isa<rs::YieldOp>(op) && isa<rs::ProcedureOp>(op->getParentOp())))
+      (isa<rs::YieldOp>(op) && !isa<PolynomialOp>(op->getParentOp())))
     return "";
   if (auto bootstrap = dyn_cast<BootstrapOp>(op))
     return takesAndGives(bootstrap) ? "" : "or a result of another type than its passes have";

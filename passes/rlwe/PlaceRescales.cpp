@@ -154,8 +154,7 @@ private:
       return std::max(levelOfUses(loop.getStates()[number]), levelOfUses(loop.getResult(number)));
     level = levelOfUses(value) + (states[value].raised && !states[value].passedOn ? 1 : 0);
     if (auto bootstrap = value.getDefiningOp<BootstrapOp>())
-      return std::max(
-          {level, restored, static_cast<unsigned>(bootstrap.getPinnedLevel().value_or(0))});
+      return std::max({level, restored, bootstrap.getLevel()});
     return value.getDefiningOp<ModRaiseOp>() ? std::max(level, raisedTo) : level;
   }
 

@@ -231,7 +231,8 @@ private:
     circuit.walk([&](rlwe::ModRaiseOp op) { raise = op; });
     if (circuit.getOptions().getBareLevels())
       circuit.walk([&](rlwe::BootstrapOp op) {
-        for (unsigned level = op.getType().getLevel(); level > op.getInput().getType().getLevel(); --level)
+        for (unsigned level = op.getType().getLevel(); level > op.getInput().getType().getLevel();
+             --level)
           needs[level].scaleBits = std::max(needs[level].scaleBits, bareScaleBits);
       });
     for (const Value value : rlwe::ciphertextsOf(circuit))

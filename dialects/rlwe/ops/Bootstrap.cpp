@@ -37,7 +37,8 @@ bool BootstrapOp::refreshes() { return true; }
 // The residual may be the bound over the magnification. The sine and its fit take three quarters
 // of that, and this leaves a twentieth to the second pass.
 long double BootstrapOp::getHarmlessError() {
-  return getPass(0).getBound().convertToDouble() / getMagnification().convertToDouble() / getParts().convertToDouble() / 5;
+  return getPass(0).getBound().convertToDouble() / getMagnification().convertToDouble() /
+         getParts().convertToDouble() / 5;
 }
 
 // The sine's slope is at most 1, so the input's error does not grow. The noise of the steps grows
@@ -68,7 +69,8 @@ void BootstrapOp::describeNoise(NoiseTerms &noise) {
   const Value second = rs::yieldedBy(getPass(1))[0];
   long double steps = 0;
   for (int64_t row = 0; row < batchOf(*this); ++row)
-    steps = std::max(steps, getParts().convertToDouble() * noise.noiseOf({first, row}).error + noise.noiseOf({second, row}).error);
+    steps = std::max(steps, getParts().convertToDouble() * noise.noiseOf({first, row}).error +
+                                noise.noiseOf({second, row}).error);
   const long double magnified =
       std::max(bound, factor * (sineError(largest, period) + fit + growth * steps));
   for (int64_t row = 0; row < batchOf(*this); ++row) {
