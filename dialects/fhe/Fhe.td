@@ -197,6 +197,22 @@ def Fhe_MatrixOp : Fhe_Op<"matrix", "A dense constant matrix times the active ax
   }];
 }
 
+def Fhe_StencilOp : Fhe_Op<"stencil", "Constant weights, each of which applies at many places",
+    (ins AnyRankedTensor:$inputs, DenseI64ArrayAttr:$carried, DenseI64ArrayAttr:$taps,
+         DenseI64ArrayAttr:$rows, DenseI64ArrayAttr:$columns,
+         AnyAttrOf<[DenseF64ArrayAttr, DenseI64ArrayAttr]>:$weights,
+         OptionalAttr<DenseF64ArrayAttr>:$imaginary, DenseI64ArrayAttr:$place_taps,
+         DenseI64ArrayAttr:$place_rows, DenseI64ArrayAttr:$place_columns), [], [Pure, SpendsLevels]> {
+  let description = [{
+    A `fhe.linear`, such as a convolution, that lists its weights and its places but not their products.
+    Weight k and place j make a term if `taps[k]` is `place_taps[j]`. Its row is `rows[k] + place_rows[j]`,
+    and its column is `columns[k] + place_columns[j]`.
+
+    Weights and places vary along different axes, such as the channels and the pixels. No place stands
+    twice, and no weight twice in one tap. Only `fhe-fuse-linear` makes it, after the analyses.
+  }];
+}
+
 def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element",
     (ins AnyRankedTensor:$input, ElementsAttr:$coefficients, OptionalAttr<DenseF64ArrayAttr>:$useful,
          UnitAttr:$chebyshev, OptionalAttr<F64Attr>:$slope),

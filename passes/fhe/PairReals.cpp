@@ -4,6 +4,7 @@
 // So the matrix that reads the input takes complex weights, and its results, which are usually far
 // fewer than the inputs, take a conjugation each. Nothing else changes, and no level is spent.
 
+#include "dialects/fhe/Stencil.h"
 #include "dialects/fhe/Views.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
@@ -19,6 +20,9 @@ namespace {
 
 /// Whether `user` is a real matrix that spends a level anyway, and mixes the elements along `axis`.
 bool takesPairs(Operation *user, Value input, size_t axis) {
+  if (auto stencil = dyn_cast<StencilOp>(user))
+    return stencil.getDepth() > 0 && !stencil.getImaginary() && isa<RealType>(elementOf(stencil)) &&
+           llvm::is_contained(LinearView(stencil).operands[0].active, axis);
   auto linear = dyn_cast<LinearOp>(user);
   if (!linear || linear.getDepth() == 0 || linear.getImaginary() ||
       !isa<RealType>(elementOf(linear)) || llvm::count(linear.getInputs(), input) > 1)
@@ -36,30 +40,72 @@ DenseElementsAttr uniformBound(Value value, double bound) {
   return boundAttribute(value.getContext(), Table<double>::uniform(shapeOf(value).size(), bound));
 }
 
-/// Replaces `value`, the sum of `pieces`, by what gives the same from `pairs` in place of `input`.
-Value readPairs(Builder &builder, Value value, std::vector<Piece> pieces, Value input,
-                InputOp pairs) {
+/// Whether a stencil that reads `input` has its places along `axis`. Pairs of pixels would put each
+/// result twice as far along as its operand, at a diagonal for each distance; pairs of channels
+/// halve the diagonals.
+bool holdsPlaces(Value input, size_t axis) {
+  return llvm::any_of(input.getUsers(), [&](Operation *user) {
+    auto stencil = dyn_cast<StencilOp>(user);
+    if (!stencil)
+      return false;
+    const LinearMap frame(shapeOf(input), shapeOf(stencil), stencil.getCarried());
+    const Axes strides = frame.columnStrides();
+    return llvm::any_of(stencil.getPlaceColumns(), [&](int64_t column) {
+      return unravel(column, frame.from, strides)[axis] != 0;
+    });
+  });
+}
+
+void halve(MutableArrayRef<Term> terms) {
+  for (Term &term : terms)
+    term.weight /= 2;
+}
+
+/// Renumbers `terms` from the columns of `map` to those of `pairs`. Odd ones take the factor -i.
+void pairColumns(MutableArrayRef<Term> terms, const LinearMap &map, InputOp pairs) {
   const size_t axis = pairs.getPairsAttr().getAxis();
-  for (Piece &piece : pieces) {
-    for (Term &term : piece.map.terms)
-      term.weight /= 2;
-    if (piece.value != input)
-      continue;
-    LinearMap map(shapeOf(pairs), piece.map.to, piece.map.axes, std::move(piece.map.terms));
-    const Axes before = piece.map.columnStrides(), after = map.columnStrides();
-    for (Term &term : map.terms) {
-      Axes index = unravel(term.column, piece.map.from, before);
-      term.weight *= index[axis] % 2 == 0 ? Scalar(1) : Scalar(0, -1);
-      index[axis] /= 2;
-      term.column = dot(index, after);
-    }
-    map.collect(builder.arithmetic);
-    piece = {pairs, std::move(map)};
+  const Axes before = map.columnStrides();
+  const Axes after = LinearMap(shapeOf(pairs), map.to, map.axes).columnStrides();
+  for (Term &term : terms) {
+    Axes index = unravel(term.column, map.from, before);
+    term.weight *= index[axis] % 2 == 0 ? Scalar(1) : Scalar(0, -1);
+    index[axis] /= 2;
+    term.column = dot(index, after);
   }
+}
+
+/// The y for which y + conj(y) is the sum of `pieces`, from `pairs` in place of `input`.
+Value halfOf(Builder &builder, std::vector<Piece> pieces, Value input, InputOp pairs) {
+  for (auto &[value, map] : pieces) {
+    halve(map.terms);
+    if (value != input)
+      continue;
+    pairColumns(map.terms, map, pairs);
+    map.from.assign(shapeOf(pairs));
+    map.collect(builder.arithmetic);
+    value = pairs;
+  }
+  return builder.linear(pieces.front().map.to, pieces);
+}
+
+/// The same for a stencil. Its weights or its places vary along the axis, and the others stay.
+Value halfOf(Builder &builder, Stencil stencil, InputOp pairs) {
+  for (Tap &tap : stencil.taps) {
+    halve(tap.weights);
+    pairColumns(tap.weights, stencil.frame, pairs);
+    pairColumns(tap.places, stencil.frame, pairs);
+  }
+  stencil.frame.from.assign(shapeOf(pairs));
+  // Halves cannot overflow, nor can a real part cancel an imaginary one.
+  stencil.normalize(builder.arithmetic);
+  return stencil.build(builder, pairs);
+}
+
+/// half + conj(half), to stand for `value`.
+Value addConjugate(Builder &builder, Value half, Value value) {
   // Only the real part is bounded. The noise analysis finds the rest from the weights.
   const ArrayRef<int64_t> shape = shapeOf(value);
-  const Value half = builder.linear(shape, pieces);
-  half.getDefiningOp<LinearOp>().setBoundAttr(uniformBound(value, INFINITY));
+  half.getDefiningOp<ArrayOpInterface>().setBoundAttr(uniformBound(value, INFINITY));
   const Value conjugate =
       ConjOp::create(builder, half.getType(), half, uniformBound(value, INFINITY));
   const LinearMap same = LinearMap::scaling(shape, shape);
@@ -91,7 +137,10 @@ void pair(InputOp input, size_t axis) {
   if (allTakePairs(input, axis)) {
     for (Operation *user : llvm::to_vector(input->getUsers())) {
       Builder own(user);
-      replace(user, readPairs(own, user->getResult(0), piecesOf(user), input, pairs));
+      auto stencil = dyn_cast<StencilOp>(user);
+      const Value half = stencil ? halfOf(own, Stencil(stencil), pairs)
+                                 : halfOf(own, piecesOf(user), input, pairs);
+      replace(user, addConjugate(own, half, user->getResult(0)));
     }
   } else {
     // An earlier manifest asks for pairs, so they are taken apart, at the price of a level.
@@ -101,7 +150,7 @@ void pair(InputOp input, size_t axis) {
     for (const int64_t i : llvm::seq(shapeOf(input)[axis]))
       identity.terms.push_back({i, i, 1});
     builder.setInsertionPointAfter(input);
-    input.replaceAllUsesWith(readPairs(builder, input, {{input, identity}}, input, pairs));
+    input.replaceAllUsesWith(addConjugate(builder, halfOf(builder, {{input, identity}}, input, pairs), input));
   }
   input.erase();
 }
@@ -119,7 +168,7 @@ struct PairRealsPass : impl::PairRealsBase<PairRealsPass> {
           !isa<RealType>(input.getDeclared().value_or(elementOf(input))))
         continue;
       for (const size_t axis : llvm::reverse(llvm::seq(shapeOf(input).size())))
-        if (shapeOf(input)[axis] > 1 && allTakePairs(input, axis)) {
+        if (shapeOf(input)[axis] > 1 && allTakePairs(input, axis) && !holdsPlaces(input, axis)) {
           pair(input, axis);
           break;
         }

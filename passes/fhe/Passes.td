@@ -85,8 +85,9 @@ def FuseLinear : Pass<"fhe-fuse-linear", "::ringsmith::rs::CircuitOp"> {
   let summary = "Gives a move and the matrix beside it one level";
   let description = [{
     Each would spend a level on its masks or its diagonals. So the windows of a convolution and its
-    weights become one `fhe.linear`, though that has a term for each product. A contract with a large
-    constant becomes a `fhe.matrix`, so that it too is lowered by its diagonals.
+    weights become one op: a `fhe.stencil` where the weights repeat from place to place, and otherwise a
+    `fhe.linear`. A contract with a large constant becomes a `fhe.matrix`, so that it too is lowered by
+    its diagonals.
   }];
 }
 

@@ -35,11 +35,9 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::InputOp op, ValueRange /*opera
       .getResult();
 }
 
-FailureOr<Value> lower(SlotBuilder &builder, fhe::LinearOp op, ValueRange operands) {
-  return lowerLinear(builder, op, operands, mustRepeat(op));
-}
-
-FailureOr<Value> lower(SlotBuilder &builder, fhe::MatrixOp op, ValueRange operands) {
+template <typename Op>
+  requires llvm::is_one_of<Op, fhe::LinearOp, fhe::MatrixOp, fhe::StencilOp>::value
+FailureOr<Value> lower(SlotBuilder &builder, Op op, ValueRange operands) {
   return lowerLinear(builder, op, operands, mustRepeat(op));
 }
 
@@ -203,7 +201,7 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
 
   const SlotContext shared(circuit, sketch);
   RewritePatternSet patterns(circuit.getContext());
-  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::ProdOp>,
+  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::StencilOp>, Lower<fhe::ProdOp>,
                Lower<fhe::ContractOp>, Lower<fhe::AddOp>, Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>,
                Lower<fhe::PolyvalOp>>(types, circuit.getContext(), shared);
   patterns.add<LowerOutput>(types, circuit.getContext());

@@ -16,11 +16,13 @@
 // bit 2. That is a move of 1, and the fold then adds slot 5 to slot 1.
 //
 // A map may have tens of millions of terms, so they are never listed. One pass over them finds the
-// diagonals, one tells which are equal, and for the search's winner a third writes their values.
+// diagonals, one tells which are equal, and for the search's winner a third writes their values. The
+// first two take a stencil's terms in bulk, as Bundles.h describes.
 
 #include "passes/layout/LinearLowering.h"
 
 #include "passes/layout/BabySteps.h"
+#include "passes/layout/Bundles.h"
 #include "passes/layout/Side.h"
 #include "passes/layout/Terms.h"
 #include "passes/layout/Transform.h"
@@ -62,15 +64,6 @@ struct Diagonal : Move {
   bool isFirst = false;
 };
 
-/// A term, once it is known where it lies.
-struct Located {
-  uint32_t operand;
-  int64_t row;
-  int32_t out, in;
-  uint32_t target, move;
-  Weight weight;
-};
-
 /// The number of each term's diagonal, or `none` until it has one.
 class DiagonalNumbers {
 public:
@@ -110,8 +103,10 @@ struct Group {
   Folding folding;
   DiagonalNumbers numbers;
   std::vector<Diagonal> diagonals;
-  /// The number of each term's, unless the matrix is dense.
+  /// The number of each term's, or of each pair's of `bundles`. A dense matrix has none.
   std::vector<uint32_t> ofTerms;
+  /// Those of a stencil.
+  Bundles bundles;
   Split split;
   /// By operand: the most that the weights of an element add up to, in each ciphertext of the
   /// result.
@@ -119,19 +114,14 @@ struct Group {
   bool isComplex = false;
 };
 
-double magnitudeOf(Weight weight) {
-  return weight.imag() == 0 ? std::abs(static_cast<double>(weight.real()))
-                            : std::abs(std::complex<double>(weight));
-}
-
 class Lowering {
 public:
   Lowering(SlotBuilder &builder, Operation *op, ValueRange inputs)
       : builder(builder), slots(builder.shared.slots), terms(op), inputs(inputs),
-        result(op->getResult(0), terms.view.result, terms.size()),
+        result(op->getResult(0), terms.view.result, countEntries()),
         kept(slotMask(result.packing.layout)) {
     for (auto [input, axes] : llvm::zip(op->getOperands(), terms.view.operands))
-      operands.emplace_back(input, axes, terms.size() / std::ssize(inputs));
+      operands.emplace_back(input, axes, countEntries() / std::ssize(inputs));
   }
 
   FailureOr<Value> run(bool repeat) {
@@ -157,47 +147,86 @@ public:
   }
 
 private:
+  /// How many terms, or weights and places, are located one by one.
+  int64_t countEntries() { return terms.stencil ? terms.stencil->countEntries() : terms.size(); }
+
+  /// The slot bits that a move of `operand` must get right.
+  uint32_t usedBy(uint32_t operand) const { return operands[operand].mask | (kept & ~result.mask); }
+
+  Located locate(const Folding &folding, uint32_t operand, int64_t row, int64_t column,
+                 Weight weight) const {
+    const Place to = result.locate(row),
+                from = operands[operand].locate(column - terms.view.operands[operand].offset);
+    // A term keeps its place along the summed bits. Over the bits that the operand lacks, it has
+    // a copy just where the result needs one.
+    const uint32_t target = to.slot | (from.slot & folding.summed);
+    const uint32_t source = from.slot | (target & ~operands[operand].mask);
+    return {operand, row, to.ciphertext, from.ciphertext, target,
+            slots.between(source, target, usedBy(operand)), folding.factor ? 1 : weight};
+  }
+
   /// Calls `visit` with each term of a group.
   template <typename Visit>
   void forEachTerm(const Group &group, const Visit &visit) {
     terms.forEach([&](int64_t row, int64_t column, Weight weight) {
       const auto operand =
           static_cast<uint32_t>(operands.size() == 1 ? 0 : terms.view.operandOf(column));
-      const uint32_t own = operands[operand].mask;
-      if ((own & ~result.mask) != group.folded)
-        return;
-      const Place to = result.locate(row),
-                  from = operands[operand].locate(column - terms.view.operands[operand].offset);
-      // A term keeps its place along the summed bits. Over the bits that the operand lacks, it has
-      // a copy just where the result needs one.
-      const uint32_t target = to.slot | (from.slot & group.folding.summed);
-      const uint32_t source = from.slot | (target & ~own);
-      visit(Located{operand, row, to.ciphertext, from.ciphertext, target,
-                    slots.between(source, target, own | (kept & ~result.mask)),
-                    group.folding.factor ? 1 : weight});
+      if ((operands[operand].mask & ~result.mask) == group.folded)
+        visit(locate(group.folding, operand, row, column, weight));
     });
   }
 
+  /// Counts `count` terms, of which `first` is one, into their diagonal.
+  void addToDiagonal(Group &group, const Located &first, int64_t count, bool isUniform,
+                     double largest) const {
+    uint32_t &number = group.numbers[first];
+    if (number == DiagonalNumbers::none) {
+      number = group.diagonals.size();
+      group.diagonals.push_back({{first.operand, first.out, first.in, first.move}, first.weight});
+    }
+    if (!terms.isDense())
+      group.ofTerms.push_back(number);
+    Diagonal &diagonal = group.diagonals[number];
+    diagonal.isUniform = diagonal.isUniform && isUniform && first.weight == diagonal.weight;
+    diagonal.largest = std::max(diagonal.largest, largest);
+    diagonal.terms += count;
+  }
+
   Group findDiagonals(uint32_t folded, const Folding &folding) {
-    Group group(folded, folding, {result, operands, slots.count(), terms.size()});
+    Group group(folded, folding, {result, operands, slots.count(), countEntries()});
+    if (terms.stencil)
+      addBundles(group, *terms.stencil);
+    else
+      addTerms(group);
+    return group;
+  }
+
+  void addBundles(Group &group, const fhe::Stencil &stencil) const {
+    group.bundles = Bundles(stencil, [&](const fhe::Term &term) {
+      const Located located = locate(group.folding, 0, term.row, term.column, term.weight);
+      group.isComplex |= located.weight.imag() != 0;
+      return located;
+    });
+    group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
+      const Located &a = weights.members.front(), &b = places.members.front();
+      const Located first{0, a.row + b.row, a.out + b.out, a.in + b.in, a.target | b.target,
+                          slots.between(slots.add(a.move, b.move), 0, usedBy(0)), a.weight};
+      addToDiagonal(group, first, std::ssize(weights.members) * std::ssize(places.members),
+                    weights.isUniform, weights.largest);
+    });
+    for (const auto [out, sum] : group.bundles.largestRowSums())
+      group.rowSums[{0, out}] = sum;
+  }
+
+  void addTerms(Group &group) {
     std::vector<double> sums(terms.isDense() ? terms.view.result.size : 0);
     // A sparse op's terms come row by row, and in a row operand by operand.
     int64_t row = -1;
     std::pair<uint32_t, int32_t> current{0, -1};
     double sum = 0, *most = nullptr;
     forEachTerm(group, [&](const Located &term) {
-      uint32_t &number = group.numbers[term];
-      if (number == DiagonalNumbers::none) {
-        number = group.diagonals.size();
-        group.diagonals.push_back({{term.operand, term.out, term.in, term.move}, term.weight});
-      }
-      if (!terms.isDense())
-        group.ofTerms.push_back(number);
-      Diagonal &diagonal = group.diagonals[number];
       const double size = magnitudeOf(term.weight);
-      diagonal.isUniform = diagonal.isUniform && term.weight == diagonal.weight;
-      diagonal.largest = std::max(diagonal.largest, size);
-      ++diagonal.terms;
+      addToDiagonal(group, term, 1, /*isUniform=*/true, size);
       group.isComplex |= term.weight.imag() != 0;
       if (std::exchange(row, term.row) != row || term.operand != current.first)
         sum = 0;
@@ -205,7 +234,6 @@ private:
         most = &group.rowSums[current];
       *most = std::max(*most, (terms.isDense() ? sums[term.row] : sum) += size);
     });
-    return group;
   }
 
   /// Whether one real scalar does for the diagonal, in every slot over the bits `varying`. Padding
@@ -258,45 +286,67 @@ private:
     return isUniform ? findDiagonals(folded, {folded, 0, weight}) : summed;
   }
 
-  /// Numbers the diagonals that need plaintexts, and returns how many each operand has. Those whose
-  /// weights, moved back by their giant steps, have the same 128-bit hash share one.
-  std::vector<int32_t> numberPatterns(Group &group, uint32_t varying, uint64_t &digest) {
-    std::vector<std::pair<uint64_t, uint64_t>> hashes(group.diagonals.size());
-    const BitField span = BitField::covering(varying);
+  /// For each diagonal, a hash of its weights as its giant step moves them back. That of a stencil
+  /// is of its bundles, so it may tell apart two diagonals that happen to be equal.
+  std::vector<SetHash> hashDiagonals(const Group &group, uint32_t varying) {
+    std::vector<SetHash> hashes(group.diagonals.size());
+    const uint32_t span = BitField::covering(varying).mask();
     auto next = group.ofTerms.begin();
-    if (!terms.isDense())
+    if (terms.stencil)
+      group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
+        const uint32_t giant = group.split.giantOf(group.diagonals[*next].move, slots);
+        hashes[*next++].add(
+            {giant & span, weights.hash.low, weights.hash.high, places.hash.low, places.hash.high});
+      });
+    else if (!terms.isDense())
       forEachTerm(group, [&](const Located &term) {
         // A giant step carries through the other bits of the span, and so shapes the pattern.
         const uint32_t giant = group.split.giantOf(term.move, slots);
-        const auto high = static_cast<double>(term.weight.real());
-        const std::array words{
-            uint64_t{slots.add(term.target, giant) & span.mask()} << 32 |
-                (span.mask() == varying ? 0 : giant),
-            llvm::bit_cast<uint64_t>(high),
-            llvm::bit_cast<uint64_t>(static_cast<double>(term.weight.real() - high)),
-            llvm::bit_cast<uint64_t>(static_cast<double>(term.weight.imag()))};
-        const llvm::XXH128_hash_t hash =
-            llvm::xxh3_128bits({reinterpret_cast<const uint8_t *>(words.data()), sizeof(words)});
-        auto &[low, other] = hashes[*next++];
-        low += hash.low64;
-        other += hash.high64;
+        const uint64_t slot = slots.add(term.target, giant) & span;
+        hashes[*next++].add(slot << 32 | (span == varying ? 0 : giant), term.weight);
       });
+    return hashes;
+  }
 
+  /// Numbers the diagonals that need plaintexts, and returns how many each operand has. Those with
+  /// the same hash share one.
+  std::vector<int32_t> numberPatterns(Group &group, uint32_t varying, uint64_t &digest) {
+    const std::vector<SetHash> hashes = hashDiagonals(group, varying);
     std::vector<int32_t> counts(operands.size());
     DenseMap<std::tuple<uint32_t, uint64_t, uint64_t>, int32_t> known;
     for (auto [number, diagonal, hash] : llvm::enumerate(group.diagonals, hashes)) {
       if (isScalar(diagonal, varying))
         continue;
       const auto [entry, isNew] =
-          known.try_emplace({diagonal.operand, hash.first, terms.isDense() ? number : hash.second},
+          known.try_emplace({diagonal.operand, hash.low, terms.isDense() ? number : hash.high},
                             counts[diagonal.operand]);
       diagonal.pattern = entry->second;
       diagonal.isFirst = isNew;
       counts[diagonal.operand] += isNew ? 1 : 0;
       digest =
-          llvm::stable_hash_combine(digest, hash.first, llvm::bit_cast<uint64_t>(diagonal.largest));
+          llvm::stable_hash_combine(digest, hash.low, llvm::bit_cast<uint64_t>(diagonal.largest));
     }
     return counts;
+  }
+
+  /// Calls `visit(diagonal, target, weight)` for each term of `operand` in a diagonal that is the
+  /// first with its plaintext.
+  template <typename Visit>
+  void forEachWeight(Group &group, uint32_t operand, const Visit &visit) {
+    if (!terms.stencil)
+      return forEachTerm(group, [&](const Located &term) {
+        if (term.operand != operand)
+          return;
+        if (const Diagonal &diagonal = group.diagonals[group.numbers[term]]; diagonal.isFirst)
+          visit(diagonal, term.target, term.weight);
+      });
+    auto next = group.ofTerms.begin();
+    group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
+      if (const Diagonal &diagonal = group.diagonals[*next++]; diagonal.isFirst)
+        for (const Located &term : weights.members)
+          for (const Located &place : places.members)
+            visit(diagonal, term.target | place.target, term.weight);
+    });
   }
 
   /// The plaintexts of one operand: each diagonal's weights over the span, moved back by its giant
@@ -314,16 +364,11 @@ private:
         patterns.entries += diagonal->terms << std::popcount(between);
       }
     patterns.fill = [&](Patterns::Set set) {
-      forEachTerm(group, [&](const Located &term) {
-        const Diagonal *diagonal =
-            term.operand == operand ? &group.diagonals[group.numbers[term]] : nullptr;
-        for (uint32_t other = between; diagonal && diagonal->isFirst;
-             other = (other - 1) & between) {
-          set(diagonal->pattern,
-              (slots.add(term.target | other, group.split.giantOf(term.move, slots)) &
-               span.mask()) >>
-                  span.shift,
-              term.weight);
+      forEachWeight(group, operand, [&](const Diagonal &diagonal, uint32_t target, Weight weight) {
+        const uint32_t giant = group.split.giantOf(diagonal.move, slots);
+        for (uint32_t other = between;; other = (other - 1) & between) {
+          set(diagonal.pattern, (slots.add(target | other, giant) & span.mask()) >> span.shift,
+              weight);
           if (other == 0)
             break;
         }

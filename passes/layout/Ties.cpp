@@ -34,7 +34,7 @@ fhe::LinearOp buildIdentity(OpBuilder &builder, Location location, Value input,
 Ties::Ties(rs::CircuitOp circuit, bool pins) : pins(pins) {
   addBlock(*circuit.getBody());
   circuit.walk([&](Operation *op) {
-    if (isa<fhe::LinearOp, fhe::MatrixOp>(op) && spaces.contains(op->getResult(0)))
+    if (Terms::serves(op) && spaces.contains(op->getResult(0)))
       tieActiveAxes(op);
   });
 }
@@ -86,7 +86,7 @@ void Ties::addOp(Operation *op) {
   } else if (auto linear = dyn_cast<fhe::LinearOp>(op)) {
     addLinear(linear);
     markStacked(linear.getStacked());
-  } else if (isa<fhe::MatrixOp>(op)) {
+  } else if (Terms::serves(op)) {
     addLinear(op);
   } else if (auto product = dyn_cast<fhe::ProdOp>(op)) {
     addProduct(product);
@@ -132,7 +132,7 @@ void Ties::addContraction(fhe::ContractOp op) {
 }
 
 void Ties::addLinear(Operation *op) {
-  const fhe::LinearView view = Terms(op).view;
+  const fhe::LinearView view = Terms::viewOf(op);
   const Space result = addValue(op->getResult(0), fhe::shapeOf(op->getResult(0)));
   for (auto [operand, side] : llvm::zip(op->getOpOperands(), view.operands)) {
     Wishes wishes(fhe::shapeOf(operand.get()).size());

@@ -1,4 +1,5 @@
-// fhe.linear; fhe.gather, which is one whose weights are all 1; and fhe.matrix, a dense one.
+// fhe.linear, and its other forms: fhe.gather, whose weights are all 1; fhe.matrix, which is dense;
+// and fhe.stencil, whose weights repeat.
 
 #include "dialects/fhe/ops/Common.h"
 
@@ -100,6 +101,27 @@ bool sinkFactor(Piece &piece) {
   return true;
 }
 
+/// Whether the elements `a` and `b` of the `active` axes of `shape` vary along different axes.
+bool varyApart(ArrayRef<int64_t> a, ArrayRef<int64_t> b, ArrayRef<int64_t> shape,
+               ArrayRef<int64_t> active) {
+  int64_t stride = 1;
+  for (const int64_t axis : llvm::reverse(active)) {
+    const auto varies = [&](int64_t element) { return element / stride % shape[axis] != 0; };
+    if (llvm::any_of(a, varies) && llvm::any_of(b, varies))
+      return false;
+    stride *= shape[axis];
+  }
+  return true;
+}
+
+// Fractions spend a level. So may the masks of a layout, but those are not known yet.
+template <typename Op>
+unsigned depthOfWeights(Op op) {
+  const auto reals = dyn_cast<DenseF64ArrayAttr>(op.getWeights());
+  const bool whole = !op.getImaginary() && (!reals || llvm::all_of(reals.asArrayRef(), isWhole));
+  return isSecret(op) && !whole ? 1 : 0;
+}
+
 } // namespace
 
 LogicalResult GatherOp::verify() {
@@ -147,7 +169,32 @@ LogicalResult MatrixOp::verify() {
   return success();
 }
 
+LogicalResult StencilOp::verify() {
+  if (failed(verifyCarried(*this, getCarried())))
+    return failure();
+  const size_t count = getTaps().size();
+  if (count == 0 || getRows().size() != count || getColumns().size() != count ||
+      std::cmp_not_equal(cast<DenseArrayAttr>(getWeights()).size(), count) ||
+      (getImaginary() && getImaginary()->size() != count) ||
+      !llvm::all_equal({getPlaceTaps().size(), getPlaceRows().size(), getPlaceColumns().size()}))
+    return emitOpError("needs a tap, a row and a column for each weight and each place");
+  const LinearView view(*this);
+  const LinearView::Side &operand = view.operands.front();
+  if (!allWithin(getTaps(), 0, static_cast<int64_t>(count)) ||
+      !allWithin(getPlaceTaps(), 0, *llvm::max_element(getTaps()) + 1) ||
+      !allWithin(getRows(), 0, view.result.size) ||
+      !allWithin(getPlaceRows(), 0, view.result.size) ||
+      !allWithin(getColumns(), 0, operand.size) || !allWithin(getPlaceColumns(), 0, operand.size))
+    return emitOpError("has a term out of range");
+  if (!varyApart(getRows(), getPlaceRows(), shapeOf(*this), view.result.active) ||
+      !varyApart(getColumns(), getPlaceColumns(), shapeOf(getInputs()), operand.active))
+    return emitOpError("must keep its weights and its places on different axes");
+  return verifyNoBits(*this);
+}
+
+unsigned LinearOp::getDepth() { return depthOfWeights(*this); }
 unsigned MatrixOp::getDepth() { return 1; }
+unsigned StencilOp::getDepth() { return depthOfWeights(*this); }
 
 std::vector<Piece> GatherOp::getPieces() {
   const ArrayRef<int64_t> indices = getIndices();
@@ -166,13 +213,6 @@ std::vector<Piece> LinearOp::getPieces() {
     const long double real = integers ? static_cast<long double>(integers[k]) : reals[k];
     return Term{rows[k], columns[k], {real, imaginary ? imaginary[k] : 0}, errors ? errors[k] : 0};
   });
-}
-
-// Fractions spend a level. So may the masks of a layout, but those are not known yet.
-unsigned LinearOp::getDepth() {
-  const auto reals = dyn_cast<DenseF64ArrayAttr>(getWeights());
-  const bool whole = !getImaginary() && (!reals || llvm::all_of(reals.asArrayRef(), isWhole));
-  return isSecret(*this) && !whole ? 1 : 0;
 }
 
 // Sums and common fractions sink into the operands that nothing else uses.
