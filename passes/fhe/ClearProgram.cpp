@@ -72,7 +72,9 @@ private:
     if (auto loop = dyn_cast<rs::RepeatOp>(op))
       return translate(loop);
     cast<ClearOpInterface>(op).describeInClear(add(op.getResult(0), op.getOperands()));
-    computesPublicValues |= op.getNumOperands() > 0 && !isSecret(op.getResult(0));
+    // A linear op with no bound came after the analyses, and only puts diagonals' weights in place.
+    const bool isExact = isa<LinearOp>(op) && !boundOf(op.getResult(0));
+    computesPublicValues |= op.getNumOperands() > 0 && !isSecret(op.getResult(0)) && !isExact;
   }
 
   void translate(rs::RepeatOp loop) {

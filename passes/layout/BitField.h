@@ -21,4 +21,12 @@ struct BitField {
   uint32_t shift = 0, bits = 0;
 };
 
+/// Calls `visit` with each number that has only some of these `bits`.
+template <typename Visit>
+void forEachSubset(uint32_t bits, const Visit &visit) {
+  for (uint32_t some = bits; some != 0; some = (some - 1) & bits)
+    visit(some);
+  visit(0);
+}
+
 } // namespace ringsmith::layout

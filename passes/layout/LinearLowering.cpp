@@ -17,7 +17,7 @@
 //
 // A map may have tens of millions of terms, so they are never listed. One pass over them finds the
 // diagonals, one tells which are equal, and for the search's winner a third writes their values. The
-// first two take a stencil's terms in bulk, as Bundles.h describes.
+// first two take a stencil's terms in bulk, as Bundles.h describes, and Recipe.h spares the third.
 
 #include "passes/layout/LinearLowering.h"
 
@@ -329,24 +329,31 @@ private:
     return counts;
   }
 
-  /// Calls `visit(diagonal, target, weight)` for each term of `operand` in a diagonal that is the
-  /// first with its plaintext.
+  /// Those of a stencil's diagonals that are the first with their plaintexts.
+  std::vector<BundlePair> pairsToWrite(const Group &group) const {
+    std::vector<BundlePair> pairs;
+    auto next = group.ofTerms.begin();
+    group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
+      if (const Diagonal &own = group.diagonals[*next++]; own.isFirst)
+        pairs.push_back({&weights, &places, own.pattern, group.split.giantOf(own.move, slots)});
+    });
+    return pairs;
+  }
+
+  /// Calls `visit(pattern, target, giant, weight)` for each term of `operand` in such a diagonal.
   template <typename Visit>
-  void forEachWeight(Group &group, uint32_t operand, const Visit &visit) {
+  void forEachToWrite(Group &group, uint32_t operand, const Visit &visit) {
     if (!terms.stencil)
       return forEachTerm(group, [&](const Located &term) {
         if (term.operand != operand)
           return;
-        if (const Diagonal &diagonal = group.diagonals[group.numbers[term]]; diagonal.isFirst)
-          visit(diagonal, term.target, term.weight);
+        if (const Diagonal &own = group.diagonals[group.numbers[term]]; own.isFirst)
+          visit(own.pattern, term.target, group.split.giantOf(term.move, slots), term.weight);
       });
-    auto next = group.ofTerms.begin();
-    group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
-      if (const Diagonal &diagonal = group.diagonals[*next++]; diagonal.isFirst)
-        for (const Located &term : weights.members)
-          for (const Located &place : places.members)
-            visit(diagonal, term.target | place.target, term.weight);
-    });
+    for (const BundlePair &pair : pairsToWrite(group))
+      for (const Located &term : pair.weights->members)
+        for (const Located &place : pair.places->members)
+          visit(pair.pattern, term.target | place.target, pair.giant, term.weight);
   }
 
   /// The plaintexts of one operand: each diagonal's weights over the span, moved back by its giant
@@ -364,16 +371,16 @@ private:
         patterns.entries += diagonal->terms << std::popcount(between);
       }
     patterns.fill = [&](Patterns::Set set) {
-      forEachWeight(group, operand, [&](const Diagonal &diagonal, uint32_t target, Weight weight) {
-        const uint32_t giant = group.split.giantOf(diagonal.move, slots);
-        for (uint32_t other = between;; other = (other - 1) & between) {
-          set(diagonal.pattern, (slots.add(target | other, giant) & span.mask()) >> span.shift,
+      forEachToWrite(group, operand, [&](int32_t pattern, uint32_t target, uint32_t giant, Weight weight) {
+        forEachSubset(between, [&](uint32_t other) {
+          set(pattern, (slots.add(target | other, giant) & span.mask()) >> span.shift,
               weight);
-          if (other == 0)
-            break;
-        }
+        });
       });
     };
+    if (terms.stencil && !builder.shared.sketch)
+      patterns.recipe =
+          findRecipe(pairsToWrite(group), std::ssize(patterns.bounds), span, between, slots);
     return builder.encode(patterns);
   }
 

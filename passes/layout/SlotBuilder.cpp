@@ -176,6 +176,19 @@ Value SlotBuilder::sparseArrayOf(const Patterns &patterns, RankedTensorType type
       fhe::Piece{builder.constant(fhe::Table<fhe::Scalar>({}, 1)), std::move(map)});
 }
 
+// So it does with this: the recipe's terms times its table, whose second axis is carried.
+Value SlotBuilder::arrayOf(const Recipe &recipe, RankedTensorType type) {
+  fhe::Builder builder(getLoc(), *this, type.getElementType());
+  const int64_t chunk = type.getShape().back();
+  const fhe::Axes shape{std::ssize(recipe.table) / chunk, chunk};
+  const Value table = fhe::ConstantOp::create(
+      *this, type.clone(shape),
+      fhe::toAttribute(context, shape, recipe.table, shared.ring.isExact()), nullptr, nullptr);
+  const fhe::Axes axes{fhe::LinearMap::active, fhe::LinearMap::active, 1};
+  return builder.linear(type.getShape(),
+                        fhe::Piece{table, fhe::LinearMap(shape, type.getShape(), axes, recipe.terms)});
+}
+
 Value SlotBuilder::encode(const Patterns &patterns) {
   const BitField span = patterns.span;
   const Shape shape{std::ssize(patterns.bounds), int64_t{1} << span.bits};
@@ -188,6 +201,13 @@ Value SlotBuilder::encode(const Patterns &patterns) {
   const Type element = shared.ring.isExact() ? Type(getType<fhe::IntType>())
                        : patterns.isComplex  ? Type(getType<fhe::ComplexType>())
                                              : getType<fhe::RealType>();
+  if (patterns.recipe) {
+    const BitField chunk{span.shift, patterns.recipe->chunkBits};
+    const BitField rest{span.shift + chunk.bits, span.bits - chunk.bits};
+    const Shape cut{shape[0], int64_t{1} << rest.bits, int64_t{1} << chunk.bits};
+    return encode(arrayOf(*patterns.recipe, RankedTensorType::get(cut, element)),
+                  Packing(cut, {{}, rest.placement(), chunk.placement()}), bounds);
+  }
   const auto type = RankedTensorType::get(shape, element);
   // A term takes three numbers, and small arrays are not worth an op.
   constexpr size_t sparseRatio = 8, smallArray = size_t{1} << 16;

@@ -4,6 +4,7 @@
 
 #include "dialects/rlwe/Rlwe.h"
 #include "passes/layout/BitField.h"
+#include "passes/layout/Recipe.h"
 #include "passes/layout/Routes.h"
 #include "passes/layout/Slots.h"
 
@@ -43,6 +44,8 @@ struct Patterns {
   size_t entries = 0;
   bool isComplex = false;
   std::function<void(Set)> fill = {};
+  /// Gives the same as `fill`, in fewer words.
+  std::optional<Recipe> recipe = {};
 };
 
 /// The largest of `bounds`, which broadcasts to the array, in each ciphertext of `packing`.
@@ -95,6 +98,7 @@ private:
   template <typename Number>
   mlir::Value denseArrayOf(const Patterns &patterns, mlir::RankedTensorType type,
                            mlir::Type stored);
+  mlir::Value arrayOf(const Recipe &recipe, mlir::RankedTensorType type);
   mlir::Value sparseArrayOf(const Patterns &patterns, mlir::RankedTensorType type);
   /// Clears the slots beside the first along `interior`, and then copies the first to them if
   /// `repeat`.
