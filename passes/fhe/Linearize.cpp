@@ -10,6 +10,9 @@
 // 4. Sums and common factors sink into the product or polynomial that they apply to, and a
 //    product takes in the transposes and broadcasts that feed it.
 //
+// A walk whose terms grow with the square of a long chain starts again, and cuts the chain into
+// blocks, as Checkpoints.h describes.
+//
 // This repeats while the circuit shrinks. For a = 2x, b = a + y and r = 3b - a, the root is r:
 //
 //   takes    what then waits to be taken      the leaves
@@ -20,6 +23,7 @@
 
 #include "passes/analysis/Depth.h"
 #include "passes/fhe/AffineSum.h"
+#include "passes/fhe/Checkpoints.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
 
@@ -42,12 +46,37 @@ struct Growth {
   int64_t floor;
 };
 constexpr Growth forNothing{1.5, 128}, forALevel{4, 1024};
+/// Past this, a chain is worth a second level: a recurrence of 512 steps has 512 diagonals as one
+/// matrix, and about 80 in blocks. A shorter chain than `leastLevelsToCut` would save too few.
+constexpr Growth forOneMatrix{8, 1 << 17};
+constexpr unsigned leastLevelsToCut = 64;
+/// In blocks, that is some 60,000 steps, and a gigabyte of terms.
+constexpr double mostTermsForLevels = 1 << 24;
+
+/// A stack of this many values comes from a long loop. Each of its values would have a ciphertext
+/// to itself, and rotations to get there, though it takes no more than `mostTermsOfScalar`.
+constexpr int64_t longStack = 16, mostTermsOfScalar = 64;
 
 int64_t countTerms(ArrayRef<LinearMap> maps) {
   int64_t count = 0;
   for (const LinearMap &map : maps)
     count += std::ssize(map.terms);
   return count;
+}
+
+int64_t countTerms(const Reach &reach) {
+  int64_t count = 0;
+  for (const std::vector<LinearMap> &maps : reach)
+    count += countTerms(maps);
+  return count;
+}
+
+/// Whether `value` is a small state that a long loop both stacks and goes on with.
+bool isStackedState(Value value) {
+  return ShapedType::isStaticShape(shapeOf(value)) && sizeOf(shapeOf(value)) <= mostTermsOfScalar &&
+         !value.hasOneUse() && llvm::any_of(value.getUsers(), [](Operation *user) {
+           return isa<GatherOp>(user) && user->getNumOperands() >= longStack;
+         });
 }
 
 bool overflows(const LinearMap &map) {
@@ -64,12 +93,33 @@ struct Facts {
   bool onlyMoves = true;
   /// Whether it, or a linear op that feeds it, spends a level on fractions.
   bool spends = false;
-  unsigned depth = 0;
+  /// The levels that it spends, and the most that a chain of linear ops spends up to it.
+  unsigned depth = 0, chain = 0;
   /// Whether it adds a constant to something else.
   bool shifts = false;
   /// Whether it is in its final form.
   bool done = false;
 };
+
+/// How many terms `outer` has after `op`, at least, unless they cancel: a row has as many as the
+/// longest that it reads. That takes no products, but a pass over the op.
+int64_t leastTermsAfter(const LinearMap &outer, const Facts &op) {
+  // A small map is composed sooner than a large op is passed over.
+  constexpr size_t fewTerms = 256;
+  if (outer.terms.size() < fewTerms || op.onlyMoves)
+    return 0;
+  DenseMap<int64_t, int64_t> lengths, longest;
+  for (auto [source, map] : llvm::zip(op.sources, op.maps))
+    if (!constantOf(source))
+      for (const Term &term : map.terms)
+        ++lengths[term.row];
+  const Axes columns = outer.columnStrides(), rows = op.maps.front().rowStrides();
+  for (const Term &term : outer.terms) {
+    int64_t &length = longest[term.row];
+    length = std::max(length, lengths.lookup(dot(unravel(term.column, outer.from, columns), rows)));
+  }
+  return llvm::sum_of(llvm::make_second_range(longest), int64_t{0});
+}
 
 class Collector {
 public:
@@ -85,9 +135,8 @@ public:
       worklist.push_back(root);
       while (!worklist.empty()) {
         Operation *op = worklist.pop_back_val();
-        // Integer weights that overflow when composed stay in separate ops.
-        if (facts.contains(op) && !facts[op].done && !rewrite(op, /*deep=*/true))
-          rewrite(op, /*deep=*/false);
+        if (facts.contains(op) && !facts[op].done)
+          rewrite(op);
       }
     }
     return revealed;
@@ -99,10 +148,11 @@ private:
   /// The maps by which a value reaches the root, and how many of its uses they stand for.
   struct Pending {
     Value value;
-    std::vector<LinearMap> maps;
+    Reach reach;
     unsigned uses = 0;
-    /// The most levels that the ops between it and the root would have spent.
-    unsigned levels = 0;
+    /// The most levels that the ops between it and the root would have spent; and the most on a
+    /// path with no checkpoint.
+    unsigned levels = 0, levelsInBlock = 0;
   };
 
   /// The walk back from one root.
@@ -110,7 +160,12 @@ private:
     Operation *root;
     /// The latest value comes first, so all its uses have been taken before it is.
     std::map<Position, Pending, std::greater<>> waiting = {};
-    std::vector<Piece> leaves = {};
+    Sums leaves = Sums(1);
+    /// The levels of a block, or 0 if there are no checkpoints.
+    unsigned blockLevels;
+    Checkpoints checkpoints = {};
+    /// At the end: the maps from each of their stacks to the root.
+    std::vector<std::vector<LinearMap>> readers = {};
     /// The ops that the sum replaces, and the one among them that lends it its location.
     SmallVector<Operation *> absorbed = {};
     Operation *largest;
@@ -140,11 +195,17 @@ private:
       if (!constantOf(value)) {
         const auto feeder = facts.find(value.getDefiningOp());
         known.spends |= !map.hasWholeWeights() || (feeder != facts.end() && feeder->second.spends);
+        known.chain = std::max(known.chain, feeder != facts.end() ? feeder->second.chain : 0);
         for (const Term &term : map.terms)
           rows.push_back(term.row);
       }
       known.maps.push_back(std::move(map));
     }
+    // With whole weights a step spends no level, but its rotations are as well worth saving. Bits
+    // modulo 2 take none.
+    if (!known.spends && arithmetic.modulus != 2 && isStackedState(op->getResult(0)))
+      known.depth = 1;
+    known.chain += known.depth;
     llvm::sort(rows);
     known.terms = std::ssize(rows);
     known.onlyMoves = llvm::adjacent_find(rows) == rows.end();
@@ -171,21 +232,23 @@ private:
     return roots;
   }
 
-  /// Each of `maps` after each map of the op, by source; or nothing, if there would be more than
-  /// `limit` terms.
-  std::optional<std::vector<std::vector<LinearMap>>> pushThrough(ArrayRef<LinearMap> maps,
-                                                                 const Facts &op, int64_t limit) {
-    std::vector<std::vector<LinearMap>> bySource(op.sources.size());
+  /// Each map of `reach` after each map of the op, by source; or nothing, if there would be more
+  /// than `limit` terms.
+  std::optional<std::vector<Reach>> pushThrough(const Reach &reach, const Facts &op, int64_t limit) {
+    std::vector<Reach> bySource(op.sources.size(), Reach(reach.size()));
     int64_t count = 0;
-    for (const LinearMap &outer : maps) {
-      auto composed = compose(outer, op.maps, limit, arithmetic);
-      if (!composed)
-        return std::nullopt;
-      for (auto [source, map, list] : llvm::zip(op.sources, *composed, bySource)) {
-        count += constantOf(source) ? 0 : std::ssize(map.terms);
-        list.push_back(std::move(map));
+    for (auto [sum, maps] : llvm::enumerate(reach))
+      for (const LinearMap &outer : maps) {
+        if (leastTermsAfter(outer, op) > limit)
+          return std::nullopt;
+        auto composed = compose(outer, op.maps, limit, arithmetic);
+        if (!composed)
+          return std::nullopt;
+        for (auto [source, map, pushed] : llvm::zip(op.sources, *composed, bySource)) {
+          count += constantOf(source) ? 0 : std::ssize(map.terms);
+          pushed[sum].push_back(std::move(map));
+        }
       }
-    }
     if (count > limit)
       return std::nullopt;
     return bySource;
@@ -197,8 +260,6 @@ private:
     const auto isFree = [](const LinearMap &map) {
       return map.isScaling() && map.hasWholeWeights();
     };
-    // One of a long loop's scalars would have a ciphertext to itself, and rotations to get there.
-    constexpr int64_t mostTermsOfScalar = 64, longStack = 16;
     const bool isStacked = countTerms(maps) == 1 && maps[0].from.empty() &&
                            !llvm::is_contained(maps[0].axes, LinearMap::repeated) &&
                            sizeOf(maps[0].to) >= longStack;
@@ -215,22 +276,31 @@ private:
   int64_t limitFor(const Walk &walk, const Pending &taken, const Facts &op) const {
     const Growth growth = op.spends ? forALevel : forNothing;
     const auto replaced = static_cast<double>(walk.replacedTerms + op.terms);
-    // Each level that is saved buys more: n steps of a recurrence become one matrix of n^2 / 2
-    // terms.
-    const double forLevels = std::min<double>(taken.levels * replaced, LinearMap::maxTerms);
+    // Each level that is saved buys more: n steps of a recurrence may take n^2 / 2 terms.
+    const double forLevels = std::min(taken.levels * replaced, mostTermsForLevels);
     const auto allowed =
         static_cast<int64_t>(first ? std::max(growth.factor * replaced, forLevels) : replaced);
-    return std::max(countTerms(taken.maps) + op.terms,
+    return std::max(countTerms(taken.reach) + op.terms,
                     std::max(allowed, growth.floor) - walk.terms);
   }
 
-  static int64_t termsOn(Value value, ArrayRef<LinearMap> maps) {
-    return constantOf(value) ? 0 : countTerms(maps);
+  static int64_t termsOn(Value value, const Reach &reach) {
+    return constantOf(value) ? 0 : countTerms(reach);
+  }
+
+  /// Makes a checkpoint of a value that ends a block, if another block lies before it.
+  static void cutIfDue(Walk &walk, Pending &taken, const Facts &op) {
+    if (walk.blockLevels == 0 || std::min(taken.levelsInBlock, op.chain) < walk.blockLevels ||
+        taken.reach.front().empty() || !isSecret(taken.value))
+      return;
+    walk.terms += countTerms(taken.reach.front());
+    walk.checkpoints.add(taken.value, taken.reach);
+    taken.levelsInBlock = 0;
   }
 
   /// Takes the op that gives a waiting value into the sum, so that its operands wait instead; or
   /// returns false if step 3 stops here.
-  bool absorb(Walk &walk, const Pending &taken) {
+  bool absorb(Walk &walk, Pending &taken) {
     Operation *op = taken.value.getDefiningOp();
     const auto found = facts.find(op);
     if (found == facts.end())
@@ -238,20 +308,25 @@ private:
     const Facts &known = found->second;
     const bool isRoot = op == walk.root;
     const bool ownsAllUses = isRoot || !taken.value.hasNUsesOrMore(taken.uses + 1);
+    const auto isWorthIt = [&](ArrayRef<LinearMap> maps) { return isWorthCopying(known, maps); };
     if ((!isRoot && isPlainPublicSum(taken.value, known)) ||
-        (!ownsAllUses && !isWorthCopying(known, taken.maps)))
+        (!ownsAllUses && llvm::none_of(taken.reach, isWorthIt)))
       return false;
-    auto pushed = pushThrough(taken.maps, known, isRoot ? INT64_MAX : limitFor(walk, taken, known));
+    cutIfDue(walk, taken, known);
+    auto pushed = pushThrough(taken.reach, known, isRoot ? INT64_MAX : limitFor(walk, taken, known));
     if (!pushed)
       return false;
 
-    for (auto [source, maps] : llvm::zip(known.sources, *pushed)) {
+    for (auto [source, reach] : llvm::zip(known.sources, *pushed)) {
       Pending &pending = walk.waiting[positionOf(source)];
       pending.value = source;
       pending.uses += ownsAllUses ? 1 : 0;
       pending.levels = std::max(pending.levels, taken.levels + known.depth);
-      walk.terms += termsOn(source, maps);
-      llvm::move(maps, std::back_inserter(pending.maps));
+      pending.levelsInBlock = std::max(pending.levelsInBlock, taken.levelsInBlock + known.depth);
+      walk.terms += termsOn(source, reach);
+      pending.reach.resize(std::max(pending.reach.size(), reach.size()));
+      for (auto [maps, waiting] : llvm::zip(reach, pending.reach))
+        llvm::move(maps, std::back_inserter(waiting));
     }
     walk.replacedTerms += known.terms;
     // A plain a + b has two terms, and says less of the cost than the root does.
@@ -261,41 +336,74 @@ private:
     return true;
   }
 
-  /// Unless `deep`, only the root itself is absorbed. Returns false if a weight overflows.
-  bool rewrite(Operation *root, bool deep) {
+  /// Whether the walk has become too large for one matrix, and had better take blocks.
+  bool needsBlocks(const Walk &walk) const {
+    return walk.blockLevels == 0 && walk.terms > forOneMatrix.floor &&
+           static_cast<double>(walk.terms) >
+               forOneMatrix.factor * static_cast<double>(walk.replacedTerms) &&
+           facts.at(walk.root).chain >= leastLevelsToCut;
+  }
+
+  /// Unless `deep`, only the root itself is absorbed. Gives nothing if a weight overflows.
+  std::optional<Walk> walkFrom(Operation *root, bool deep, unsigned blockLevels = 0) {
     const Value result = root->getResult(0);
-    Walk walk{.root = root, .largest = root};
+    Walk walk{.root = root, .blockLevels = blockLevels, .largest = root};
     walk.waiting[positionOf(result)] = {result,
-                                        {LinearMap::scaling(shapeOf(result), shapeOf(result))}};
+                                        Reach(1, {LinearMap::scaling(shapeOf(result), shapeOf(result))})};
     while (!walk.waiting.empty()) {
+      // Blocks of b of n steps take n b / 2 terms, and their checkpoints n^2 / 2b.
+      if (needsBlocks(walk))
+        return walkFrom(root, deep, static_cast<unsigned>(std::sqrt(facts.at(root).chain)));
       Pending taken = std::move(walk.waiting.extract(walk.waiting.begin()).mapped());
-      walk.terms -= termsOn(taken.value, taken.maps);
-      merge(taken.maps, arithmetic);
-      if (llvm::any_of(taken.maps, overflows))
-        return false;
+      walk.terms -= termsOn(taken.value, taken.reach);
+      for (std::vector<LinearMap> &maps : taken.reach) {
+        merge(maps, arithmetic);
+        if (llvm::any_of(maps, overflows))
+          return std::nullopt;
+      }
       if ((deep || taken.value == result) && absorb(walk, taken))
         continue;
-      walk.terms += termsOn(taken.value, taken.maps);
-      for (LinearMap &map : taken.maps)
-        walk.leaves.push_back({taken.value, std::move(map)});
+      walk.terms += termsOn(taken.value, taken.reach);
+      walk.leaves.resize(std::max(walk.leaves.size(), taken.reach.size()));
+      for (auto [maps, leaves] : llvm::zip(taken.reach, walk.leaves))
+        for (LinearMap &map : maps)
+          leaves.push_back({taken.value, std::move(map)});
     }
-    replaceRoot(std::move(walk));
-    return true;
+    walk.readers = walk.checkpoints.close(walk.leaves, arithmetic);
+    return walk;
+  }
+
+  void rewrite(Operation *root) {
+    std::optional<Walk> walk = walkFrom(root, /*deep=*/true);
+    // Integer weights that overflow when composed stay in separate ops.
+    if (!walk)
+      walk = walkFrom(root, /*deep=*/false);
+    if (walk)
+      replaceRoot(std::move(*walk));
   }
 
   /// Builds the sum of the leaves. Those that are linear become roots in their turn.
   void replaceRoot(Walk walk) {
     Operation *root = walk.root;
     const Value result = root->getResult(0);
-    std::ranges::reverse(walk.leaves);
-    for (const Piece &leaf : walk.leaves)
-      if (facts.contains(leaf.value.getDefiningOp()))
-        worklist.push_back(leaf.value.getDefiningOp());
+    for (std::vector<Piece> &leaves : walk.leaves) {
+      std::ranges::reverse(leaves);
+      for (const Piece &leaf : leaves)
+        if (facts.contains(leaf.value.getDefiningOp()))
+          worklist.push_back(leaf.value.getDefiningOp());
+    }
 
     Builder builder(root);
     builder.setLoc(walk.largest->getLoc());
     Operation *previous = root->getPrevNode();
-    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(walk.leaves));
+    for (auto [readers, leaves] : llvm::zip(walk.readers, llvm::drop_begin(walk.leaves))) {
+      if (readers.empty())
+        continue;
+      const Value stack = buildAffineSum(builder, readers.front().from, std::move(leaves));
+      for (LinearMap &map : readers)
+        walk.leaves.front().push_back({stack, std::move(map)});
+    }
+    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(walk.leaves.front()));
     revealed |= isSecret(sum) != isSecret(result);
     root->replaceAllUsesWith(ValueRange(sum));
 
