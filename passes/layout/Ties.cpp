@@ -196,6 +196,8 @@ void Ties::addProduct(fhe::ProdOp op) {
 void Ties::tieActiveAxes(Operation *op) {
   constexpr int64_t sampleSize = 4096;
   constexpr int mostStrideBits = 3;
+  // More differences than this come from no window, and which stride has the fewest is chance.
+  constexpr size_t widestWindow = 256;
   Terms terms(op);
   const fhe::LinearView &view = terms.view;
   const Value result = op->getResult(0);
@@ -222,6 +224,8 @@ void Ties::tieActiveAxes(Operation *op) {
     const Value input = op->getOperand(operand);
     const auto *fewest =
         std::ranges::min_element(seen, {}, [](const auto &own) { return own.size(); });
+    if (fewest->size() > widestWindow)
+      fewest = seen.begin();
     const int64_t possible = fhe::shapeOf(input)[from] + fhe::shapeOf(result)[to] - 1;
     pairs.emplace_back(static_cast<double>(fewest->size()) / static_cast<double>(possible),
                        spaces[input][from], spaces[result][to], fewest - seen.begin());
