@@ -11,7 +11,7 @@
 //    product takes in the transposes and broadcasts that feed it.
 //
 // A walk whose terms grow with the square of a long chain starts again, and cuts the chain into
-// blocks, as Checkpoints.h describes.
+// blocks, as Checkpoints.h describes. ParkedErrors.h bounds the rounding along such a chain.
 //
 // This repeats while the circuit shrinks. For a = 2x, b = a + y and r = 3b - a, the root is r:
 //
@@ -24,6 +24,7 @@
 #include "passes/analysis/Depth.h"
 #include "passes/fhe/AffineSum.h"
 #include "passes/fhe/Checkpoints.h"
+#include "passes/fhe/ParkedErrors.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
 
@@ -155,14 +156,22 @@ private:
     unsigned levels = 0, levelsInBlock = 0;
   };
 
+  /// How a walk goes.
+  struct Manner {
+    /// If not, only the root itself is absorbed.
+    bool deep = true;
+    bool mayPark = true;
+    /// The levels of a block, or 0 for no checkpoints.
+    unsigned blockLevels = 0;
+  };
+
   /// The walk back from one root.
   struct Walk {
     Operation *root;
     /// The latest value comes first, so all its uses have been taken before it is.
     std::map<Position, Pending, std::greater<>> waiting = {};
     Sums leaves = Sums(1);
-    /// The levels of a block, or 0 if there are no checkpoints.
-    unsigned blockLevels;
+    Manner manner;
     Checkpoints checkpoints = {};
     /// At the end: the maps from each of their stacks to the root.
     std::vector<std::vector<LinearMap>> readers = {};
@@ -290,7 +299,7 @@ private:
 
   /// Makes a checkpoint of a value that ends a block, if another block lies before it.
   static void cutIfDue(Walk &walk, Pending &taken, const Facts &op) {
-    if (walk.blockLevels == 0 || std::min(taken.levelsInBlock, op.chain) < walk.blockLevels ||
+    if (walk.manner.blockLevels == 0 || std::min(taken.levelsInBlock, op.chain) < walk.manner.blockLevels ||
         taken.reach.front().empty() || !isSecret(taken.value))
       return;
     walk.terms += countTerms(taken.reach.front());
@@ -338,22 +347,28 @@ private:
 
   /// Whether the walk has become too large for one matrix, and had better take blocks.
   bool needsBlocks(const Walk &walk) const {
-    return walk.blockLevels == 0 && walk.terms > forOneMatrix.floor &&
+    return walk.manner.blockLevels == 0 && walk.terms > forOneMatrix.floor &&
            static_cast<double>(walk.terms) >
                forOneMatrix.factor * static_cast<double>(walk.replacedTerms) &&
            facts.at(walk.root).chain >= leastLevelsToCut;
   }
 
-  /// Unless `deep`, only the root itself is absorbed. Gives nothing if a weight overflows.
-  std::optional<Walk> walkFrom(Operation *root, bool deep, unsigned blockLevels = 0) {
+  /// Gives nothing if a weight overflows.
+  std::optional<Walk> walkFrom(Operation *root, Manner manner) {
     const Value result = root->getResult(0);
-    Walk walk{.root = root, .blockLevels = blockLevels, .largest = root};
+    Walk walk{.root = root, .manner = manner, .largest = root};
+    ParkedErrors parked;
+    if (auto stack = dyn_cast<GatherOp>(root);
+        stack && manner.mayPark && stack->getNumOperands() >= longStack)
+      parked = ParkedErrors(stack);
     walk.waiting[positionOf(result)] = {result,
                                         Reach(1, {LinearMap::scaling(shapeOf(result), shapeOf(result))})};
     while (!walk.waiting.empty()) {
-      // Blocks of b of n steps take n b / 2 terms, and their checkpoints n^2 / 2b.
-      if (needsBlocks(walk))
-        return walkFrom(root, deep, static_cast<unsigned>(std::sqrt(facts.at(root).chain)));
+      if (needsBlocks(walk)) {
+        // Blocks of b of n steps take n b / 2 terms, and their checkpoints n^2 / 2b.
+        manner.blockLevels = static_cast<unsigned>(std::sqrt(facts.at(root).chain));
+        return walkFrom(root, manner);
+      }
       Pending taken = std::move(walk.waiting.extract(walk.waiting.begin()).mapped());
       walk.terms -= termsOn(taken.value, taken.reach);
       for (std::vector<LinearMap> &maps : taken.reach) {
@@ -361,7 +376,8 @@ private:
         if (llvm::any_of(maps, overflows))
           return std::nullopt;
       }
-      if ((deep || taken.value == result) && absorb(walk, taken))
+      parked.park(taken.value, taken.reach);
+      if ((manner.deep || taken.value == result) && absorb(walk, taken))
         continue;
       walk.terms += termsOn(taken.value, taken.reach);
       walk.leaves.resize(std::max(walk.leaves.size(), taken.reach.size()));
@@ -370,14 +386,17 @@ private:
           leaves.push_back({taken.value, std::move(map)});
     }
     walk.readers = walk.checkpoints.close(walk.leaves, arithmetic);
-    return walk;
+    if (parked.settle(walk.leaves, walk.readers))
+      return walk;
+    manner.mayPark = false;
+    return walkFrom(root, manner);
   }
 
   void rewrite(Operation *root) {
-    std::optional<Walk> walk = walkFrom(root, /*deep=*/true);
+    std::optional<Walk> walk = walkFrom(root, {});
     // Integer weights that overflow when composed stay in separate ops.
     if (!walk)
-      walk = walkFrom(root, /*deep=*/false);
+      walk = walkFrom(root, {.deep = false});
     if (walk)
       replaceRoot(std::move(*walk));
   }
