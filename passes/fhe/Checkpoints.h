@@ -1,9 +1,9 @@
 // Cuts a long linear recurrence into blocks, so that n steps take two matrices of n^1.5 terms, and
 // not one of n^2 / 2.
 //
-// A *checkpoint* is a state at the end of a block. One matrix gives all checkpoints from the inputs.
-// The other gives each step from the inputs of its own block, and the checkpoint before that. For
-// y[i] = a y[i - 1] + x[i], in blocks of two:
+// A *checkpoint* is a state at the end of a block. One matrix gives all checkpoints from the
+// inputs. The other gives each step from the inputs of its own block, and the checkpoint before
+// that. For y[i] = a y[i - 1] + x[i], in blocks of two:
 //
 //   s0 = a x0 + x1                       y0 = x0           y1 = s0
 //   s1 = a^3 x0 + a^2 x1 + a x2 + x3     y2 = a s0 + x2    y3 = s1

@@ -21,9 +21,8 @@
 //   a        x with 4, y with 3
 //   y, x                                      r = 4x + 3y
 
-#include "passes/analysis/Depth.h"
 #include "passes/fhe/AffineSum.h"
-#include "passes/fhe/Checkpoints.h"
+#include "passes/fhe/LinearFacts.h"
 #include "passes/fhe/ParkedErrors.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
@@ -48,78 +47,15 @@ struct Growth {
 };
 constexpr Growth forNothing{1.5, 128}, forALevel{4, 1024};
 /// Past this, a chain is worth a second level: a recurrence of 512 steps has 512 diagonals as one
-/// matrix, and about 80 in blocks. A shorter chain than `leastLevelsToCut` would save too few.
+/// matrix, and under a quarter of that in blocks. A shorter chain than `leastLevelsToCut` would
+/// save too few.
 constexpr Growth forOneMatrix{8, 1 << 17};
 constexpr unsigned leastLevelsToCut = 64;
-/// In blocks, that is some 60,000 steps, and a gigabyte of terms.
-constexpr double mostTermsForLevels = 1 << 24;
-
-/// A stack of this many values comes from a long loop. Each of its values would have a ciphertext
-/// to itself, and rotations to get there, though it takes no more than `mostTermsOfScalar`.
-constexpr int64_t longStack = 16, mostTermsOfScalar = 64;
-
-int64_t countTerms(ArrayRef<LinearMap> maps) {
-  int64_t count = 0;
-  for (const LinearMap &map : maps)
-    count += std::ssize(map.terms);
-  return count;
-}
-
-int64_t countTerms(const Reach &reach) {
-  int64_t count = 0;
-  for (const std::vector<LinearMap> &maps : reach)
-    count += countTerms(maps);
-  return count;
-}
-
-/// Whether `value` is a small state that a long loop both stacks and goes on with.
-bool isStackedState(Value value) {
-  return ShapedType::isStaticShape(shapeOf(value)) && sizeOf(shapeOf(value)) <= mostTermsOfScalar &&
-         !value.hasOneUse() && llvm::any_of(value.getUsers(), [](Operation *user) {
-           return isa<GatherOp>(user) && user->getNumOperands() >= longStack;
-         });
-}
+/// That is some 60,000 steps, and a gigabyte.
+constexpr int64_t mostTermsInBlocks = 1 << 24;
 
 bool overflows(const LinearMap &map) {
   return !llvm::all_of(map.terms, [](const Term &term) { return isFinite(term.weight); });
-}
-
-/// What is known of a linear op.
-struct Facts {
-  /// The operands that `maps` apply to. A contract's weights are not among them.
-  OperandRange sources{nullptr, 0};
-  std::vector<LinearMap> maps;
-  /// The terms that read something other than a constant, and whether no row has two of them.
-  int64_t terms = 0;
-  bool onlyMoves = true;
-  /// Whether it, or a linear op that feeds it, spends a level on fractions.
-  bool spends = false;
-  /// The levels that it spends, and the most that a chain of linear ops spends up to it.
-  unsigned depth = 0, chain = 0;
-  /// Whether it adds a constant to something else.
-  bool shifts = false;
-  /// Whether it is in its final form.
-  bool done = false;
-};
-
-/// How many terms `outer` has after `op`, at least, unless they cancel: a row has as many as the
-/// longest that it reads. That takes no products, but a pass over the op.
-int64_t leastTermsAfter(const LinearMap &outer, const Facts &op) {
-  // A small map is composed sooner than a large op is passed over.
-  constexpr size_t fewTerms = 256;
-  if (outer.terms.size() < fewTerms || op.onlyMoves)
-    return 0;
-  DenseMap<int64_t, int64_t> lengths, longest;
-  for (auto [source, map] : llvm::zip(op.sources, op.maps))
-    if (!constantOf(source))
-      for (const Term &term : map.terms)
-        ++lengths[term.row];
-  const Axes columns = outer.columnStrides(), rows = op.maps.front().rowStrides();
-  for (const Term &term : outer.terms) {
-    int64_t &length = longest[term.row];
-    length = std::max(length, lengths.lookup(dot(unravel(term.column, outer.from, columns), rows)));
-  }
-  return llvm::sum_of(llvm::make_second_range(longest), int64_t{0});
 }
 
 class Collector {
@@ -151,9 +87,10 @@ private:
     Value value;
     Reach reach;
     unsigned uses = 0;
-    /// The most levels that the ops between it and the root would have spent; and the most on a
-    /// path with no checkpoint.
-    unsigned levels = 0, levelsInBlock = 0;
+    /// The most levels that the ops between it and the root would have spent.
+    unsigned levels = 0;
+    /// The latest block from which a step reads it.
+    unsigned readIn = 0;
   };
 
   /// How a walk goes.
@@ -161,6 +98,8 @@ private:
     /// If not, only the root itself is absorbed.
     bool deep = true;
     bool mayPark = true;
+    /// A stack that stays a leaf, to park errors in a walk of its own.
+    Operation *spared = nullptr;
     /// The levels of a block, or 0 for no checkpoints.
     unsigned blockLevels = 0;
   };
@@ -192,37 +131,8 @@ private:
       positions[result] = {position.first, position.second + result.getResultNumber()};
     if (!isLinear(op))
       return;
-    Facts known;
+    Facts known = factsOf(op, facts, arithmetic);
     known.done = done;
-    known.depth = depthOf(op);
-    std::vector<int64_t> rows;
-    std::vector<Piece> pieces = piecesOf(op);
-    known.sources = op->getOperands();
-    if (isa<ContractOp>(op))
-      known.sources = known.sources.slice(pieces[0].value == op->getOperand(0) ? 0 : 1, 1);
-    for (auto &[value, map] : pieces) {
-      if (!constantOf(value)) {
-        const auto feeder = facts.find(value.getDefiningOp());
-        known.spends |= !map.hasWholeWeights() || (feeder != facts.end() && feeder->second.spends);
-        known.chain = std::max(known.chain, feeder != facts.end() ? feeder->second.chain : 0);
-        for (const Term &term : map.terms)
-          rows.push_back(term.row);
-      }
-      known.maps.push_back(std::move(map));
-    }
-    // With whole weights a step spends no level, but its rotations are as well worth saving. Bits
-    // modulo 2 take none.
-    if (!known.spends && arithmetic.modulus != 2 && isStackedState(op->getResult(0)))
-      known.depth = 1;
-    known.chain += known.depth;
-    llvm::sort(rows);
-    known.terms = std::ssize(rows);
-    known.onlyMoves = llvm::adjacent_find(rows) == rows.end();
-    known.shifts =
-        !rows.empty() && !isa<GatherOp>(op) &&
-        llvm::any_of(known.sources, [](Value source) { return constantOf(source).has_value(); });
-    if (known.maps.size() == 1)
-      known.maps[0].tighten();
     facts[op] = std::move(known);
   }
 
@@ -239,28 +149,6 @@ private:
     }
     std::reverse(roots.begin(), roots.end());
     return roots;
-  }
-
-  /// Each map of `reach` after each map of the op, by source; or nothing, if there would be more
-  /// than `limit` terms.
-  std::optional<std::vector<Reach>> pushThrough(const Reach &reach, const Facts &op, int64_t limit) {
-    std::vector<Reach> bySource(op.sources.size(), Reach(reach.size()));
-    int64_t count = 0;
-    for (auto [sum, maps] : llvm::enumerate(reach))
-      for (const LinearMap &outer : maps) {
-        if (leastTermsAfter(outer, op) > limit)
-          return std::nullopt;
-        auto composed = compose(outer, op.maps, limit, arithmetic);
-        if (!composed)
-          return std::nullopt;
-        for (auto [source, map, pushed] : llvm::zip(op.sources, *composed, bySource)) {
-          count += constantOf(source) ? 0 : std::ssize(map.terms);
-          pushed[sum].push_back(std::move(map));
-        }
-      }
-    if (count > limit)
-      return std::nullopt;
-    return bySource;
   }
 
   /// Whether a copy of an op that others use too is worth taking into `maps`.
@@ -286,7 +174,8 @@ private:
     const Growth growth = op.spends ? forALevel : forNothing;
     const auto replaced = static_cast<double>(walk.replacedTerms + op.terms);
     // Each level that is saved buys more: n steps of a recurrence may take n^2 / 2 terms.
-    const double forLevels = std::min(taken.levels * replaced, mostTermsForLevels);
+    const int64_t most = walk.manner.blockLevels != 0 ? mostTermsInBlocks : LinearMap::maxTerms;
+    const double forLevels = std::min(taken.levels * replaced, static_cast<double>(most));
     const auto allowed =
         static_cast<int64_t>(first ? std::max(growth.factor * replaced, forLevels) : replaced);
     return std::max(countTerms(taken.reach) + op.terms,
@@ -297,14 +186,21 @@ private:
     return constantOf(value) ? 0 : countTerms(reach);
   }
 
-  /// Makes a checkpoint of a value that ends a block, if another block lies before it.
-  static void cutIfDue(Walk &walk, Pending &taken, const Facts &op) {
-    if (walk.manner.blockLevels == 0 || std::min(taken.levelsInBlock, op.chain) < walk.manner.blockLevels ||
-        taken.reach.front().empty() || !isSecret(taken.value))
+  /// Blocks are numbered by the levels that lie before their ops. What stands near the root is
+  /// in no block, or 0: a stack reads all steps, and that does not make each one end a block.
+  static unsigned blockOf(const Walk &walk, const Pending &taken, const Facts &op) {
+    const unsigned levels = walk.manner.blockLevels;
+    return levels == 0 || taken.levels < levels / 2 ? 0 : op.chain / levels + 1;
+  }
+
+  /// Makes a checkpoint of a value that a later block reads. One of the first block is as easily
+  /// read from the leaves.
+  static void cutIfDue(Walk &walk, Pending &taken, unsigned block) {
+    if (block <= 1 || taken.readIn <= block || taken.reach.front().empty() ||
+        !isSecret(taken.value))
       return;
     walk.terms += countTerms(taken.reach.front());
     walk.checkpoints.add(taken.value, taken.reach);
-    taken.levelsInBlock = 0;
   }
 
   /// Takes the op that gives a waiting value into the sum, so that its operands wait instead; or
@@ -312,7 +208,7 @@ private:
   bool absorb(Walk &walk, Pending &taken) {
     Operation *op = taken.value.getDefiningOp();
     const auto found = facts.find(op);
-    if (found == facts.end())
+    if (found == facts.end() || op == walk.manner.spared)
       return false;
     const Facts &known = found->second;
     const bool isRoot = op == walk.root;
@@ -321,8 +217,10 @@ private:
     if ((!isRoot && isPlainPublicSum(taken.value, known)) ||
         (!ownsAllUses && llvm::none_of(taken.reach, isWorthIt)))
       return false;
-    cutIfDue(walk, taken, known);
-    auto pushed = pushThrough(taken.reach, known, isRoot ? INT64_MAX : limitFor(walk, taken, known));
+    const unsigned ownBlock = blockOf(walk, taken, known);
+    cutIfDue(walk, taken, ownBlock);
+    auto pushed = pushThrough(taken.reach, known, isRoot ? INT64_MAX : limitFor(walk, taken, known),
+                              arithmetic);
     if (!pushed)
       return false;
 
@@ -331,7 +229,7 @@ private:
       pending.value = source;
       pending.uses += ownsAllUses ? 1 : 0;
       pending.levels = std::max(pending.levels, taken.levels + known.depth);
-      pending.levelsInBlock = std::max(pending.levelsInBlock, taken.levelsInBlock + known.depth);
+      pending.readIn = std::max(pending.readIn, reach.front().empty() ? 0 : ownBlock);
       walk.terms += termsOn(source, reach);
       pending.reach.resize(std::max(pending.reach.size(), reach.size()));
       for (auto [maps, waiting] : llvm::zip(reach, pending.reach))
@@ -353,16 +251,22 @@ private:
            facts.at(walk.root).chain >= leastLevelsToCut;
   }
 
+  /// Whether `value` is a long stack, and no long chain waits beside it.
+  bool isOnlyWayBack(const Walk &walk, Value value) const {
+    return isLongStack(value.getDefiningOp()) &&
+           llvm::none_of(llvm::make_second_range(walk.waiting), [&](const Pending &other) {
+             const auto found = facts.find(other.value.getDefiningOp());
+             return found != facts.end() && found->second.chain >= longStack;
+           });
+  }
+
   /// Gives nothing if a weight overflows.
   std::optional<Walk> walkFrom(Operation *root, Manner manner) {
     const Value result = root->getResult(0);
     Walk walk{.root = root, .manner = manner, .largest = root};
     ParkedErrors parked;
-    if (auto stack = dyn_cast<GatherOp>(root);
-        stack && manner.mayPark && stack->getNumOperands() >= longStack)
-      parked = ParkedErrors(stack);
-    walk.waiting[positionOf(result)] = {result,
-                                        Reach(1, {LinearMap::scaling(shapeOf(result), shapeOf(result))})};
+    walk.waiting[positionOf(result)] = {
+        result, Reach(1, {LinearMap::scaling(shapeOf(result), shapeOf(result))})};
     while (!walk.waiting.empty()) {
       if (needsBlocks(walk)) {
         // Blocks of b of n steps take n b / 2 terms, and their checkpoints n^2 / 2b.
@@ -377,6 +281,13 @@ private:
           return std::nullopt;
       }
       parked.park(taken.value, taken.reach);
+      // Parking needs the stack's own weights, so it must be a root.
+      if (parked.isParking() && parked.stack != root) {
+        manner.spared = parked.stack;
+        return walkFrom(root, manner);
+      }
+      if (manner.mayPark && !manner.spared && !parked.stack && isOnlyWayBack(walk, taken.value))
+        parked = ParkedErrors(taken.value.getDefiningOp<GatherOp>());
       if ((manner.deep || taken.value == result) && absorb(walk, taken))
         continue;
       walk.terms += termsOn(taken.value, taken.reach);

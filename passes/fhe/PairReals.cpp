@@ -150,7 +150,8 @@ void pair(InputOp input, size_t axis) {
     for (const int64_t i : llvm::seq(shapeOf(input)[axis]))
       identity.terms.push_back({i, i, 1});
     builder.setInsertionPointAfter(input);
-    input.replaceAllUsesWith(addConjugate(builder, halfOf(builder, {{input, identity}}, input, pairs), input));
+    input.replaceAllUsesWith(
+        addConjugate(builder, halfOf(builder, {{input, identity}}, input, pairs), input));
   }
   input.erase();
 }

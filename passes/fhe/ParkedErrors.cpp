@@ -50,10 +50,10 @@ double RowSums::largest() const {
   return total;
 }
 
-ParkedErrors::ParkedErrors(GatherOp root) {
-  const LinearView view(root);
-  const DenseSet<int64_t> read(root.getIndices().begin(), root.getIndices().end());
-  for (auto [input, side] : llvm::zip(root.getInputs(), view.operands))
+ParkedErrors::ParkedErrors(GatherOp stack) : stack(stack) {
+  const LinearView view(stack);
+  const DenseSet<int64_t> read(stack.getIndices().begin(), stack.getIndices().end());
+  for (auto [input, side] : llvm::zip(stack.getInputs(), view.operands))
     if (llvm::all_of(llvm::seq(side.offset, side.offset + side.size),
                      [&](int64_t column) { return read.contains(column); }))
       copied.insert(input);
@@ -63,8 +63,8 @@ void ParkedErrors::park(Value value, Reach &reach) {
   if (!copied.contains(value))
     return;
   for (const std::vector<LinearMap> &maps : reach)
-    isParking = isParking || llvm::any_of(maps, hasSuspectError);
-  if (!isParking)
+    hasGrown = hasGrown || llvm::any_of(maps, hasSuspectError);
+  if (!hasGrown)
     return;
   for (auto [sum, maps] : llvm::enumerate(reach))
     for (LinearMap &map : maps)
@@ -77,7 +77,7 @@ void ParkedErrors::park(Value value, Reach &reach) {
 // the leaves both within its block, with weights up to g, and through earlier checkpoints. If those
 // have weights up to c, and a row reads s of them in all, then G <= g + s (c + D G).
 bool ParkedErrors::settle(Sums &leaves, std::vector<std::vector<LinearMap>> &readers) const {
-  if (!isParking)
+  if (!hasGrown)
     return true;
   const double inRoot = ofRoot.largest(), inStacks = ofStacks.largest();
   const DenseMap<Value, double> found = largestWeights(leaves.front());

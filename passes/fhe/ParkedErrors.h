@@ -35,19 +35,22 @@ class ParkedErrors {
 public:
   /// This parks nothing.
   ParkedErrors() = default;
-  /// Errors may be parked at the operands that the root copies whole.
-  explicit ParkedErrors(GatherOp root);
+  /// Errors may be parked at the operands that `stack` copies whole.
+  explicit ParkedErrors(GatherOp stack);
 
   /// Takes the errors out of the maps of `value`, once those of any value have grown large.
   void park(mlir::Value value, Reach &reach);
+  bool isParking() const { return hasGrown; }
 
   /// Adds the parked errors to all weights, those by which the root reads checkpoints included.
-  /// Returns false if they are too large to bound.
+  /// The root must be `stack`. Returns false if they are too large to bound.
   bool settle(Sums &leaves, std::vector<std::vector<LinearMap>> &readers) const;
+
+  mlir::Operation *stack = nullptr;
 
 private:
   llvm::DenseSet<mlir::Value> copied;
-  bool isParking = false;
+  bool hasGrown = false;
   /// For the root, and for the stacks of checkpoints.
   RowSums ofRoot, ofStacks;
 };

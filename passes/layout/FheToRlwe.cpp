@@ -201,9 +201,10 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
 
   const SlotContext shared(circuit, sketch);
   RewritePatternSet patterns(circuit.getContext());
-  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::StencilOp>, Lower<fhe::ProdOp>,
-               Lower<fhe::ContractOp>, Lower<fhe::AddOp>, Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>,
-               Lower<fhe::PolyvalOp>>(types, circuit.getContext(), shared);
+  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>,
+               Lower<fhe::StencilOp>, Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
+               Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
+      types, circuit.getContext(), shared);
   patterns.add<LowerOutput>(types, circuit.getContext());
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),

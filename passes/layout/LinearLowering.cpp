@@ -16,8 +16,9 @@
 // bit 2. That is a move of 1, and the fold then adds slot 5 to slot 1.
 //
 // A map may have tens of millions of terms, so they are never listed. One pass over them finds the
-// diagonals, one tells which are equal, and for the search's winner a third writes their values. The
-// first two take a stencil's terms in bulk, as Bundles.h describes, and Recipe.h spares the third.
+// diagonals, one tells which are equal, and for the search's winner a third writes their values.
+// The first two take a stencil's terms in bulk, as Bundles.h describes, and Recipe.h spares the
+// third.
 
 #include "passes/layout/LinearLowering.h"
 
@@ -161,8 +162,13 @@ private:
     // a copy just where the result needs one.
     const uint32_t target = to.slot | (from.slot & folding.summed);
     const uint32_t source = from.slot | (target & ~operands[operand].mask);
-    return {operand, row, to.ciphertext, from.ciphertext, target,
-            slots.between(source, target, usedBy(operand)), folding.factor ? 1 : weight};
+    return {operand,
+            row,
+            to.ciphertext,
+            from.ciphertext,
+            target,
+            slots.between(source, target, usedBy(operand)),
+            folding.factor ? 1 : weight};
   }
 
   /// Calls `visit` with each term of a group.
@@ -209,8 +215,10 @@ private:
     });
     group.bundles.forEachPair([&](const Bundle &weights, const Bundle &places) {
       const Located &a = weights.members.front(), &b = places.members.front();
-      const Located first{0, a.row + b.row, a.out + b.out, a.in + b.in, a.target | b.target,
-                          slots.between(slots.add(a.move, b.move), 0, usedBy(0)), a.weight};
+      const Located first{
+          0,           a.row + b.row,       a.out + b.out,
+          a.in + b.in, a.target | b.target, slots.between(slots.add(a.move, b.move), 0, usedBy(0)),
+          a.weight};
       addToDiagonal(group, first, std::ssize(weights.members) * std::ssize(places.members),
                     weights.isUniform, weights.largest);
     });
@@ -371,12 +379,12 @@ private:
         patterns.entries += diagonal->terms << std::popcount(between);
       }
     patterns.fill = [&](Patterns::Set set) {
-      forEachToWrite(group, operand, [&](int32_t pattern, uint32_t target, uint32_t giant, Weight weight) {
-        forEachSubset(between, [&](uint32_t other) {
-          set(pattern, (slots.add(target | other, giant) & span.mask()) >> span.shift,
-              weight);
-        });
-      });
+      forEachToWrite(
+          group, operand, [&](int32_t pattern, uint32_t target, uint32_t giant, Weight weight) {
+            forEachSubset(between, [&](uint32_t other) {
+              set(pattern, (slots.add(target | other, giant) & span.mask()) >> span.shift, weight);
+            });
+          });
     };
     if (terms.stencil && !builder.shared.sketch)
       patterns.recipe =

@@ -8,7 +8,8 @@
 
 namespace ringsmith::layout {
 
-/// A term that takes `move` from ciphertext `in` of an operand to slot `target` of ciphertext `out`.
+/// A term that takes `move` from ciphertext `in` of an operand to slot `target` of ciphertext
+/// `out`.
 struct Located {
   uint32_t operand;
   int64_t row;

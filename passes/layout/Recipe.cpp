@@ -120,8 +120,9 @@ std::optional<Recipe> findRecipe(ArrayRef<BundlePair> pairs, int64_t patterns, B
   for (const bool stampsPlaces : {true, false}) {
     bool shrinks = false;
     for (uint32_t chunkBits = span.bits; chunkBits > 0; --chunkBits) {
-      std::optional<Recipe> own = Printer(geometry, chunkBits)
-                                      .run(pairs, stampsPlaces, best ? best->size() : values / leastGain);
+      std::optional<Recipe> own =
+          Printer(geometry, chunkBits)
+              .run(pairs, stampsPlaces, best ? best->size() : values / leastGain);
       if (std::exchange(shrinks, own.has_value()) && !own)
         break;
       if (own)

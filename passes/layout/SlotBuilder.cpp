@@ -185,8 +185,8 @@ Value SlotBuilder::arrayOf(const Recipe &recipe, RankedTensorType type) {
       *this, type.clone(shape),
       fhe::toAttribute(context, shape, recipe.table, shared.ring.isExact()), nullptr, nullptr);
   const fhe::Axes axes{fhe::LinearMap::active, fhe::LinearMap::active, 1};
-  return builder.linear(type.getShape(),
-                        fhe::Piece{table, fhe::LinearMap(shape, type.getShape(), axes, recipe.terms)});
+  return builder.linear(type.getShape(), fhe::Piece{table, fhe::LinearMap(shape, type.getShape(),
+                                                                          axes, recipe.terms)});
 }
 
 Value SlotBuilder::encode(const Patterns &patterns) {

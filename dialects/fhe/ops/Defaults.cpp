@@ -59,8 +59,8 @@ std::vector<int64_t> activeOffsets(const Table<Range> &table, ArrayRef<int64_t> 
 
 /// Leaves in `copies` the first of those that read equal ranges, and returns for each of the others
 /// its offset and that first one's. Under a window of 3 x 3, an image has nine kinds of pixels.
-std::vector<std::pair<int64_t, int64_t>>
-takeRepeats(std::vector<Copy> &copies, ArrayRef<Piece> pieces, const Ranges &ranges) {
+std::vector<std::pair<int64_t, int64_t>> takeRepeats(std::vector<Copy> &copies,
+                                                     ArrayRef<Piece> pieces, const Ranges &ranges) {
   // Comparing a range takes about as long as a product, so it must stand for several.
   constexpr size_t leastTermsPerRange = 4;
   std::vector<std::pair<size_t, const Range *>> reads;
