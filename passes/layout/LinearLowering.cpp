@@ -154,8 +154,9 @@ private:
   /// The slot bits that a move of `operand` must get right.
   uint32_t usedBy(uint32_t operand) const { return operands[operand].mask | (kept & ~result.mask); }
 
-  Located locate(const Folding &folding, uint32_t operand, int64_t row, int64_t column,
-                 Weight weight) const {
+  /// What runs for each term is inlined, since a call that passes long doubles is slow.
+  __attribute__((always_inline)) Located locate(const Folding &folding, uint32_t operand,
+                                                int64_t row, int64_t column, Weight weight) const {
     const Place to = result.locate(row),
                 from = operands[operand].locate(column - terms.view.operands[operand].offset);
     // A term keeps its place along the summed bits. Over the bits that the operand lacks, it has
@@ -174,7 +175,7 @@ private:
   /// Calls `visit` with each term of a group.
   template <typename Visit>
   void forEachTerm(const Group &group, const Visit &visit) {
-    terms.forEach([&](int64_t row, int64_t column, Weight weight) {
+    terms.forEach([&](int64_t row, int64_t column, Weight weight) __attribute__((always_inline)) {
       const auto operand =
           static_cast<uint32_t>(operands.size() == 1 ? 0 : terms.view.operandOf(column));
       if ((operands[operand].mask & ~result.mask) == group.folded)
@@ -183,8 +184,9 @@ private:
   }
 
   /// Counts `count` terms, of which `first` is one, into their diagonal.
-  void addToDiagonal(Group &group, const Located &first, int64_t count, bool isUniform,
-                     double largest) const {
+  __attribute__((always_inline)) void addToDiagonal(Group &group, const Located &first,
+                                                    int64_t count, bool isUniform,
+                                                    double largest) const {
     uint32_t &number = group.numbers[first];
     if (number == DiagonalNumbers::none) {
       number = group.diagonals.size();
@@ -232,7 +234,7 @@ private:
     int64_t row = -1;
     std::pair<uint32_t, int32_t> current{0, -1};
     double sum = 0, *most = nullptr;
-    forEachTerm(group, [&](const Located &term) {
+    forEachTerm(group, [&](const Located &term) __attribute__((always_inline)) {
       const double size = magnitudeOf(term.weight);
       addToDiagonal(group, term, 1, /*isUniform=*/true, size);
       group.isComplex |= term.weight.imag() != 0;
