@@ -369,3 +369,13 @@ rs.circuit {
   // expected-error @+1 {{has a term out of range}}
   %0 = fhe.matrix %x {carried = array<i64: -1>, weights = dense<0.5> : tensor<2x3xf64>, row_strides = array<i64: 1, 0>, column_strides = array<i64: 0, 1>} : (!x) -> !x
 }
+
+// -----
+
+!x = tensor<4x!fhe.secret<!fhe.mod<7>>>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{must keep its weights and its places on different axes}}
+  %0 = fhe.stencil %x {carried = array<i64: -1>, taps = array<i64: 0>, rows = array<i64: 1>, columns = array<i64: 0>, weights = array<i64: 2>,
+      place_taps = array<i64: 0>, place_rows = array<i64: 3>, place_columns = array<i64: 0>} : (!x) -> !x
+}

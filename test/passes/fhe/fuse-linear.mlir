@@ -29,3 +29,22 @@ rs.circuit returns #rs.structure<tuple> attributes {shared} {
   fhe.output "0" %1 : !two
   fhe.output "1" %0 : !three
 }
+
+// -----
+
+// Eight pixels are reversed, and four channels mixed: 16 weights at 8 places, and not 128 terms.
+// CHECK-LABEL: {stencil}
+// CHECK:       %[[X:.*]] = fhe.input "x"
+// CHECK-NEXT:  fhe.stencil %[[X]] {carried = array<i64: -1, -1>, columns = array<i64: 0, 8, 16, 24, 0,
+// CHECK-SAME:  place_columns = array<i64: 7, 6, 5, 4, 3, 2, 1, 0>, place_rows = array<i64: 0, 1, 2, 3, 4, 5, 6, 7>
+// CHECK-SAME:  rows = array<i64: 0, 0, 0, 0, 8,
+// CHECK-NEXT:  fhe.output
+!x = tensor<4x8x!fhe.secret<!fhe.mod<17>>>
+rs.circuit attributes {stencil} {
+  %x = fhe.input "x" -> !x
+  %0 = fhe.linear %x {carried = array<i64: 0, -1>, rows = array<i64: 0, 1, 2, 3, 4, 5, 6, 7>, columns = array<i64: 7, 6, 5, 4, 3, 2, 1, 0>, weights = array<i64: 1, 1, 1, 1, 1, 1, 1, 1>} : (!x) -> !x
+  %1 = fhe.linear %0 {carried = array<i64: -1, 1>, rows = array<i64: 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3>,
+      columns = array<i64: 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3>,
+      weights = array<i64: 1, 2, 3, 4, 5, 6, 7, 8, 8, 7, 6, 5, 4, 3, 2, 2>} : (!x) -> !x
+  fhe.output "0" %1 : !x
+}
