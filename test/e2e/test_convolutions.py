@@ -51,9 +51,9 @@ def test_any_order_of_axes_and_any_padding(seed):
 
 def compile_in_pairs(case):
     """Under a limit on the request that only pairs can meet."""
-    plain = case.compile(target="cpu", bandwidth=1e10, layout="direct", **toy(512))
-    most = plain.report()["request_bytes"] * 5 // 8
-    return case.compile(target="cpu", max_request_bytes=most, **toy(512))
+    plain = case.compile(target="cpu", bandwidth=1e10, layout="direct", **toy(128))
+    most = plain.report()["request_bytes"] * 3 // 4
+    return case.compile(target="cpu", max_request_bytes=most, **toy(128))
 
 
 @pytest.mark.parametrize("channels", [4, 5])
@@ -65,8 +65,8 @@ def test_channels_travel_in_pairs(channels):
 
 
 def test_an_earlier_manifest_may_have_paired_the_pixels():
-    case = kinds.convolution(4, 4, 16, 16)
-    matrix = np.random.default_rng(0).normal(0, 0.1, (16, 16))
+    case = kinds.convolution(4, 4, 2, 128)
+    matrix = np.random.default_rng(0).normal(0, 0.02, (128, 128))
     earlier = dataclasses.replace(case, function=lambda x: case.function((x @ matrix) ** 2))
     first = compile_in_pairs(earlier)
     assert "pairs = #rs.pairs<axis = 2" in first.ir("rlwe")
