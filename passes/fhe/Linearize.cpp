@@ -46,9 +46,8 @@ struct Growth {
   int64_t floor;
 };
 constexpr Growth forNothing{1.5, 128}, forALevel{4, 1024};
-/// Past this, a chain is worth a second level: a recurrence of 512 steps has 512 diagonals as one
-/// matrix, and under a quarter of that in blocks. A shorter chain than `leastLevelsToCut` would
-/// save too few.
+/// Past this, at 512 steps, a recurrence is worth a second level: n steps have n diagonals as one
+/// matrix, and a few times sqrt(n) in blocks. A chain of fewer levels would save too few.
 constexpr Growth forOneMatrix{8, 1 << 17};
 constexpr unsigned leastLevelsToCut = 64;
 /// That is some 60,000 steps, and a gigabyte.
