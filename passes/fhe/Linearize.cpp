@@ -10,6 +10,9 @@
 // 4. Sums and common factors sink into the product or polynomial that they apply to, and a
 //    product takes in the transposes and broadcasts that feed it.
 //
+// A walk whose terms grow with the square of a long chain starts again, and cuts the chain into
+// blocks, as Checkpoints.h describes. ParkedErrors.h bounds the rounding along such a chain.
+//
 // This repeats while the circuit shrinks. For a = 2x, b = a + y and r = 3b - a, the root is r:
 //
 //   takes    what then waits to be taken      the leaves
@@ -18,8 +21,9 @@
 //   a        x with 4, y with 3
 //   y, x                                      r = 4x + 3y
 
-#include "passes/analysis/Depth.h"
 #include "passes/fhe/AffineSum.h"
+#include "passes/fhe/LinearFacts.h"
+#include "passes/fhe/ParkedErrors.h"
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
 
@@ -42,34 +46,16 @@ struct Growth {
   int64_t floor;
 };
 constexpr Growth forNothing{1.5, 128}, forALevel{4, 1024};
-
-int64_t countTerms(ArrayRef<LinearMap> maps) {
-  int64_t count = 0;
-  for (const LinearMap &map : maps)
-    count += std::ssize(map.terms);
-  return count;
-}
+/// Past this, at 512 steps, a recurrence is worth a second level: n steps have n diagonals as one
+/// matrix, and a few times sqrt(n) in blocks. A chain of fewer levels would save too few.
+constexpr Growth forOneMatrix{8, 1 << 17};
+constexpr unsigned leastLevelsToCut = 64;
+/// That is some 60,000 steps, and a gigabyte.
+constexpr int64_t mostTermsInBlocks = 1 << 24;
 
 bool overflows(const LinearMap &map) {
   return !llvm::all_of(map.terms, [](const Term &term) { return isFinite(term.weight); });
 }
-
-/// What is known of a linear op.
-struct Facts {
-  /// The operands that `maps` apply to. A contract's weights are not among them.
-  OperandRange sources{nullptr, 0};
-  std::vector<LinearMap> maps;
-  /// The terms that read something other than a constant, and whether no row has two of them.
-  int64_t terms = 0;
-  bool onlyMoves = true;
-  /// Whether it, or a linear op that feeds it, spends a level on fractions.
-  bool spends = false;
-  unsigned depth = 0;
-  /// Whether it adds a constant to something else.
-  bool shifts = false;
-  /// Whether it is in its final form.
-  bool done = false;
-};
 
 class Collector {
 public:
@@ -85,9 +71,8 @@ public:
       worklist.push_back(root);
       while (!worklist.empty()) {
         Operation *op = worklist.pop_back_val();
-        // Integer weights that overflow when composed stay in separate ops.
-        if (facts.contains(op) && !facts[op].done && !rewrite(op, /*deep=*/true))
-          rewrite(op, /*deep=*/false);
+        if (facts.contains(op) && !facts[op].done)
+          rewrite(op);
       }
     }
     return revealed;
@@ -99,10 +84,23 @@ private:
   /// The maps by which a value reaches the root, and how many of its uses they stand for.
   struct Pending {
     Value value;
-    std::vector<LinearMap> maps;
+    Reach reach;
     unsigned uses = 0;
     /// The most levels that the ops between it and the root would have spent.
     unsigned levels = 0;
+    /// The latest block from which a step reads it.
+    unsigned readIn = 0;
+  };
+
+  /// How a walk goes.
+  struct Manner {
+    /// If not, only the root itself is absorbed.
+    bool deep = true;
+    bool mayPark = true;
+    /// A stack that stays a leaf, to park errors in a walk of its own.
+    Operation *spared = nullptr;
+    /// The levels of a block, or 0 for no checkpoints.
+    unsigned blockLevels = 0;
   };
 
   /// The walk back from one root.
@@ -110,7 +108,11 @@ private:
     Operation *root;
     /// The latest value comes first, so all its uses have been taken before it is.
     std::map<Position, Pending, std::greater<>> waiting = {};
-    std::vector<Piece> leaves = {};
+    Sums leaves = Sums(1);
+    Manner manner;
+    Checkpoints checkpoints = {};
+    /// At the end: the maps from each of their stacks to the root.
+    std::vector<std::vector<LinearMap>> readers = {};
     /// The ops that the sum replaces, and the one among them that lends it its location.
     SmallVector<Operation *> absorbed = {};
     Operation *largest;
@@ -128,31 +130,8 @@ private:
       positions[result] = {position.first, position.second + result.getResultNumber()};
     if (!isLinear(op))
       return;
-    Facts known;
+    Facts known = factsOf(op, facts, arithmetic);
     known.done = done;
-    known.depth = depthOf(op);
-    std::vector<int64_t> rows;
-    std::vector<Piece> pieces = piecesOf(op);
-    known.sources = op->getOperands();
-    if (isa<ContractOp>(op))
-      known.sources = known.sources.slice(pieces[0].value == op->getOperand(0) ? 0 : 1, 1);
-    for (auto &[value, map] : pieces) {
-      if (!constantOf(value)) {
-        const auto feeder = facts.find(value.getDefiningOp());
-        known.spends |= !map.hasWholeWeights() || (feeder != facts.end() && feeder->second.spends);
-        for (const Term &term : map.terms)
-          rows.push_back(term.row);
-      }
-      known.maps.push_back(std::move(map));
-    }
-    llvm::sort(rows);
-    known.terms = std::ssize(rows);
-    known.onlyMoves = llvm::adjacent_find(rows) == rows.end();
-    known.shifts =
-        !rows.empty() && !isa<GatherOp>(op) &&
-        llvm::any_of(known.sources, [](Value source) { return constantOf(source).has_value(); });
-    if (known.maps.size() == 1)
-      known.maps[0].tighten();
     facts[op] = std::move(known);
   }
 
@@ -171,34 +150,12 @@ private:
     return roots;
   }
 
-  /// Each of `maps` after each map of the op, by source; or nothing, if there would be more than
-  /// `limit` terms.
-  std::optional<std::vector<std::vector<LinearMap>>> pushThrough(ArrayRef<LinearMap> maps,
-                                                                 const Facts &op, int64_t limit) {
-    std::vector<std::vector<LinearMap>> bySource(op.sources.size());
-    int64_t count = 0;
-    for (const LinearMap &outer : maps) {
-      auto composed = compose(outer, op.maps, limit, arithmetic);
-      if (!composed)
-        return std::nullopt;
-      for (auto [source, map, list] : llvm::zip(op.sources, *composed, bySource)) {
-        count += constantOf(source) ? 0 : std::ssize(map.terms);
-        list.push_back(std::move(map));
-      }
-    }
-    if (count > limit)
-      return std::nullopt;
-    return bySource;
-  }
-
   /// Whether a copy of an op that others use too is worth taking into `maps`.
   static bool isWorthCopying(const Facts &op, ArrayRef<LinearMap> maps) {
     const auto isScaling = [](const LinearMap &map) { return map.isScaling(); };
     const auto isFree = [](const LinearMap &map) {
       return map.isScaling() && map.hasWholeWeights();
     };
-    // One of a long loop's scalars would have a ciphertext to itself, and rotations to get there.
-    constexpr int64_t mostTermsOfScalar = 64, longStack = 16;
     const bool isStacked = countTerms(maps) == 1 && maps[0].from.empty() &&
                            !llvm::is_contained(maps[0].axes, LinearMap::repeated) &&
                            sizeOf(maps[0].to) >= longStack;
@@ -215,43 +172,67 @@ private:
   int64_t limitFor(const Walk &walk, const Pending &taken, const Facts &op) const {
     const Growth growth = op.spends ? forALevel : forNothing;
     const auto replaced = static_cast<double>(walk.replacedTerms + op.terms);
-    // Each level that is saved buys more: n steps of a recurrence become one matrix of n^2 / 2
-    // terms.
-    const double forLevels = std::min<double>(taken.levels * replaced, LinearMap::maxTerms);
+    // Each level that is saved buys more: n steps of a recurrence may take n^2 / 2 terms.
+    const int64_t most = walk.manner.blockLevels != 0 ? mostTermsInBlocks : LinearMap::maxTerms;
+    const double forLevels = std::min(taken.levels * replaced, static_cast<double>(most));
     const auto allowed =
         static_cast<int64_t>(first ? std::max(growth.factor * replaced, forLevels) : replaced);
-    return std::max(countTerms(taken.maps) + op.terms,
+    return std::max(countTerms(taken.reach) + op.terms,
                     std::max(allowed, growth.floor) - walk.terms);
   }
 
-  static int64_t termsOn(Value value, ArrayRef<LinearMap> maps) {
-    return constantOf(value) ? 0 : countTerms(maps);
+  static int64_t termsOn(Value value, const Reach &reach) {
+    return constantOf(value) ? 0 : countTerms(reach);
+  }
+
+  /// Blocks are numbered by the levels that lie before their ops. What stands near the root is
+  /// in no block, or 0: a stack reads all steps, and that does not make each one end a block.
+  static unsigned blockOf(const Walk &walk, const Pending &taken, const Facts &op) {
+    const unsigned levels = walk.manner.blockLevels;
+    return levels == 0 || taken.levels < levels / 2 ? 0 : op.chain / levels + 1;
+  }
+
+  /// Makes a checkpoint of a value that a later block reads. One of the first block is as easily
+  /// read from the leaves.
+  static void cutIfDue(Walk &walk, Pending &taken, unsigned block) {
+    if (block <= 1 || taken.readIn <= block || taken.reach.front().empty() ||
+        !isSecret(taken.value))
+      return;
+    walk.terms += countTerms(taken.reach.front());
+    walk.checkpoints.add(taken.value, taken.reach);
   }
 
   /// Takes the op that gives a waiting value into the sum, so that its operands wait instead; or
   /// returns false if step 3 stops here.
-  bool absorb(Walk &walk, const Pending &taken) {
+  bool absorb(Walk &walk, Pending &taken) {
     Operation *op = taken.value.getDefiningOp();
     const auto found = facts.find(op);
-    if (found == facts.end())
+    if (found == facts.end() || op == walk.manner.spared)
       return false;
     const Facts &known = found->second;
     const bool isRoot = op == walk.root;
     const bool ownsAllUses = isRoot || !taken.value.hasNUsesOrMore(taken.uses + 1);
+    const auto isWorthIt = [&](ArrayRef<LinearMap> maps) { return isWorthCopying(known, maps); };
     if ((!isRoot && isPlainPublicSum(taken.value, known)) ||
-        (!ownsAllUses && !isWorthCopying(known, taken.maps)))
+        (!ownsAllUses && llvm::none_of(taken.reach, isWorthIt)))
       return false;
-    auto pushed = pushThrough(taken.maps, known, isRoot ? INT64_MAX : limitFor(walk, taken, known));
+    const unsigned ownBlock = blockOf(walk, taken, known);
+    cutIfDue(walk, taken, ownBlock);
+    auto pushed = pushThrough(taken.reach, known, isRoot ? INT64_MAX : limitFor(walk, taken, known),
+                              arithmetic);
     if (!pushed)
       return false;
 
-    for (auto [source, maps] : llvm::zip(known.sources, *pushed)) {
+    for (auto [source, reach] : llvm::zip(known.sources, *pushed)) {
       Pending &pending = walk.waiting[positionOf(source)];
       pending.value = source;
       pending.uses += ownsAllUses ? 1 : 0;
       pending.levels = std::max(pending.levels, taken.levels + known.depth);
-      walk.terms += termsOn(source, maps);
-      llvm::move(maps, std::back_inserter(pending.maps));
+      pending.readIn = std::max(pending.readIn, reach.front().empty() ? 0 : ownBlock);
+      walk.terms += termsOn(source, reach);
+      pending.reach.resize(std::max(pending.reach.size(), reach.size()));
+      for (auto [maps, waiting] : llvm::zip(reach, pending.reach))
+        llvm::move(maps, std::back_inserter(waiting));
     }
     walk.replacedTerms += known.terms;
     // A plain a + b has two terms, and says less of the cost than the root does.
@@ -261,41 +242,97 @@ private:
     return true;
   }
 
-  /// Unless `deep`, only the root itself is absorbed. Returns false if a weight overflows.
-  bool rewrite(Operation *root, bool deep) {
+  /// Whether the walk has become too large for one matrix, and had better take blocks.
+  bool needsBlocks(const Walk &walk) const {
+    return walk.manner.blockLevels == 0 && walk.terms > forOneMatrix.floor &&
+           static_cast<double>(walk.terms) >
+               forOneMatrix.factor * static_cast<double>(walk.replacedTerms) &&
+           facts.at(walk.root).chain >= leastLevelsToCut;
+  }
+
+  /// Whether `value` is a long stack, and no long chain waits beside it.
+  bool isOnlyWayBack(const Walk &walk, Value value) const {
+    return isLongStack(value.getDefiningOp()) &&
+           llvm::none_of(llvm::make_second_range(walk.waiting), [&](const Pending &other) {
+             const auto found = facts.find(other.value.getDefiningOp());
+             return found != facts.end() && found->second.chain >= longStack;
+           });
+  }
+
+  /// Gives nothing if a weight overflows.
+  std::optional<Walk> walkFrom(Operation *root, Manner manner) {
     const Value result = root->getResult(0);
-    Walk walk{.root = root, .largest = root};
-    walk.waiting[positionOf(result)] = {result,
-                                        {LinearMap::scaling(shapeOf(result), shapeOf(result))}};
+    Walk walk{.root = root, .manner = manner, .largest = root};
+    ParkedErrors parked;
+    walk.waiting[positionOf(result)] = {
+        result, Reach(1, {LinearMap::scaling(shapeOf(result), shapeOf(result))})};
     while (!walk.waiting.empty()) {
+      if (needsBlocks(walk)) {
+        // Blocks of b of n steps take n b / 2 terms, and their checkpoints n^2 / 2b.
+        manner.blockLevels = static_cast<unsigned>(std::sqrt(facts.at(root).chain));
+        return walkFrom(root, manner);
+      }
       Pending taken = std::move(walk.waiting.extract(walk.waiting.begin()).mapped());
-      walk.terms -= termsOn(taken.value, taken.maps);
-      merge(taken.maps, arithmetic);
-      if (llvm::any_of(taken.maps, overflows))
-        return false;
-      if ((deep || taken.value == result) && absorb(walk, taken))
+      walk.terms -= termsOn(taken.value, taken.reach);
+      for (std::vector<LinearMap> &maps : taken.reach) {
+        merge(maps, arithmetic);
+        if (llvm::any_of(maps, overflows))
+          return std::nullopt;
+      }
+      parked.park(taken.value, taken.reach);
+      // Parking needs the stack's own weights, so it must be a root.
+      if (parked.isParking() && parked.stack != root) {
+        manner.spared = parked.stack;
+        return walkFrom(root, manner);
+      }
+      if (manner.mayPark && !manner.spared && !parked.stack && isOnlyWayBack(walk, taken.value))
+        parked = ParkedErrors(taken.value.getDefiningOp<GatherOp>());
+      if ((manner.deep || taken.value == result) && absorb(walk, taken))
         continue;
-      walk.terms += termsOn(taken.value, taken.maps);
-      for (LinearMap &map : taken.maps)
-        walk.leaves.push_back({taken.value, std::move(map)});
+      walk.terms += termsOn(taken.value, taken.reach);
+      walk.leaves.resize(std::max(walk.leaves.size(), taken.reach.size()));
+      for (auto [maps, leaves] : llvm::zip(taken.reach, walk.leaves))
+        for (LinearMap &map : maps)
+          leaves.push_back({taken.value, std::move(map)});
     }
-    replaceRoot(std::move(walk));
-    return true;
+    walk.readers = walk.checkpoints.close(walk.leaves, arithmetic);
+    if (parked.settle(walk.leaves, walk.readers))
+      return walk;
+    manner.mayPark = false;
+    return walkFrom(root, manner);
+  }
+
+  void rewrite(Operation *root) {
+    std::optional<Walk> walk = walkFrom(root, {});
+    // Integer weights that overflow when composed stay in separate ops.
+    if (!walk)
+      walk = walkFrom(root, {.deep = false});
+    if (walk)
+      replaceRoot(std::move(*walk));
   }
 
   /// Builds the sum of the leaves. Those that are linear become roots in their turn.
   void replaceRoot(Walk walk) {
     Operation *root = walk.root;
     const Value result = root->getResult(0);
-    std::ranges::reverse(walk.leaves);
-    for (const Piece &leaf : walk.leaves)
-      if (facts.contains(leaf.value.getDefiningOp()))
-        worklist.push_back(leaf.value.getDefiningOp());
+    for (std::vector<Piece> &leaves : walk.leaves) {
+      std::ranges::reverse(leaves);
+      for (const Piece &leaf : leaves)
+        if (facts.contains(leaf.value.getDefiningOp()))
+          worklist.push_back(leaf.value.getDefiningOp());
+    }
 
     Builder builder(root);
     builder.setLoc(walk.largest->getLoc());
     Operation *previous = root->getPrevNode();
-    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(walk.leaves));
+    for (auto [readers, leaves] : llvm::zip(walk.readers, llvm::drop_begin(walk.leaves))) {
+      if (readers.empty())
+        continue;
+      const Value stack = buildAffineSum(builder, readers.front().from, std::move(leaves));
+      for (LinearMap &map : readers)
+        walk.leaves.front().push_back({stack, std::move(map)});
+    }
+    const Value sum = buildAffineSum(builder, shapeOf(result), std::move(walk.leaves.front()));
     revealed |= isSecret(sum) != isSecret(result);
     root->replaceAllUsesWith(ValueRange(sum));
 
