@@ -20,9 +20,8 @@ function(ringsmith_layer folder)
   add_library(${target} STATIC ${sources} ${layer_SOURCES})
 
   set(links ${PROJECT_BINARY_DIR}/layers/${target})
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(MAKE_DIRECTORY ${links}/generated/${folder})
   ringsmith_link_folder(${PROJECT_SOURCE_DIR} ${folder} ${links}/source)
-  ringsmith_link_folder(${PROJECT_BINARY_DIR} ${folder} ${links}/generated)
   target_include_directories(${target} PUBLIC ${links}/source)
   # Generated files are included like system headers: their style is their generator's, not ours.
   target_include_directories(${target} SYSTEM PUBLIC ${links}/generated)

@@ -23,9 +23,11 @@ target_link_options(ringsmith_mlir INTERFACE LINKER:--defsym=arc4random=randomby
 
 # Runs mlir-tblgen on `source`, relative to the project, and appends the result to the list `outputs`.
 function(ringsmith_tablegen outputs source output)
-  set(path ${PROJECT_BINARY_DIR}/${output})
-  cmake_path(GET path PARENT_PATH folder)
-  file(MAKE_DIRECTORY ${folder})
+  # It lies where its layer's includes look for it. Behind a link, the build would not see in time
+  # that it has changed.
+  cmake_path(GET output PARENT_PATH folder)
+  string(REPLACE / _ layer ringsmith/${folder})
+  set(path ${PROJECT_BINARY_DIR}/layers/${layer}/generated/${output})
   add_custom_command(OUTPUT ${path}
     COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} -I ${LLVM_INCLUDE_DIR} -I ${PROJECT_SOURCE_DIR}
             ${PROJECT_SOURCE_DIR}/${source} -o ${path} -d ${path}.d --write-if-changed

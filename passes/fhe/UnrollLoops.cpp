@@ -30,13 +30,15 @@ bool isNonlinear(Operation *op) {
 
 /// Whether its products alone are too deep for any chain, so that it will bootstrap.
 bool mustBootstrap(rs::RepeatOp loop) {
-  // No level is smaller than the noise of rounding at N = 2^16.
-  constexpr unsigned leastBitsOfLevel = 20;
   const rs::OptionsAttr options = rs::circuitOf(loop).getOptions();
   if (!options.getBootstrap() || options.getShareResults() || arithmeticOf(loop.getResult(0)).exact)
     return false;
-  const unsigned most =
-      options.getLogQ().value_or(maxModulusBits(1 << 16, options.getSecurity())) / leastBitsOfLevel;
+  // No level is smaller than the noise of rounding, which passes 4 N; nor than the least prime.
+  constexpr unsigned leastPrimeBits = 13;
+  const uint32_t degree = options.getRingDegree().value_or(1 << 16);
+  const unsigned most = options.getLogQ().value_or(
+                            maxModulusBits(std::max(degree, 1U << 16), options.getSecurity())) /
+                        std::max(leastPrimeBits, llvm::Log2_32(4 * degree));
 
   DenseMap<Value, uint64_t> depths;
   for (uint64_t round = 0; round < loop.getCount(); ++round) {

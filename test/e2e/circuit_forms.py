@@ -99,7 +99,7 @@ class Forms:
         """Too deep for one chain, alone or a few together. Their errors do not grow."""
         c, rng = f"({self.a} / {5 * math.ceil(self.a.bound + 0.01)})", self.rng
         moved = f"np.roll(s, 1, axis={self.axis})" if self.shape else "s"
-        for count in rng.randint(5, 20), rng.randint(70, 100):
+        for count in rng.randint(5, 20), rng.randint(110, 160):
             for step in (
                 f"s * s + {c}",
                 f"s * {moved} - {c}",

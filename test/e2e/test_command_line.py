@@ -197,5 +197,19 @@ def test_explain_states_the_assumption_that_standard_ring_avoids(ringsmith):
     assert "Security also assumes" not in ringsmith("explain bits.py --standard-ring")
 
 
+def test_explain_shows_bootstraps_by_line(ringsmith):
+    Path("deep.py").write_text(
+        "import ringsmith as rs\n"
+        "@rs.circuit(x=rs.real(-0.3, 0.3), c=rs.real(-0.2, 0.2))\n"
+        "def deep(x, c):\n"
+        "    return rs.repeat(200, lambda s: s * s + c, x)\n"
+    )
+    heading, *rows = ringsmith("explain deep.py").partition("By line\n")[2].splitlines()
+    assert heading.split()[:3] == ["line", "depth", "bootstraps"]
+    place, depth, bootstraps = rows[-1].split()[:3]
+    assert (place, depth) == ("deep.py:4", "200") and int(bootstraps) > 0
+    assert "reaches depth 200" in ringsmith("explain deep.py --no-bootstrap", fails=True)
+
+
 def test_doctor(ringsmith):
     assert "an encrypted product is right" in ringsmith("doctor")

@@ -25,6 +25,13 @@ def test_random_circuits(target, seeds):
     assert len(refused) <= REFUSED_SHARE * len(seeds), refused
 
 
+@pytest.mark.parametrize("seeds", [range(10), range(10, 20)], ids=str)
+def test_deep_circuits(target, seeds):
+    outcomes = {seed: check(cached(seed, deep=True), target) for seed in seeds}
+    assert {seed: x for seed, x in outcomes.items() if x.verdict != "right"} == {}
+    assert sum(outcome.bootstraps > 0 for outcome in outcomes.values()) >= len(seeds) / 2
+
+
 @pytest.mark.parametrize(
     "feature",
     [

@@ -283,3 +283,46 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
     rs.yield %s : !ct
   }
 }
+
+// -----
+
+!ct = !rlwe.ct<1>
+rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 10, modulus = 65537> attributes {exact_bootstrap} {
+  %x = rlwe.input "x" {array = tensor<!fhe.int, #rs.layout<[]>>} -> !ct
+  // expected-error @+1 {{needs CKKS}}
+  %0 = rlwe.bootstrap %x {level = 2 : i32} : (!ct) -> !ct
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {unbounded_pass} {
+  %p = rs.procedure {
+  ^bb0(%s: !ct):
+    rs.yield %s : !ct
+  }
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  // expected-error @+1 {{needs a period, and one or two bounded passes on its own batch}}
+  %0 = rlwe.bootstrap %x, %p {period = 64.0} : (!ct, none) -> !ct
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {too_many_bits} {
+  // expected-error @+1 {{needs some of the bits of the ring's slots}}
+  %0 = rlwe.fourier {slot_bits = 10 : i32, low = 0 : i32, high = 1 : i32, norm = 1.0} : () -> !rlwe.pt<3>
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {norm_across_ciphertexts} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  %d = rlwe.diagonals {digest = 0, period = 2 : i32, bounds = array<f64: 1.0>} : () -> !rlwe.pt<1>
+  // expected-error @+1 {{has a norm, and so must keep the ciphertexts of one input apart}}
+  %0 = rlwe.linear_transform %x, %d {rows = array<i32: 1>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>, babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>, norm = 1.0} : (!ct, !rlwe.pt<1>) -> !rlwe.ct<2>
+}

@@ -95,3 +95,42 @@ rs.circuit {
     rs.yield %s : !x
   }
 }
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {procedure_of_two} {
+  // expected-error @+1 {{must end by yielding one value}}
+  %p = rs.procedure {
+  ^bb0(%s: !ct):
+    rs.yield %s, %s : !ct, !ct
+  }
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {call_of_other_types} {
+  %p = rs.procedure {
+  ^bb0(%s: !ct):
+    rs.yield %s : !ct
+  }
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  // expected-error @+1 {{needs a procedure of its own types}}
+  %0 = rs.call %p(%x) : (!ct) -> !rlwe.ct<2>
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {too_many_levels} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  // expected-error @+1 {{needs a level for each state}}
+  %0 = rs.repeat 3 times from %x {bounds = [array<f64: 1.0>], levels = array<i32: 1, 1>} : (!ct) -> !ct {
+  ^bb0(%s: !ct):
+    rs.yield %s : !ct
+  }
+}

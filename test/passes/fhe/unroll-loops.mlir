@@ -102,3 +102,18 @@ rs.circuit attributes {nested} {
   }
   fhe.output "0" %0 : !x
 }
+
+// No chain of 200 bits has twelve levels, so this loop will bootstrap.
+// CHECK-LABEL:  {deep}
+// KEPT:         rs.repeat 12 times
+// ALL-COUNT-12: fhe.contract
+// CHECK:        fhe.output
+rs.circuit options #rs.options<log_q = 200> attributes {deep} {
+  %x = fhe.input "x" {low = dense<-1.0> : tensor<1xf64>, high = dense<1.0> : tensor<1xf64>} -> !x
+  %0 = rs.repeat 12 times from %x : (!x) -> !x {
+  ^bb0(%s: !x):
+    %next = fhe.mul %s, %s : (!x, !x) -> !x
+    rs.yield %next : !x
+  }
+  fhe.output "0" %0 : !x
+}

@@ -180,3 +180,18 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
   }
   rlwe.output "0" %0 {array = !reals2, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<2>
 }
+
+// -----
+
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+// expected-error @below {{a loop spends levels that no bootstrap restores}}
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {loop_without_bootstrap} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  %0 = rs.repeat 9 times from %x {bounds = [array<f64: 1.0>], levels = array<i32: 4>} : (!ct) -> !ct {
+  ^bb0(%s: !ct):
+    %next = rlwe.dot %s, %s {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+    rs.yield %next : !ct
+  }
+  rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !ct
+}
