@@ -63,8 +63,11 @@ inline Arithmetic arithmeticOf(mlir::Value value) { return arithmeticOf(elementO
 inline Arithmetic arithmeticOf(rs::CircuitOp circuit) { return arithmeticOf(elementOf(circuit)); }
 
 inline llvm::SmallVector<mlir::Value> resultsOf(rs::CircuitOp circuit) {
-  return llvm::map_to_vector(circuit.getOps<OutputOp>(),
-                             [](OutputOp op) -> mlir::Value { return op.getValue(); });
+  llvm::SmallVector<mlir::Value> results;
+  for (OutputOp op : circuit.getOps<OutputOp>())
+    if (!op.getWitness())
+      results.push_back(op.getValue());
+  return results;
 }
 
 /// The numbers of `value`, if it is a constant whose elements are not polynomials.

@@ -60,7 +60,7 @@ class Fhe_Op<string mnemonic, string opSummary, dag ownArguments, list<string> o
 def Fhe_InputOp : Fhe_Op<"input", "An input, secret or public",
     (ins StrAttr:$name, OptionalAttr<ElementsAttr>:$low, OptionalAttr<ElementsAttr>:$high,
          OptionalAttr<StrArrayAttr>:$columns, OptionalAttr<TypeAttr>:$declared,
-         OptionalAttr<Rs_LayoutAttr>:$pinned, OptionalAttr<Rs_PairsAttr>:$pairs),
+         OptionalAttr<Rs_LayoutAttr>:$pinned, OptionalAttr<Rs_PairsAttr>:$pairs, UnitAttr:$clip),
     ["inferRange", "carryErrors"], [Rs_InputOpInterface]> {
   let description = [{
     `low` and `high` have the input's rank and broadcast to it. They are `f64` for reals and `i64` for
@@ -68,6 +68,7 @@ def Fhe_InputOp : Fhe_Op<"input", "An input, secret or public",
     entries along the last axis. `declared` is the user's element type, once the circuit has one
     arithmetic. `pinned` is the layout that an earlier manifest has given it. `pairs` asks for two reals in a
     slot. `fhe-pair-reals` then makes the result half as long as the array that the rest describes.
+    With `clip`, values are clamped to the range before they enter.
   }];
   let assemblyFormat = "$name attr-dict `->` type($result)";
 }
@@ -81,13 +82,17 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
     - `noise_tolerance`, the absolute error that fits and rounding leave to noise;
     - `magnitude`, the largest of an element: `f64` if approximate, `i64` if integer;
     - `limits`, the ends to which decryption clamps, and by how much the value may pass them.
+
+    The `witness` of the assumption of that number is no result of the user's, and comes after them.
+    Decryption fails if it passes its `threshold`.
   }];
   let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
                        DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
                        DefaultValuedAttr<F64Attr, "0.0">:$rtol, OptionalAttr<TypeAttr>:$declared,
                        OptionalAttr<F64Attr>:$noise_tolerance,
                        OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$magnitude,
-                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits);
+                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
+                       OptionalAttr<I32Attr>:$witness, OptionalAttr<F64Attr>:$threshold);
   let assemblyFormat = "$name $value attr-dict `:` type($value)";
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -257,16 +262,34 @@ def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits"
   }];
 }
 
-def Fhe_AssumeOp : Fhe_Op<"assume", "The user's promise of a range",
-    (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high, UnitAttr:$proved),
-    ["inferRange"], [Pure, RunsInClear]> {
+def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that samples have shown",
+    (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high, UnitAttr:$proved,
+         OptionalAttr<F64Attr>:$allowed, OptionalAttr<F64Attr>:$worth, OptionalAttr<I32Attr>:$number,
+         OptionalAttr<F64Attr>:$margin, UnitAttr:$unused),
+    ["inferRange", "carryErrors"], [Pure, RunsInClear]> {
   let description = [{
     `low` and `high` have the input's rank, and broadcast to it. A `proved` range is the compiler's
     own note of what intervals cannot see, and is never checked.
+
+    Calibration makes *cuts*: assumptions that also have an `allowed` error. It has measured what such
+    an error does to the results. So errors must stay within it up to here, and start anew from here.
+    A cut with a `worth` narrows only a range that is more than that many times as wide as its own.
+
+    A guarded assumption has a `number`, and a `margin`: the share of its half width by which a value
+    may leave it unnoticed. An `unused` one is checked in the clear, but narrows nothing.
   }];
+  let builders = [OpBuilder<(ins "::mlir::Value":$input, "::mlir::ElementsAttr":$low,
+                                 "::mlir::ElementsAttr":$high, "bool":$proved), [{
+    build($_builder, $_state, input.getType(), input, low, high, proved, {}, {}, {}, {}, false, {});
+  }]>];
   let hasFolder = 1;
   let extraClassDeclaration = [{
+    /// A margin this small counts as an error of the value, and leaves its range as it is.
+    static constexpr double negligibleMargin = 0x1p-24;
+
     Table<Range> getPromise();
+    /// Whether its promise is of use, for an operand in `inputs`.
+    bool narrows(const Table<Range> &inputs);
     /// The ends must be real.
     void setPromise(const Table<Range> &ends);
   }];

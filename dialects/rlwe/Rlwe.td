@@ -76,7 +76,8 @@ class Rlwe_PlaintextOp<string mnemonic, string opSummary, dag ownArguments>
 def Rlwe_InputOp : Rlwe_CiphertextOp<"input", "A secret input",
     (ins StrAttr:$name, ArrayType:$array, OptionalAttr<ElementsAttr>:$low,
          OptionalAttr<ElementsAttr>:$high, OptionalAttr<StrArrayAttr>:$columns,
-         OptionalAttr<Rs_PairsAttr>:$pairs, OptionalAttr<I64Attr>:$pinned_level), [Rs_InputOpInterface]> {
+         OptionalAttr<Rs_PairsAttr>:$pairs, UnitAttr:$clip,
+         OptionalAttr<I64Attr>:$pinned_level), [Rs_InputOpInterface]> {
   let description = [{
     `array` has the user's shape and element type, and a layout. An earlier manifest may have pinned
     the level at which it enters. The rest is as in `fhe.input`.
@@ -88,13 +89,24 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
   let summary = "A result of the circuit";
   let description = [{
     No element exceeds 2^`bound_bits` in magnitude. Under CKKS, noise may move it by `tolerance`.
-    `array` is as in `rlwe.input`, and `limits` as in `fhe.output`.
+    `array` is as in `rlwe.input`, and `limits` and `witness` as in `fhe.output`. A witness's threshold
+    is 1.
   }];
   let arguments = (ins StrAttr:$name, Rlwe_CiphertextType:$value, ArrayType:$array,
                        SI32Attr:$bound_bits, OptionalAttr<F64Attr>:$tolerance,
-                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits);
+                       OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
+                       OptionalAttr<I32Attr>:$witness);
   let assemblyFormat = "$name $value attr-dict `:` qualified(type($value))";
   let hasVerifier = 1;
+}
+
+def Rlwe_AssumeOp : Rlwe_CiphertextOp<"assume", "Its operand, under bounds that a witness checks",
+    (ins Rlwe_CiphertextType:$input, OptionalAttr<F64Attr>:$tolerance)> {
+  let description = [{
+    The operand keeps its own bounds, so a bootstrap of it hides nothing from the witness. With a
+    `tolerance` it is a cut: the operand's noise must stay within that, and the result counts as
+    having none.
+  }];
 }
 
 def Rlwe_EncodeOp : Rlwe_PlaintextOp<"encode", "Packs a public array into plaintexts",

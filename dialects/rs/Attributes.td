@@ -32,7 +32,8 @@ def Rs_OptionsAttr : Rs_Attr<"Options", "options", "What the user has asked for"
                         RealField<"1.25e8">:$bandwidth, Field<"int64_t", "100">:$evaluations,
                         OptionalField<"int64_t">:$rows, OptionalField<"int64_t">:$max_request_bytes,
                         OptionalField<"int64_t">:$max_key_bytes, OptionalField<"int64_t">:$max_peak_bytes,
-                        Field<"bool", "true">:$bootstrap, OptionalField<"uint32_t">:$bare_levels);
+                        Field<"bool", "true">:$bootstrap, Field<"bool", "true">:$guard,
+                        Field<"bool", "false">:$calibrated, OptionalField<"uint32_t">:$bare_levels);
 }
 
 def Rs_LayoutAttr : Rs_Attr<"Layout", "layout", "Where the elements of a secret array lie",

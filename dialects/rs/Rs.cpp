@@ -35,7 +35,7 @@ OptionsAttr CircuitOp::getOptions() {
   return getAsked()
              ? *getAsked()
              : OptionsAttr::get(getContext(), {}, {}, {}, security, false, false, false, {}, {}, {},
-                                {}, bandwidth, evaluations, {}, {}, {}, {}, true, {});
+                                {}, bandwidth, evaluations, {}, {}, {}, {}, true, true, false, {});
 }
 
 LogicalResult CircuitOp::verify() {

@@ -6,22 +6,26 @@ import inspect
 import itertools
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ._calibration import Calibration, Samples, offer_samples
 from ._columns import in_declared_order
 from ._compiler import run_compiler
+from ._inputs import Array as Values
 from ._inputs import Port, check_inputs
 from ._limits import AXES
 from ._options import (
     DEFAULT_BANDWIDTH,
     DEFAULT_EVALUATIONS,
+    DEFAULT_MARGIN,
     DEFAULT_TOLERANCE,
     Parameters,
     PerOutput,
     accuracies,
+    checked_margin,
     choose,
     earlier_manifest,
     module_options,
@@ -30,6 +34,7 @@ from ._program import Program
 from ._source import Location, blaming, here, origin, refusal, render
 from ._trace.array import Array, Engine, Form
 from ._trace.calculator import Calculator
+from ._trace.cuts import Cuts, Treat
 from ._trace.memory import ROW_MAJOR
 from ._trace.moves import convert
 from ._trace.operands import common_element, engine_of, holds_traced, is_bits, lift, operand
@@ -38,7 +43,7 @@ from ._trace.tracer import Tracer
 from ._trace.views import order_of
 from ._trace.writes import standing_in
 from ._types import InputType
-from .errors import Error, InputError, ResourceError
+from .errors import CompileError, Error, InputError, ResourceError
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -56,6 +61,7 @@ def _port(name: str, declared: InputType) -> Port:
         length,
         declared.public,
         declared.columns,
+        declared.clip,
     )
 
 
@@ -139,17 +145,27 @@ class Circuit:
         values |= keywords
         if holds_traced(list(values.values())):
             return self._inline(values)
-        arrays = check_inputs(itertools.starmap(_port, self._inputs.items()), values)
-        engine = Calculator()
-        inputs = {name: engine.input(arrays[name], own) for name, own in self._inputs.items()}
-        structure, outputs = self._outputs(engine, inputs)
-        try:
-            results = {name: engine.output(output) for name, output in outputs.items()}
-        except OverflowError:
-            raise self._refusal("an integer result does not fit in int64") from None
+        structure, results = self._calculate(check_inputs(self._ports, values))
         if structure == "dict":
             return results
         return tuple(results.values()) if structure == "tuple" else results["0"]
+
+    @property
+    def _ports(self) -> list[Port]:
+        return list(itertools.starmap(_port, self._inputs.items()))
+
+    def _calculate(
+        self, arrays: Mapping[str, Values], treat: Treat | None = None
+    ) -> tuple[str, dict[str, Values]]:
+        engine = Calculator()
+        inputs = {name: engine.input(arrays[name], own) for name, own in self._inputs.items()}
+        if treat:
+            engine.cuts = Cuts(inputs.values(), treat)
+        structure, outputs = self._outputs(engine, inputs)
+        try:
+            return structure, {name: engine.output(output) for name, output in outputs.items()}
+        except OverflowError:
+            raise self._refusal("an integer result does not fit in int64") from None
 
     def _inline(self, values: dict[str, Any]) -> Any:
         if values.keys() != self._inputs.keys():
@@ -178,6 +194,7 @@ class Circuit:
         tolerance: PerOutput = DEFAULT_TOLERANCE,
         rtol: PerOutput = 0.0,
         files: dict[str, bytes] | None = None,
+        calibration: Calibration | None = None,
     ) -> tuple[str, UserFunctions]:
         """The circuit as MLIR, and the user's functions that it approximates.
 
@@ -185,9 +202,13 @@ class Circuit:
         """
         tracer = Tracer(self._definition, files)
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
+        if calibration:
+            tracer.cuts = Cuts(inputs.values(), calibration.assume)
         structure, outputs = self._outputs(tracer, inputs)
         elements = {name: output.element for name, output in outputs.items()}
         accuracy = accuracies(elements, tolerance, rtol)
+        if calibration and calibration.has_cuts:
+            accuracy = {name: (own[0] / 2, own[1] / 2) for name, own in accuracy.items()}
         text = tracer.module(structure, outputs, accuracy, options or module_options())
         tracer.functions.restore()
         return text, tracer.functions
@@ -214,13 +235,17 @@ class Circuit:
         max_key_bytes: float | None = None,
         max_peak_bytes: float | None = None,
         bootstrap: bool = True,
+        samples: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
+        margin: float = DEFAULT_MARGIN,
+        guard: bool = True,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
 
         Each real output is within `tolerance + rtol * abs(reference)` of the direct call's; a dict
         or a tuple sets these for each output. Of the programs within the three limits, it takes
         the one whose requests are quickest, with transfers at `bandwidth` bytes a second, and one
-        upload of the keys for every `evaluations`. docs/language.md describes every option.
+        upload of the keys for every `evaluations`. With `samples`, ranges are `margin` times
+        those that they show, and the tolerance is empirical. docs/language.md has every option.
         """
         choose("target", target)
         options = module_options(
@@ -239,11 +264,34 @@ class Circuit:
             max_key_bytes=max_key_bytes,
             max_peak_bytes=max_peak_bytes,
             bootstrap=bootstrap,
+            guard=guard,
         )
         earlier = earlier_manifest(manifest, options["insecure"])
-        constants: dict[str, bytes] = {}
-        module, functions = self._trace(options, tolerance, rtol, constants)
-        return Program(run_compiler(module, functions, earlier, constants), target)
+        margin = checked_margin(margin)
+
+        def build(calibration: Calibration | None) -> Program:
+            constants: dict[str, bytes] = {}
+            chosen = options | ({"calibrated": True} if calibration else {})
+            module, functions = self._trace(chosen, tolerance, rtol, constants, calibration)
+            return Program(run_compiler(module, functions, earlier, constants), target)
+
+        if samples is not None:
+            if share_results:
+                raise CompileError(
+                    "share_results=True needs a proved bound on noise to size its flooding, and so "
+                    "does not go with samples="
+                )
+            calibration = Calibration(
+                lambda batch, treat: self._calculate(batch, treat)[1],
+                Samples(samples, self._ports),
+                margin,
+            )
+            return calibration.compile(build, tolerance, rtol)
+        try:
+            return build(None)
+        except CompileError as error:
+            offer_samples(error, self._inputs.values())
+            raise
 
     def __repr__(self) -> str:
         return f"<circuit {getattr(self, '__name__', '')}({', '.join(self._inputs)})>"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import check_inputs
+from ._inputs import Array, check_inputs
 from ._manifest import Manifest
 from ._runtime import Handle, call, create
 from .client import _TARGETS, Ciphertext, Client, EvaluationKey, _handle_of
@@ -58,10 +58,13 @@ class Evaluator:
 
     def run(self, inputs: Mapping[str, object]) -> Any:
         """Makes keys, encrypts, evaluates and decrypts, after checking any assumptions."""
-        return self._compute("run", inputs)
+        return self.manifest.structured(self._compute("run", inputs))
 
     def simulate(self, inputs: Mapping[str, object]) -> Any:
-        return self._compute("simulate", inputs)
+        return self.manifest.structured(self._compute("simulate", inputs))
+
+    def simulate_named(self, inputs: Mapping[str, object]) -> dict[str, Array]:
+        return self.manifest.named(self._compute("simulate", inputs))
 
     def benchmark(self, repeats: int) -> list[float]:
         """The seconds of each of `repeats` warm evaluations of one chunk of random inputs."""
@@ -69,11 +72,11 @@ class Evaluator:
         call("benchmark", self._handle, len(seconds), seconds)
         return list(map(float, seconds))
 
-    def _compute(self, function: str, inputs: Mapping[str, object]) -> Any:
+    def _compute(self, function: str, inputs: Mapping[str, object]) -> list[Array]:
         arrays, rows = self.manifest.arguments(check_inputs(self.manifest.inputs, inputs))
         outputs = self.manifest.empty_outputs(rows)
         call(function, self._handle, arrays, rows, outputs)
-        return self.manifest.structured(outputs)
+        return outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluator, self._arguments

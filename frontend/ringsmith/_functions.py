@@ -83,8 +83,8 @@ def approximate(f: Callable[..., Any], x: Any, *, degree: int | None = None) -> 
 def assume(x: Any, lo: ArrayLike, hi: ArrayLike) -> Any:
     """Returns `x`, with the promise that it lies in [lo, hi]. The ends may be arrays.
 
-    `run`, `simulate` and the direct call raise `AssumptionError` if it does not. `evaluate` cannot
-    see that, and its results are then wrong.
+    `run`, `simulate` and the direct call raise `AssumptionError` if it does not. Through `evaluate`
+    the results are then still right, or decryption raises `DecryptionError`.
     """
     if not isinstance(value := operand(x) if holds_traced(x) else x, Array):
         calculator.check_assumption(np.asarray(x), *range_arrays(lo, hi, np.shape(x), exact=False))

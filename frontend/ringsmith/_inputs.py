@@ -33,6 +33,7 @@ class Port:
     public: bool = False
     columns: tuple[str, ...] = ()
     """The names along the last axis, if it has any."""
+    clip: bool = False
 
     @property
     def any_rows(self) -> bool:
@@ -148,6 +149,8 @@ def check_input(port: Port, value: object, first_row: int = 0) -> Array:
     """
     checker = _Checker(port, first_row)
     array = checker.numeric(checker.shaped(in_declared_order(value, port.name, port.columns)))
+    if port.clip:
+        array = np.asarray(np.clip(array, port.low, port.high), order="C")
     checker.in_range(array)
     return array
 

@@ -28,6 +28,7 @@ def _port(entry: Mapping[str, Any]) -> Port:
         length=entry["type"]["length"],
         public=entry.get("public", False),
         columns=tuple(entry.get("columns", ())),
+        clip=entry.get("clip", False),
     )
 
 
@@ -38,7 +39,7 @@ class Manifest:
         content = json.loads(text)
         self.text = text
         self.inputs = [_port(entry) for entry in content["inputs"]]
-        self.outputs = [_port(entry) for entry in content["outputs"]]
+        self.outputs = [_port(entry) for entry in content["outputs"] if "witness" not in entry]
         self.structure: str = content["structure"]
         self.chunk_rows: int | None = next(
             (entry["shape"][0] for entry in content["inputs"] if entry["any_rows"]), None

@@ -17,6 +17,7 @@ PerOutput = float | Sequence[float] | Mapping[str, float]
 DEFAULT_TOLERANCE = 1e-3
 DEFAULT_BANDWIDTH = 1.25e8
 DEFAULT_EVALUATIONS = 100
+DEFAULT_MARGIN = 2.0
 
 # The options that price a request, and that are whole numbers.
 COUNTS = ("evaluations", "rows", "max_request_bytes", "max_key_bytes", "max_peak_bytes")
@@ -31,6 +32,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "share_results": (False, True),
     "standard_ring": (False, True),
     "bootstrap": (True, False),
+    "guard": (True, False),
 }
 
 
@@ -99,6 +101,12 @@ def module_options(parameters: Parameters | None = None, **chosen: Any) -> dict[
             raise CompileError(f"parameters must be an rs.Parameters, not {parameters!r}")
         options |= {name: int(x) for name, x in dataclasses.asdict(parameters).items() if x}
     return options
+
+
+def checked_margin(margin: float) -> float:
+    if not _is_between(margin, 1, 2**20):
+        raise CompileError(f"margin must be a number from 1 to 2**20, not {margin!r}")
+    return float(margin)
 
 
 def earlier_manifest(source: str | os.PathLike[str] | bytes | None, insecure: bool) -> bytes | None:

@@ -128,4 +128,5 @@ class Program:
 
     def __repr__(self) -> str:
         report = self._explanation["report"]
-        return f"<program under {report['scheme']}, of ring degree {report['ring_degree']}>"
+        guarantee = report.get("guarantee", "proved")
+        return f"<{guarantee} program under {report['scheme']}, of degree {report['ring_degree']}>"

@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
+from ._failures import Failures
 from ._inputs import Array
 from ._runtime import call, create, native_path, query
 from .client import Ciphertext, Client, PublicKey, SecretKey, _handle_of
@@ -28,8 +29,8 @@ def rows(ciphertext: Ciphertext) -> int | None:
 
 def split(ciphertext: Ciphertext) -> list[Ciphertext]:
     """At least one piece. They share the memory of the whole."""
-    handle = _handle_of(ciphertext, Ciphertext)
-    return [Ciphertext(create("piece", handle, i)) for i in range(query("pieces", handle))]
+    _handle_of(ciphertext, Ciphertext)
+    return ciphertext._pieces()
 
 
 def join(pieces: Iterable[Ciphertext]) -> Ciphertext:
@@ -76,10 +77,20 @@ def encrypt_file(
     write_pieces(path, (client._encrypt(key, chunk) for chunk in _chunks(client, blocks)))
 
 
-def decrypt_file(client: Client, key: SecretKey, path: Path) -> Iterator[dict[str, Array]]:
-    """At least one block of outputs by name. Each repeats the outputs that have no free axis."""
-    for piece in read_pieces(path):
-        yield client._manifest.named(client._decrypt(key, piece)[0])
+def decrypt_file(
+    client: Client, key: SecretKey, path: Path, skipped: Failures | None = None
+) -> Iterator[dict[str, Array]]:
+    """At least one block of outputs by name. Each repeats the outputs that have no free axis.
+
+    Chunks that fail are left out if they can be noted in `skipped`, unless all do.
+    """
+    failures, is_empty = skipped or Failures(), True
+    for outputs in client._decrypt_each(key, read_pieces(path), failures):
+        if skipped or not failures.spans:
+            is_empty = False
+            yield client._manifest.named(outputs)
+    if failures.spans and (is_empty or not skipped):
+        raise failures.error()
 
 
 def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[dict[str, Array]]:

@@ -65,6 +65,7 @@ class InputType:
     high: NDArray[Any] | None = None
     columns: tuple[str, ...] = ()
     """The names along the last axis, if the range gave it any."""
+    clip: bool = False
 
 
 def is_whole(value: object) -> bool:
@@ -125,13 +126,24 @@ def range_arrays(
 
 
 def _ranged(
-    element: Element, lo: ArrayLike, hi: ArrayLike, shape: ShapeLike, public: bool
+    element: Element,
+    lo: ArrayLike,
+    hi: ArrayLike,
+    shape: ShapeLike,
+    public: bool,
+    clip: bool = False,
 ) -> InputType:
     extents = _shape(shape)
     lo, hi, columns = named_range(lo, hi, extents[-1] if extents else None)
     low, high = range_arrays(lo, hi, extents, exact=element == INTEGER)
     return InputType(
-        element, extents, bool(public), None if element == COMPLEX else low, high, columns
+        element,
+        extents,
+        bool(public),
+        None if element == COMPLEX else low,
+        high,
+        columns,
+        bool(clip),
     )
 
 
@@ -141,12 +153,15 @@ def _modulus(t: int) -> int:
     return int(t)
 
 
-def real(lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False) -> InputType:
+def real(
+    lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False, clip: bool = False
+) -> InputType:
     """Floats in [lo, hi], computed within the tolerance.
 
-    The ends may be arrays. If they are pandas Series, their labels name the last axis.
+    The ends may be arrays. If they are pandas Series, their labels name the last axis. With
+    `clip`, a value outside the range is clamped to it, and not refused.
     """
-    return _ranged(REAL, lo, hi, shape, public)
+    return _ranged(REAL, lo, hi, shape, public, clip)
 
 
 def complex(bound: ArrayLike, *, shape: ShapeLike = (), public: bool = False) -> InputType:
@@ -155,10 +170,10 @@ def complex(bound: ArrayLike, *, shape: ShapeLike = (), public: bool = False) ->
 
 
 def integer(
-    lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False
+    lo: ArrayLike, hi: ArrayLike, *, shape: ShapeLike = (), public: bool = False, clip: bool = False
 ) -> InputType:
-    """Integers in [lo, hi]. Results are exact and never wrap. The ends may be arrays."""
-    return _ranged(INTEGER, lo, hi, shape, public)
+    """Integers in [lo, hi]. Results are exact and never wrap. The rest is as in `rs.real`."""
+    return _ranged(INTEGER, lo, hi, shape, public, clip)
 
 
 def modular(t: int, *, shape: ShapeLike = (), public: bool = False) -> InputType:

@@ -2,16 +2,18 @@
 
 import ctypes
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ._failures import Failures
 from ._inputs import Array, check_inputs
 from ._manifest import Manifest
 from ._runtime import Handle, call, create, native_path, query
-from .errors import InputError, KeyMismatchError, ResourceError
+from .errors import DecryptionError, InputError, KeyMismatchError, ResourceError
 
 __all__ = ["Ciphertext", "Client", "EvaluationKey", "KeySet", "PublicKey", "SecretKey", "load"]
 
@@ -60,6 +62,11 @@ class EvaluationKey(_Document):
 
 class Ciphertext(_Document):
     """Encrypted inputs, or the encrypted results of an evaluation."""
+
+    def _pieces(self) -> list["Ciphertext"]:
+        """At least one, each with a chunk of rows. They share the memory of the whole."""
+        count = query("pieces", self._handle)
+        return [Ciphertext(create("piece", self._handle, number)) for number in range(count)]
 
 
 @dataclass(frozen=True)
@@ -130,8 +137,40 @@ class Client:
         return self._encrypt(key, self._check(inputs))
 
     def decrypt(self, key: SecretKey, results: Ciphertext, /) -> Any:
-        """Decrypts the results of an evaluation, into the structure that the circuit returns."""
-        return self._manifest.structured(self._decrypt(key, results)[0])
+        """Decrypts the results of an evaluation, into the structure that the circuit returns.
+
+        If only some chunks of rows fail, the `DecryptionError` has the results of the others.
+        """
+        try:
+            return self._manifest.structured(self._decrypt(key, results)[0])
+        except DecryptionError:
+            if not any(port.any_rows for port in self._manifest.outputs):
+                raise
+        failures = Failures()
+        blocks = list(self._decrypt_each(key, results._pieces(), failures))
+        error = failures.error()
+        if blocks:
+            error.partial = self._manifest.structured(
+                [
+                    np.concatenate(parts) if port.any_rows else parts[0]
+                    for port, *parts in zip(self._manifest.outputs, *blocks, strict=True)
+                ]
+            )
+        raise error
+
+    def _decrypt_each(
+        self, key: SecretKey, pieces: Iterable[Ciphertext], failures: Failures
+    ) -> Iterator[list[Array]]:
+        """The outputs of each piece that decrypts. The others are noted in `failures`."""
+        end = 0
+        for piece in pieces:
+            first, end = end, end + max(query("rows", _handle_of(piece, Ciphertext)), 0)
+            try:
+                yield self._decrypt(key, piece)[0]
+            except DecryptionError as error:
+                if first == end:
+                    raise
+                failures.add(range(first, end), error)
 
     def _check(self, inputs: dict[str, object], first_row: int = 0) -> dict[str, Array]:
         ports = self._manifest.inputs

@@ -1,5 +1,7 @@
 """The exceptions and warnings of Ringsmith. None of them shows key material or a secret value."""
 
+from typing import Any
+
 
 class Error(Exception):
     """The base of every error that Ringsmith raises."""
@@ -14,14 +16,19 @@ class InputError(Error):
 
 
 class AssumptionError(InputError):
-    """Inputs that break an `rs.assume` of the circuit."""
+    """Inputs that break an `rs.assume` of the circuit, or leave a calibrated range."""
 
 
 class DecryptionError(Error):
-    """A result outside its proved range, or with more noise than predicted.
+    """A broken assumption, or a result outside its proved range or with too much noise.
 
     Never tell the server of one: whether decryption fails reveals something of the secret key.
     """
+
+    rows: list[int] | None = None
+    """With a free axis: the rows of the chunks that failed."""
+    partial: Any = None
+    """The results of the other rows, in their order; or None if there are none."""
 
 
 class KeyMismatchError(Error):

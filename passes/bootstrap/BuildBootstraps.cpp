@@ -60,6 +60,8 @@ FailureOr<Recipe> recipeFor(rs::CircuitOp circuit, ArrayRef<rlwe::BootstrapOp> b
   };
   for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
     allow(output.getValue(), output.getToleranceAttr().getValueAsDouble());
+  for (rlwe::AssumeOp cut : cutsOf(circuit))
+    allow(cut.getInput(), cut.getToleranceAttr().getValueAsDouble());
   circuit.walk([&](rlwe::PolynomialOp op) { allow(op.getInput(), op.getHarmlessError()); });
 
   const auto magnitudeOf = [&](rlwe::BootstrapOp op) {

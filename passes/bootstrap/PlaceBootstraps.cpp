@@ -42,13 +42,34 @@ double costOf(Value value) {
          (op && !op.getBoundsAttr() ? preference : 0);
 }
 
+/// The values that the user's results need. The others serve only witnesses, which a bootstrap
+/// could fold back into range.
+DenseSet<Value> valuesForResults(rs::CircuitOp circuit) {
+  DenseSet<Value> found;
+  SmallVector<Value> stack;
+  for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+    if (!output.getWitness())
+      stack.push_back(output.getValue());
+  while (!stack.empty()) {
+    const Value value = stack.pop_back_val();
+    if (!found.insert(value).second)
+      continue;
+    if (auto [loop, number] = rs::stateOf(value); loop)
+      stack.append({loop.getFirsts()[number], loop.getNexts()[number]});
+    else if (Operation *op = value.getDefiningOp())
+      llvm::append_range(stack, op->getOperands());
+  }
+  return found;
+}
+
 /// The nodes of some rounds of one block.
 class Graph {
 public:
-  explicit Graph(Budget budget) : budget(budget) {}
+  Graph(Budget budget, const DenseSet<Value> &refreshable)
+      : budget(budget), refreshable(refreshable) {}
 
   uint32_t add(Value value, Node node) {
-    node.cost = costOf(value);
+    node.cost = refreshable.contains(value) ? costOf(value) : INFINITY;
     values.push_back(value);
     nodes.push_back(std::move(node));
     return numbers[value] = nodes.size() - 1;
@@ -127,6 +148,7 @@ private:
   }
 
   Budget budget;
+  const DenseSet<Value> &refreshable;
   DenseMap<Value, uint32_t> numbers;
 };
 
@@ -163,17 +185,18 @@ public:
     const uint64_t count = (loop.getCount() - 1) / stride.rounds;
     OpBuilder builder(loop);
     SmallVector<Value> state(loop.getFirsts());
+    rs::RepeatOp wide;
     if (count > 0) {
-      auto wide =
+      wide =
           rs::RepeatOp::create(builder, loop.getLoc(), loop.getResultTypes(), state, count,
                                loop.getBoundsAttr(), builder.getDenseI32ArrayAttr(stride.levels));
-      fill(wide, stride);
+      fill(wide, stride.rounds);
       state = wide.getResults();
     }
     loop->replaceAllUsesWith(
         rs::cloneRounds(builder, loop, state, loop.getCount() - count * stride.rounds));
     loop.erase();
-    return success();
+    return wide ? bootstrap(wide) : success();
   }
 
 private:
@@ -194,18 +217,22 @@ private:
     constexpr double clearGain = 0.95;
     constexpr unsigned mostBudgets = 3;
     const unsigned spendable = budget.restored - budget.taken;
+    const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(loop));
     Stride best;
     for (unsigned rounds = 1; rounds <= spendable; ++rounds) {
-      Graph graph(budget);
+      Graph graph(budget, refreshable);
       const auto nexts = graph.addRounds(loop, rounds);
       const std::vector<unsigned> needs = needsOf(graph.nodes);
       if (rounds > 1 && *llvm::max_element(needs) > mostBudgets * spendable)
         break;
       for (unsigned level = budget.restored; level >= budget.taken; --level) {
-        // A state that spends little, such as a running total, need not have as many.
+        // A state that spends little, such as a running total, need not have as many. A total of
+        // witnesses has only to be scattered.
         std::vector<int32_t> levels;
-        for (const unsigned need : ArrayRef(needs).take_front(nexts.size()))
-          levels.push_back(static_cast<int32_t>(std::min(level, budget.taken + need)));
+        for (auto [state, need] : llvm::zip(loop.getStates(), needs))
+          levels.push_back(refreshable.contains(state)
+                               ? static_cast<int32_t>(std::min(level, budget.taken + need))
+                               : 1);
         if (const std::optional<Placement> placement = placeFrom(graph, nexts, levels);
             placement && placement->cost / rounds < clearGain * best.costOfRound)
           best = {rounds, levels, placement->cost / rounds};
@@ -214,16 +241,22 @@ private:
     return best;
   }
 
-  /// Gives `wide` the rounds of one stride, and their bootstraps.
-  void fill(rs::RepeatOp wide, const Stride &stride) {
+  void fill(rs::RepeatOp wide, unsigned rounds) {
     OpBuilder builder(loop.getContext());
     Block *body = builder.createBlock(&wide.getRegion(), {}, loop.getResultTypes(),
                                       SmallVector<Location>(loop.getNumResults(), loop.getLoc()));
     rs::YieldOp::create(builder, loop.getLoc(),
-                        rs::cloneRounds(builder, loop, body->getArguments(), stride.rounds));
-    Graph graph(budget);
+                        rs::cloneRounds(builder, loop, body->getArguments(), rounds));
+  }
+
+  LogicalResult bootstrap(rs::RepeatOp wide) const {
+    const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(wide));
+    Graph graph(budget, refreshable);
     const auto nexts = graph.addRounds(wide, 1);
-    insert(graph, *placeFrom(graph, nexts, stride.levels));
+    const std::optional<Placement> placement = placeFrom(graph, nexts, *wide.getLevels());
+    if (placement)
+      insert(graph, *placement);
+    return success(placement.has_value());
   }
 
   rs::RepeatOp loop;
@@ -257,7 +290,8 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool minds
     if (multiplies(loop) && failed(LoopPlacer(loop, budget).run()))
       return failure();
 
-  Graph graph(budget);
+  const DenseSet<Value> refreshable = valuesForResults(circuit);
+  Graph graph(budget, refreshable);
   graph.add(*circuit.getBody());
   for (auto [value, node] : llvm::zip(graph.values, graph.nodes))
     if (auto input = value.getDefiningOp<rlwe::InputOp>(); input && mindsInputs)
@@ -276,7 +310,17 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool minds
 
 unsigned leastLevelsOf(rs::CircuitOp circuit) {
   unsigned levels = 1;
-  circuit.walk([&](Operation *op) { levels = std::max(levels, wholeDepthOf(op)); });
+  // A witness must come whole after one bootstrap.
+  const DenseSet<Value> refreshable = valuesForResults(circuit);
+  DenseMap<Value, unsigned> depths;
+  circuit.walk([&](rlwe::CiphertextOpInterface op) {
+    unsigned depth = 0;
+    for (const Value operand : op->getOperands())
+      depth = std::max(depth, depths.lookup(operand));
+    levels = std::max(levels, depth += wholeDepthOf(op));
+    if (!refreshable.contains(op->getResult(0)) && !isa<rlwe::PolynomialOp>(op->getParentOp()))
+      depths[op->getResult(0)] = depth;
+  });
   return levels;
 }
 

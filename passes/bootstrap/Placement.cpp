@@ -75,7 +75,9 @@ public:
         wanted[operand] =
             std::max(wanted[operand], std::min(node.depth + needs[index], budget.restored));
         floors[operand] =
-            std::max(floors[operand], node.depth + std::min(needs[index], budget.taken));
+            std::max(floors[operand],
+                     node.depth + (std::isinf(node.cost) ? needs[index]
+                                                         : std::min(needs[index], budget.taken)));
       }
     }
   }
@@ -118,7 +120,8 @@ private:
         state.shortages.erase(shortage);
 
     const bool isShort = levels < wanted[index], isEnough = levels >= floors[index];
-    if ((isShort || !isEnough) && levels >= budget.taken && budget.restored >= floors[index]) {
+    if ((isShort || !isEnough) && levels >= budget.taken && budget.restored >= floors[index] &&
+        std::isfinite(node.cost)) {
       next.push_back(
           {state.shortages, state.cost + node.cost, static_cast<uint32_t>(choices.size())});
       choices.push_back({index, state.choice});
@@ -133,8 +136,9 @@ private:
   double outlookOf(const State &state) const {
     double outlook = state.cost;
     for (const auto [node, levels] : state.shortages)
-      outlook +=
-          nodes[node].cost * (budget.restored - levels) / (budget.restored - budget.taken + 1);
+      if (std::isfinite(nodes[node].cost))
+        outlook +=
+            nodes[node].cost * (budget.restored - levels) / (budget.restored - budget.taken + 1);
     return outlook;
   }
 

@@ -36,7 +36,7 @@ void trace(rs::CircuitOp circuit, const Sine &sine, double amplitude, double rad
 
   const Type type = builder.type({}, /*secret=*/true);
   Value value = fhe::InputOp::create(builder, type, "u", end(-radius), end(radius), nullptr,
-                                     nullptr, nullptr, nullptr, nullptr);
+                                     nullptr, nullptr, nullptr, /*clip=*/false, nullptr);
   value = fhe::PolyvalOp::create(builder, type, builder.add(value, number(radius - 1)),
                                  builder.list(series), /*useful=*/nullptr, /*chebyshev=*/true,
                                  /*slope=*/nullptr, /*bound=*/nullptr);

@@ -91,6 +91,9 @@ FailureOr<Program> build(rs::CircuitOp traced, const Manifest *earlier,
   }
   if (earlier) {
     plan.manifest.version1 = earlier->version1;
+    // That version has no word for it.
+    if (earlier->version1)
+      plan.manifest.guarantee.reset();
     if (failed(followSentRows(traced, plan, reads, *earlier)))
       return failure();
   } else {
@@ -150,7 +153,7 @@ FailureOr<Files> compile(OwnedCircuit circuit, StringRef manifest, const fhe::Sa
   std::string source;
   llvm::raw_string_ostream out(source);
   emit::printSource(plan, out);
-  const llvm::json::Value report = buildReport(decided.choice, plan, sizes, circuit->getOptions());
+  const llvm::json::Value report = buildReport(decided, plan, sizes, circuit->getOptions());
 
   Files files;
   files["fhe.mlir"] = bytesOf(abridged(arrays));

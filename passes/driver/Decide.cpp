@@ -74,6 +74,12 @@ OwnedCircuit pairedAs(const Manifest &earlier, rs::CircuitOp circuit) {
   return after(fhe::createPairReals({.choose = false}), *marked);
 }
 
+bool hasFunctions(rs::CircuitOp circuit) { return !rs::opsOf<fhe::ApproximateOp>(circuit).empty(); }
+
+bool hasWitnesses(rs::CircuitOp circuit) {
+  return cast<fhe::OutputOp>(circuit.getBody()->back()).getWitness().has_value();
+}
+
 bool mayBootstrap(rs::CircuitOp circuit, const Manifest *earlier) {
   return circuit.getOptions().getBootstrap() && !fhe::arithmeticOf(circuit).exact &&
          (!earlier || earlier->parameters.sparseWeight != 0);
@@ -90,18 +96,46 @@ public:
   Decider(const Manifest *earlier, const fhe::Sampler &sampler)
       : earlier(earlier), sampler(sampler) {}
 
-  /// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
-  /// work with its rounds written out and simplified together.
+  /// A wide margin makes a cheap witness, but may reach a function's pole. Where no margin leaves
+  /// room for the guard, the circuit goes without.
   FailureOr<Decided> decide(rs::CircuitOp traced, bool bitsAsIntegers) {
-    if (!traced.getOps<rs::RepeatOp>().empty())
-      if (FailureOr<Decided> looped = quietly(
-              traced.getContext(), [&] { return decideAs(traced, {true, bitsAsIntegers}); });
-          succeeded(looped))
-        return looped;
-    return decideAs(traced, {false, bitsAsIntegers});
+    const SmallVector<fhe::AssumeOp> assumptions = fhe::assumptionsOf(traced);
+    if (assumptions.empty())
+      return decideLoops(traced, bitsAsIntegers, 0);
+    const bool isAsked = traced.getOptions().getGuard();
+    if (isAsked)
+      for (const double margin : {0x1p-3, 0x1p-9, fhe::AssumeOp::negligibleMargin}) {
+        FailureOr<Decided> guarded = quietly(
+            traced.getContext(), [&] { return decideLoops(traced, bitsAsIntegers, margin); });
+        if (succeeded(guarded) && !(earlier && earlier->version1 && hasWitnesses(*guarded->arrays)))
+          return guarded;
+        if (succeeded(guarded) || !hasFunctions(traced))
+          break;
+      }
+    FailureOr<Decided> decided = decideLoops(traced, bitsAsIntegers, 0);
+    if (failed(decided) || fhe::assumptionsOf(*decided->arrays).empty())
+      return decided;
+    decided->isGuarded = false;
+    if (isAsked)
+      emitWarning(assumptions.front()->getLoc())
+          << "there is no room to check assumed ranges under encryption, so through `evaluate` an "
+             "input that leaves one may give a wrong answer; guard=False accepts that";
+    return decided;
   }
 
 private:
+  /// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
+  /// work with its rounds written out and simplified together.
+  FailureOr<Decided> decideLoops(rs::CircuitOp traced, bool bitsAsIntegers, double margin) {
+    if (!traced.getOps<rs::RepeatOp>().empty())
+      if (FailureOr<Decided> looped =
+              quietly(traced.getContext(),
+                      [&] { return decideAs(traced, {true, bitsAsIntegers, margin}); });
+          succeeded(looped))
+        return looped;
+    return decideAs(traced, {false, bitsAsIntegers, margin});
+  }
+
   FailureOr<Decided> decideAs(rs::CircuitOp traced, fhe::NormalForm form) {
     OwnedCircuit arrays = traced.clone();
     if (failed(runPasses(
@@ -216,7 +250,8 @@ FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
   if (mayPayAsIntegers(traced, *decided))
     if (FailureOr<Decided> other = decider.decide(traced, /*bitsAsIntegers=*/true);
         succeeded(other) && decided->choice.merge(std::move(other->choice)))
-      decided->arrays = std::move(other->arrays);
+      std::tie(decided->arrays, decided->isGuarded) =
+          std::pair(std::move(other->arrays), other->isGuarded);
   return decided;
 }
 

@@ -12,6 +12,8 @@ struct Decided {
   OwnedCircuit arrays;
   /// With all chosen and checked.
   Choice choice;
+  /// Whether no result rests on an assumption that goes unchecked.
+  bool isGuarded = true;
 };
 
 /// `earlier` is a manifest to follow, or null. Fails with a diagnostic.

@@ -60,6 +60,8 @@ LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
     if (std::tie(input.rangeShape, input.low, input.high) !=
         std::tie(old.rangeShape, old.low, old.high))
       return refuse() << "another range";
+    if (input.clip != old.clip)
+      return refuse() << "another setting of clip=";
     if (!old.columns.empty() && input.columns != old.columns)
       return refuse() << "other columns";
   }

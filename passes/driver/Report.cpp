@@ -243,6 +243,18 @@ json::Array choicesOf(rs::CircuitOp circuit, ArrayRef<Alternative> alternatives,
   return choices;
 }
 
+json::Array witnessesOf(rs::CircuitOp circuit) {
+  json::Array witnesses;
+  std::set<uint32_t> numbers;
+  for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
+    if (const FileLineColRange source = sourceOf(output.getLoc());
+        source && output.getWitness() && numbers.insert(*output.getWitness()).second)
+      witnesses.push_back(json::Object{{"number", *output.getWitness()},
+                                       {"file", source.getFilename().str()},
+                                       {"line", source.getStartLine()}});
+  return witnesses;
+}
+
 json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
   struct Line {
     unsigned depth = 0;
@@ -291,13 +303,18 @@ FileLineColRange sourceOf(Location location) {
   return location->findInstanceOf<FileLineColRange>();
 }
 
-json::Object buildReport(const Choice &choice, const Plan &plan, const Sizes &sizes,
+json::Object buildReport(const Decided &decided, const Plan &plan, const Sizes &sizes,
                          rs::OptionsAttr options) {
+  const Choice &choice = decided.choice;
   rs::CircuitOp circuit = *choice.circuit;
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   const auto alternatives =
       circuit.getEarlier() ? ArrayRef<Alternative>() : ArrayRef(choice.alternatives);
-  return json::Object{{"report", figuresOf(circuit, *scheme, plan, sizes)},
+  json::Object figures = figuresOf(circuit, *scheme, plan, sizes);
+  figures["guarantee"] = options.getCalibrated() ? "calibrated" : "proved";
+  figures["guard"] = decided.isGuarded;
+  return json::Object{{"report", std::move(figures)},
+                      {"assumptions", witnessesOf(circuit)},
                       {"choices", choicesOf(circuit, alternatives, scheme->setting, plan)},
                       {"candidates", candidatesOf(alternatives, sizes, options)},
                       {"lines", linesOf(circuit, *scheme)}};

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "passes/driver/Search.h"
+#include "passes/driver/Decide.h"
 #include "passes/driver/Sizes.h"
 
 #include "llvm/Support/JSON.h"
@@ -10,7 +10,7 @@
 namespace ringsmith {
 
 /// `choice.circuit` is still in rlwe ops.
-llvm::json::Object buildReport(const Choice &choice, const Plan &plan, const Sizes &sizes,
+llvm::json::Object buildReport(const Decided &decided, const Plan &plan, const Sizes &sizes,
                                rs::OptionsAttr options);
 
 /// The user's source range in a location, or null.

@@ -74,7 +74,8 @@ rs::OptionsAttr tightened(rs::OptionsAttr options, const Sizes &sizes, double sh
       options.getSecurity(), options.getInsecure(), options.getShareResults(),
       options.getStandardRing(), options.getRingDegree(), options.getLogQ(), options.getLogP(),
       options.getDigits(), options.getBandwidth(), options.getEvaluations(), options.getRows(),
-      limits[0], limits[1], limits[2], options.getBootstrap(), options.getBareLevels());
+      limits[0], limits[1], limits[2], options.getBootstrap(), options.getGuard(),
+      options.getCalibrated(), options.getBareLevels());
 }
 
 LogicalResult refuseLimits(rs::CircuitOp circuit, const Sizes &least) {

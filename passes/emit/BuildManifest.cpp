@@ -59,6 +59,8 @@ Input inputOf(Op op, Type array) {
   }
   if (auto low = cast_or_null<DenseElementsAttr>(op.getLowAttr()))
     input.low = valuesOf(low);
+  if (op.getClip())
+    input.clip = true;
   if (const ArrayAttr columns = op.getColumnsAttr())
     for (const StringRef name : columns.getAsValueRange<StringAttr>())
       input.columns.push_back(name.str());
@@ -72,6 +74,8 @@ Manifest buildManifest(rs::CircuitOp circuit) {
   Manifest manifest;
   manifest.parameters = static_cast<const Parameters &>(scheme->setting);
   manifest.structure = circuit.getStructureAttr().getValue();
+  if (circuit.getOptions().getCalibrated())
+    manifest.guarantee = Guarantee::Calibrated;
   manifest.keys = scheme->setting.keys;
   manifest.levels = scheme->setting.levels;
 
@@ -89,6 +93,7 @@ Manifest buildManifest(rs::CircuitOp circuit) {
     describeArray(output, op.getName(), op.getArray(), circuit);
     output.level = levelOf(op.getValue(), *scheme);
     const NoiseVerdict verdict = analysis.judge(op);
+    output.witness = op.getWitness();
     output.boundBits = op.getBoundBits();
     output.noiseBits = verdict.noiseBits;
     output.flooding = verdict.flooding;

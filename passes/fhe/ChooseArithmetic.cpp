@@ -42,8 +42,7 @@ Value noteRange(Builder &builder, Value value, double low, double high) {
   const auto end = [&](Scalar x) {
     return toAttribute(builder.getContext(), Axes(shapeOf(value).size(), 1), x, false);
   };
-  return AssumeOp::create(builder, value.getType(), value, end(low), end(high), /*proved=*/true,
-                          nullptr);
+  return AssumeOp::create(builder, value, end(low), end(high), /*proved=*/true);
 }
 
 /// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a

@@ -33,11 +33,16 @@ Value scale(Builder &builder, Value value, const Table<Scalar> &factors) {
 
 } // namespace
 
+Value mapElements(Builder &builder, Value value, const Table<Scalar> &factors,
+                  const Table<Scalar> &offsets) {
+  const Value scaled = scale(builder, value, factors);
+  return builder.add(scaled, builder.constant(offsets));
+}
+
 Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
                   const Table<Scalar> &offsets) {
   auto assume = value.getDefiningOp<AssumeOp>();
-  const Value scaled = scale(builder, assume ? assume.getInput() : value, factors);
-  const Value mapped = builder.add(scaled, builder.constant(offsets));
+  const Value mapped = mapElements(builder, assume ? assume.getInput() : value, factors, offsets);
   if (!assume)
     return mapped;
   auto moved = cast<AssumeOp>(builder.clone(*assume));
@@ -46,6 +51,11 @@ Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
     const auto [low, high] = std::minmax({x.low * f.real(), x.high * f.real()});
     return Range{low, high};
   });
+  if (assume.getAllowed()) {
+    const auto size = [](Scalar factor) { return static_cast<double>(std::abs(factor)); };
+    moved.setAllowed(APFloat(assume.getAllowedAttr().getValueAsDouble() *
+                             *llvm::min_element(factors.map(size).data)));
+  }
   moved.setPromise(
       zipTables(ends, offsets, [](const Range &x, Scalar c) { return x + Range::of(c); }));
   return moved;

@@ -6,8 +6,12 @@
 
 namespace ringsmith::fhe {
 
-/// factors * value + offsets, with no factor 0. If `value` is an assumption, the map goes before
-/// it, where it can join a linear op.
+/// factors * value + offsets.
+mlir::Value mapElements(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
+                        const Table<Scalar> &offsets);
+
+/// The same, with no factor 0. If `value` is an assumption, the map goes before it, where it can
+/// join a linear op.
 mlir::Value buildAffine(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
                         const Table<Scalar> &offsets);
 

@@ -122,8 +122,28 @@ private:
     return found;
   }
 
+  /// A cut that narrows too little is not worth a witness. Before a function it still ends errors,
+  /// under the proved range. Elsewhere it goes, and leaves them to the proof too.
+  LogicalResult settleCuts() {
+    SmallVector<AssumeOp> cuts = rs::opsOf<AssumeOp>(circuit);
+    llvm::erase_if(cuts, [](AssumeOp op) { return !op.getWorth(); });
+    const auto idle = llvm::filter_to_vector(
+        cuts, [&](AssumeOp op) { return !op.narrows(ranges.at(op.getInput())); });
+    for (AssumeOp op : cuts)
+      op.removeWorthAttr();
+    for (AssumeOp op : idle) {
+      if (llvm::none_of(op->getUsers(), llvm::IsaPred<ApproximateOp>)) {
+        replace(op, op.getInput());
+        continue;
+      }
+      op.setPromise(ranges.at(op));
+      op.setUnused(true);
+    }
+    return cuts.empty() ? success() : findRanges(/*byGrid=*/false);
+  }
+
   LogicalResult align() {
-    if (failed(findRanges(/*byGrid=*/false)))
+    if (failed(findRanges(/*byGrid=*/false)) || failed(settleCuts()))
       return failure();
     for (OutputOp output : outputs)
       trueRanges.push_back(hull(ranges.at(output.getValue())));
@@ -184,7 +204,51 @@ private:
         allow(op.getInput(), ranges.at(op.getInput()).map([](const Range &x) {
           return static_cast<double>(x.asReal().leastMagnitude() / 4);
         }));
+    for (AssumeOp op : assumptionsOf(circuit))
+      if (op.getAllowed() || (op.getMargin() && op.narrows(ranges.at(op.getInput()))))
+        allow(op.getInput(), allowanceOf(op));
     return all;
+  }
+
+  /// Fits take half of what a cut allows. A witness sees their errors too, and so they may take
+  /// only a tenth of its margin.
+  Table<double> allowanceOf(AssumeOp op) const {
+    const Table<Range> &inputs = ranges.at(op.getInput());
+    double allowed = op.getAllowed() ? op.getAllowedAttr().getValueAsDouble() / 2 : INFINITY;
+    if (op.getMargin() && op.narrows(inputs))
+      for (const Range &x : ranges.at(op).data)
+        if (x.high > x.low)
+          allowed = std::min(allowed, op.getMarginAttr().getValueAsDouble() *
+                                          static_cast<double>(x.high - x.low) / 24);
+    return inputs.map([&](const Range &) { return allowed; });
+  }
+
+  /// Errors that grow from step to step ask for more than doubles hold. The fit's own refusal would
+  /// blame its function.
+  LogicalResult checkGrowth(const FitErrors &model) {
+    constexpr long double finest = 1e-13L, leastGrowth = 1e4L;
+    auto [op, account] = *std::ranges::min_element(
+        model.accounts, {}, [&](const auto &entry) { return model.allowed.at(entry.second); });
+    const long double allowed = model.allowed.at(account);
+    long double tolerance = INFINITY;
+    for (const Table<double> &own : tolerances)
+      tolerance = std::min<long double>(tolerance, *llvm::min_element(own.data));
+    const long double growth = tolerance / (2 * model.accounts.size() * allowed);
+    if (op.getDegree() || allowed >= finest * hull(ranges.at(op)).magnitude() ||
+        growth < leastGrowth)
+      return success();
+
+    double steps = 0;
+    for (const ApproximateOp other : model.accounts.keys())
+      steps += other->getLoc() == op.getLoc() ? rs::roundsAround(other) : 0;
+    InFlightDiagnostic error = emitError(op.getLoc())
+                               << "in the worst case, an error made here grows " << brief(growth)
+                               << " times on its way to the results";
+    if (steps > 1)
+      error << ", or " << brief(std::pow(growth, 1 / steps)) << " times a step";
+    error << ", so no fit is precise enough";
+    error.attachNote() << "narrow the ranges with rs.assume, or loosen tolerance=";
+    return error;
   }
 
   LogicalResult fitAll(FitErrors &model, ErrorAnalysis &nominal) {
@@ -194,6 +258,8 @@ private:
     model.allowed = nominal.share(circuit, allowances(), portions);
     for (auto &[account, error] : model.allowed)
       error *= FitErrors::nominalError;
+    if (failed(checkGrowth(model)))
+      return failure();
 
     for (int attempt = 0; attempt < maxAttempts; ++attempt) {
       ErrorAnalysis analysis(model, circuit);
@@ -222,6 +288,10 @@ private:
       for (const double share :
            zipTables(errorsOf(output.getValue(), counted), tolerance, std::divides<>()).data)
         spent = std::max(spent, 2 * share);
+    for (AssumeOp op : assumptionsOf(circuit))
+      if (counted.contains(op.getInput()))
+        spent = std::max(spent, static_cast<double>(*llvm::max_element(counted.at(op.getInput())) /
+                                                    allowanceOf(op).data.front()));
     return spent;
   }
 

@@ -25,7 +25,12 @@ std::unique_ptr<mlir::Pass> createFitFunctions(const Sampler &sampler);
 /// The choices that come before the normal form.
 struct NormalForm {
   bool keepsLoops = true, bitsAsIntegers = false;
+  /// That of `fhe-guard-assumptions`, or 0 for no guard.
+  double margin = 0;
 };
+
+/// Those on secret values that nobody has proved.
+llvm::SmallVector<AssumeOp> assumptionsOf(rs::CircuitOp circuit);
 
 /// Adds the passes that bring a traced circuit to normal form: see docs/compiler-interface.md.
 void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, NormalForm form);

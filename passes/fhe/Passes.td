@@ -97,3 +97,16 @@ def PairReals : Pass<"fhe-pair-reals", "::ringsmith::rs::CircuitOp"> {
   let description = "An input that already has `pairs`, but its whole shape, is paired whatever reads it.";
   let options = [Option<"choose", "choose", "bool", "true", "Pair also the inputs that do not ask for it">];
 }
+
+def GuardAssumptions : Pass<"fhe-guard-assumptions", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Numbers the assumptions, and leaves room around each for its witness";
+  let description = [{
+    No witness is sharp, so all that follows an assumption must hold a little outside it too. Integers
+    need no witness: their assumptions are left unused.
+  }];
+  let options = [Option<"margin", "margin", "double", "0.125", "As a share of the half width">];
+}
+
+def AddWitnesses : Pass<"fhe-add-witnesses", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Adds an output for each guarded assumption, which is large if that is broken";
+}

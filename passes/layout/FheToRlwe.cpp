@@ -30,8 +30,8 @@ bool mustRepeat(Operation *op) {
 FailureOr<Value> lower(SlotBuilder &builder, fhe::InputOp op, ValueRange /*operands*/) {
   return rlwe::InputOp::create(builder, builder.ciphertexts(Packing(op.getType()).ciphertexts()),
                                op.getName(), declaredTypeOf(op, op.getDeclared()), op.getLowAttr(),
-                               op.getHighAttr(), op.getColumnsAttr(), op.getPairsAttr(), nullptr,
-                               nullptr)
+                               op.getHighAttr(), op.getColumnsAttr(), op.getPairsAttr(),
+                               op.getClip(), nullptr, nullptr)
       .getResult();
 }
 
@@ -117,8 +117,15 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::ConjOp /*op*/, ValueRange oper
   return builder.rotate(rlwe::batchOf(operands[0]), operands[0], terms);
 }
 
-FailureOr<Value> lower(SlotBuilder & /*builder*/, fhe::AssumeOp /*op*/, ValueRange operands) {
-  return operands[0];
+/// Noise takes the half of a cut's allowed error that the fits have left.
+FailureOr<Value> lower(SlotBuilder &builder, fhe::AssumeOp op, ValueRange operands) {
+  if (!op.getNumber() && !op.getAllowed())
+    return operands[0];
+  const FloatAttr tolerance =
+      op.getAllowed() ? builder.getF64FloatAttr(op.getAllowedAttr().getValueAsDouble() / 2)
+                      : nullptr;
+  return rlwe::AssumeOp::create(builder, operands[0].getType(), operands[0], tolerance, nullptr)
+      .getResult();
 }
 
 FailureOr<Value> lower(SlotBuilder &builder, fhe::PolyvalOp op, ValueRange operands) {
@@ -165,16 +172,50 @@ private:
   const SlotContext &shared;
 };
 
-struct LowerOutput : OpConversionPattern<fhe::OutputOp> {
-  using Base::Base;
+/// A witness that is far too large wraps around the modulus. If its slots are equal it is one
+/// coefficient, which may well land near 0. Times arbitrary signs, it is 64 coefficients that would
+/// all have to.
+Value scatter(SlotBuilder &builder, Value witness, double weight) {
+  constexpr uint64_t signs = 0x9e3779b97f4a7c15;
+  const uint32_t period = std::min(64U, builder.shared.slots.count());
+  const Patterns pattern{.span = BitField::covering(period - 1),
+                         .bounds = {weight},
+                         .digest = signs ^ llvm::bit_cast<uint64_t>(weight),
+                         .entries = period,
+                         .fill = [&](Patterns::Set set) {
+                           for (uint32_t slot = 0; slot < period; ++slot)
+                             set(0, slot, (signs >> slot & 1) != 0 ? weight : -weight);
+                         }};
+  Products products;
+  for (const int64_t i : llvm::seq(rlwe::batchOf(witness)))
+    products.add(i, i, 0);
+  return builder.dot(rlwe::batchOf(witness), witness, builder.encode(pattern), products);
+}
+
+class LowerOutput : public OpConversionPattern<fhe::OutputOp> {
+public:
+  LowerOutput(const TypeConverter &types, MLIRContext *context, const SlotContext &shared)
+      : OpConversionPattern(types, context), shared(shared) {}
 
   LogicalResult matchAndRewrite(fhe::OutputOp op, OpAdaptor adaptor,
                                 ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOpWithNewOp<rlwe::OutputOp>(
-        op, op.getName(), adaptor.getValue(), declaredTypeOf(op.getValue(), op.getDeclared()),
-        op.getBoundBits(), op.getNoiseToleranceAttr(), op.getLimitsAttr());
+    Value value = adaptor.getValue();
+    FloatAttr tolerance = op.getNoiseToleranceAttr();
+    if (op.getWitness()) {
+      const double weight = 1 / op.getThresholdAttr().getValueAsDouble();
+      SlotBuilder builder(op.getLoc(), rewriter, shared);
+      value = scatter(builder, value, weight);
+      tolerance = builder.getF64FloatAttr(weight * tolerance.getValueAsDouble());
+    }
+    rewriter.replaceOpWithNewOp<rlwe::OutputOp>(op, op.getName(), value,
+                                                declaredTypeOf(op.getValue(), op.getDeclared()),
+                                                op.getWitness() ? 0 : op.getBoundBits(), tolerance,
+                                                op.getLimitsAttr(), op.getWitnessAttr());
     return success();
   }
+
+private:
+  const SlotContext &shared;
 };
 
 ArrayAttr lowerBounds(rs::RepeatOp loop) {
@@ -205,7 +246,7 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
                Lower<fhe::StencilOp>, Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
                Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
       types, circuit.getContext(), shared);
-  patterns.add<LowerOutput>(types, circuit.getContext());
+  patterns.add<LowerOutput>(types, circuit.getContext(), shared);
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),
                                  {.foldingMode = DialectConversionFoldingMode::Never})))

@@ -29,6 +29,8 @@ public:
     return InputOp::create(builder, type, op.getName());
   }
 
+  static Value lower(rlwe::AssumeOp /*op*/, ValueRange operands) { return operands[0]; }
+
   Value lower(rlwe::RescaleOp /*op*/, ValueRange operands) {
     return builder.rescale(operands[0], primes);
   }
@@ -294,8 +296,8 @@ LogicalResult convert(rs::CircuitOp circuit) {
   patterns.add<Lower<rlwe::InputOp>, Lower<rlwe::CombineOp>, Lower<rlwe::AddPlainOp>,
                Lower<rlwe::DotOp>, Lower<rlwe::RotateOp>, Lower<rlwe::RelinearizeOp>,
                Lower<rlwe::RescaleOp>, Lower<rlwe::LinearTransformOp>, Lower<rlwe::TimesIOp>,
-               Lower<rlwe::SwitchSecretOp>, Lower<rlwe::ModRaiseOp>, Lower<rlwe::BootstrapOp>>(
-      types, context, *scheme);
+               Lower<rlwe::SwitchSecretOp>, Lower<rlwe::ModRaiseOp>, Lower<rlwe::BootstrapOp>,
+               Lower<rlwe::AssumeOp>>(types, context, *scheme);
   patterns.add<LowerOutput>(types, context);
   rs::addLoopConversion(types, patterns, target);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),

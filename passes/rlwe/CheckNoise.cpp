@@ -105,6 +105,9 @@ LogicalResult check(rs::CircuitOp circuit) {
                                      static_cast<double>(std::log2(share)))
                            .str()
                      : "this result may overflow its modulus");
+  for (const AssumeOp cut : cutsOf(circuit))
+    if (!(analysis.shareOf(cut) <= 1))
+      return emitError(cut->getLoc(), "this value may have more noise than calibration allows it");
   return success();
 }
 

@@ -244,8 +244,8 @@ private:
         }
   }
 
-  /// Those of the results, of the polynomials' inputs, and of the first of two passes. At the
-  /// trial's scales only floating point errs, so this also finds the result that it leaves the
+  /// Those of the results, of the polynomials' inputs, of cuts, and of the first of two passes. At
+  /// the trial's scales only floating point errs, so this also finds the result that it leaves the
   /// least room.
   std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) {
     std::vector<Tolerance> tolerances;
@@ -262,6 +262,10 @@ private:
     circuit.walk([&](rlwe::PolynomialOp op) {
       tolerances.push_back({op.getInput(), rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
     });
+    for (rlwe::AssumeOp cut : cutsOf(circuit))
+      tolerances.push_back(
+          {cut.getInput(),
+           rs::Amounts(rlwe::batchOf(cut), cut.getToleranceAttr().getValueAsDouble())});
     DenseSet<Value> passes;
     circuit.walk([&](rlwe::BootstrapOp op) {
       if (op.getPasses().size() > 1 && passes.insert(op.getPass(0)).second)

@@ -48,10 +48,17 @@ rs::ErrorTerms NoiseModel::describeCopy(Value from, Value to, const rs::Errors &
   return terms;
 }
 
+SmallVector<rlwe::AssumeOp> cutsOf(rs::CircuitOp circuit) {
+  return llvm::filter_to_vector(rs::opsOf<rlwe::AssumeOp>(circuit),
+                                [](rlwe::AssumeOp op) { return op.getTolerance().has_value(); });
+}
+
 bool isQuietEnough(rs::CircuitOp circuit, const Scheme &scheme) {
   const NoiseAnalysis analysis(scheme, circuit);
   return llvm::all_of(circuit.getOps<rlwe::OutputOp>(),
-                      [&](rlwe::OutputOp output) { return analysis.judge(output).share <= 1; });
+                      [&](rlwe::OutputOp output) { return analysis.judge(output).share <= 1; }) &&
+         llvm::all_of(cutsOf(circuit),
+                      [&](rlwe::AssumeOp cut) { return analysis.shareOf(cut) <= 1; });
 }
 
 } // namespace ringsmith

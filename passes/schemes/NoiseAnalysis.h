@@ -36,12 +36,20 @@ public:
     return scheme.judge(output, worst(output.getValue()));
   }
 
+  /// The noise before a cut, as a share of what that allows.
+  long double shareOf(rlwe::AssumeOp cut) const {
+    return errors.worst(cut.getInput()) / cut.getToleranceAttr().getValueAsDouble();
+  }
+
   const Scheme &scheme;
   const NoiseModel model;
   ErrorAnalysis errors;
 };
 
-/// Whether each result's noise is within its bounds.
+/// The cuts of a calibrated circuit.
+llvm::SmallVector<rlwe::AssumeOp> cutsOf(rs::CircuitOp circuit);
+
+/// Whether the noise of each result and each cut is within its bounds.
 bool isQuietEnough(rs::CircuitOp circuit, const Scheme &scheme);
 
 } // namespace ringsmith

@@ -408,9 +408,9 @@ private:
     broadcast(shapeOf(step), low.shape, high.shape).forBlocks(2, [&](const auto &block) {
       for (size_t i = 0; i < block[0].size(); ++i, ++element)
         if (!within(valueOf(step, 0)[element], low, block[0][i], high, block[1][i]))
-          throw Error(Error::Kind::Assumption,
-                      step.text + ": " + nameElement(step, element) +
-                          " is outside the range that rs.assume promises; widen that range");
+          throw Error(Error::Kind::Assumption, step.text + ": " + nameElement(step, element) +
+                                                   " is outside the range that rs.assume promises "
+                                                   "or the samples have shown; widen that range");
     });
   }
 

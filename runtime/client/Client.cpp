@@ -6,6 +6,7 @@
 #include "runtime/math/Error.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ringsmith {
 
@@ -80,15 +81,16 @@ Decryptor::Result Client::decrypt(const Document &key, const Document &results) 
   key.header.requireParameters(manifest.parameters);
   results.header.requireKeySet(key.header);
   requireKind(results.header, DocumentKind::Results);
-  if (!std::ranges::equal(results.header.outputs, manifest.outputs, std::equal_to<Port>()))
+  const std::span<const Output> expected = resultsAmong(manifest.outputs);
+  if (!std::ranges::equal(resultsAmong(results.header.outputs), expected, std::equal_to<Port>()))
     throw Error(Error::Kind::KeyMismatch,
                 "these are the results of another program; decrypt them with its manifest");
   if (manifest.version1)
     version1::requireSameFlooding(manifest, results.header);
-  // A retrained program may have other limits than the manifest that it followed.
-  std::vector<Output> outputs = manifest.outputs;
-  for (size_t index = 0; index < outputs.size(); ++index)
-    outputs[index].limits = results.header.outputs[index].limits;
+  // A retrained program may have other limits and witnesses than the manifest that it followed.
+  std::vector<Output> outputs = results.header.outputs;
+  for (size_t index = 0; index < expected.size(); ++index)
+    outputs[index].limits = std::exchange(outputs[index], expected[index]).limits;
   Decryptor decryptor(target(), encoder, key, outputs);
   for (const SharedChunk &chunk : results.chunks)
     decryptor.decrypt(results.header, *chunk);

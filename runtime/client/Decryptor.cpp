@@ -35,12 +35,16 @@ private:
   double poison = 0;
 };
 
+[[noreturn]] void fail(const std::string &fault) {
+  throw Error(Error::Kind::Decryption,
+              fault +
+                  ". Do not tell the server, for that would reveal something of the secret key");
+}
+
 void require(bool holds, const Output &output, const char *fault) {
   if (!holds)
-    throw Error(Error::Kind::Decryption,
-                "output '" + output.name + "' " + fault +
-                    ": an rs.assume is broken, or the server ran another program. Do not tell the "
-                    "server, for that would reveal something of the secret key");
+    fail("output '" + output.name + "' " + fault +
+         ": an rs.assume is broken, or the server ran another program");
 }
 
 /// Calls `visit(slot, position)` for one copy of each element.
@@ -71,10 +75,14 @@ Decryptor::Decryptor(Target target, const Encoder &encoder, const Document &key,
 }
 
 void Decryptor::decrypt(const Header &header, const Chunk &chunk) {
-  auto block = chunk.blocks.begin();
-  for (size_t index = 0; index < outputs.size(); ++index)
-    if (outputs[index].anyRows == (chunk.rows != 0))
-      decryptBlock(header, *block++, index, chunk.rows);
+  // Witnesses come first: they can name the cause of what has spoilt a result.
+  for (const bool isWitness : {true, false})
+    for (size_t index = 0, block = 0; index < outputs.size(); ++index)
+      if (outputs[index].anyRows == (chunk.rows != 0)) {
+        if (outputs[index].witness.has_value() == isWitness)
+          decryptBlock(header, chunk.blocks[block], index, chunk.rows);
+        ++block;
+      }
 }
 
 void Decryptor::decryptBlock(const Header &header, const Block &block, size_t index, int64_t rows) {
@@ -108,7 +116,8 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
     parallelFor(count, [&](size_t i) {
       const std::span<uint32_t> phase = std::span(words).subspan(i * size, size);
       const auto positions = packing.positions(static_cast<int64_t>(first + i));
-      const double bits = plain.exact()
+      const double bits = output.witness ? checkWitness(output, phase)
+                          : plain.exact()
                               ? decodeExact(output, phase, positions, array, offset)
                               : decodeApproximate(output, phase, positions, array, offset);
       noiseBits[i] = std::max(noiseBits[i], bits);
@@ -117,13 +126,28 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
   });
 }
 
+ComplexSlots::Values Decryptor::slotsOf(const Output &output, std::span<uint32_t> phase) const {
+  const Ring &ring = parameters.ring;
+  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0);
+  return encoder.decodeApproximate(coefficients.reals, output.level.scale);
+}
+
+// Every slot counts, since one alone of a witness that has wrapped may be small by chance.
+double Decryptor::checkWitness(const Output &output, std::span<uint32_t> phase) const {
+  Peak peak;
+  for (const std::complex<double> slot : slotsOf(output, phase))
+    peak.add(std::norm(slot));
+  if (!(peak.value() <= 1))
+    fail("assumption " + std::to_string(output.witness.value_or(0)) +
+         " is broken: a value has left its assumed or calibrated range, and `ringsmith explain` "
+         "gives the line");
+  return -HUGE_VAL;
+}
+
 double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> phase,
                                     std::span<const int64_t> positions, Array &array,
                                     int64_t offset) const {
-  const Ring &ring = parameters.ring;
-  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0);
-  const ComplexSlots::Values slots =
-      encoder.decodeApproximate(coefficients.reals, output.level.scale);
+  const ComplexSlots::Values slots = slotsOf(output, phase);
   Peak real;
   Peak imaginary;
   Peak excess;
@@ -181,7 +205,9 @@ double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
 }
 
 Decryptor::Result Decryptor::finish() {
-  for (size_t index = 0; index < outputs.size(); ++index) {
+  result.outputs.resize(resultsAmong(outputs).size());
+  result.noiseBits.resize(result.outputs.size());
+  for (size_t index = 0; index < result.outputs.size(); ++index) {
     Array &array = result.outputs[index];
     array = outOfSpace(std::move(array), outputs[index].type, parameters.plain,
                        parameters.plain.modulus);

@@ -18,7 +18,7 @@ public:
   void decrypt(const Header &header, const Chunk &chunk);
 
   struct Result {
-    /// Declared arrays.
+    /// Declared arrays, of all but the witnesses.
     std::vector<Array> outputs;
     /// log2 of the largest noise seen: of v if exact, else of the imaginary parts of real values.
     std::vector<double> noiseBits;
@@ -32,6 +32,8 @@ private:
   /// log2 of its noise.
   double decodeApproximate(const Output &output, std::span<uint32_t> phase,
                            std::span<const int64_t> positions, Array &array, int64_t offset) const;
+  double checkWitness(const Output &output, std::span<uint32_t> phase) const;
+  ComplexSlots::Values slotsOf(const Output &output, std::span<uint32_t> phase) const;
   double decodeExact(const Output &output, std::span<uint32_t> phase,
                      std::span<const int64_t> positions, Array &array, int64_t offset) const;
 

@@ -169,9 +169,11 @@ Array readPublicInput(ByteSource &file, const Input &input) {
 
   const auto width = static_cast<int64_t>(widthOf(input.type));
   for (int64_t index = 0, count = elementCount(expected); index < count; ++index) {
-    const Number value = values[index];
-    if (const char *fault =
-            faultOf(value, input.type, rangeAt(input, array.shape, index / width))) {
+    Number value = values[index];
+    const Range range = rangeAt(input, array.shape, index / width);
+    if (input.clip.value_or(false) && !faultOf(value, input.type, {-HUGE_VALL, HUGE_VALL}))
+      value = std::clamp(value.real(), range.low, range.high);
+    if (const char *fault = faultOf(value, input.type, range)) {
       Shape place = expected;
       for (size_t axis = place.size(); axis-- > 0; index /= expected[axis])
         place[axis] = index % expected[axis];

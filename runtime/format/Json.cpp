@@ -71,6 +71,7 @@ static void fields(Is<Input> auto &input, auto &field) {
   field("range_shape", input.rangeShape);
   field("low", input.low);
   field("high", input.high);
+  field("clip", input.clip, IfAny{});
   field("columns", input.columns, IfAny{});
   field("sent", input.sent, IfAny{});
 }
@@ -87,6 +88,7 @@ static void fields(Is<Output> auto &output, auto &field) {
   field("noise_bits", output.noiseBits);
   field("flooding", output.flooding);
   field("limits", output.limits, IfAny{});
+  field("witness", output.witness, IfAny{});
 }
 
 static void commonFields(auto &record, auto &field) {
@@ -99,6 +101,7 @@ static void commonFields(auto &record, auto &field) {
 static void fields(Is<Manifest> auto &manifest, auto &field) {
   commonFields(manifest, field);
   field("structure", manifest.structure);
+  field("guarantee", manifest.guarantee, IfAny{});
   field("levels", manifest.levels);
 }
 

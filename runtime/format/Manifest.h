@@ -5,7 +5,9 @@
 #include "runtime/encoding/Layout.h"
 #include "runtime/format/Parameters.h"
 
+#include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace ringsmith {
@@ -69,6 +71,8 @@ struct Input : Port {
   /// int64.
   Shape rangeShape;
   std::vector<long double> low, high;
+  /// If true, values outside the range are clamped to it, and not refused.
+  std::optional<bool> clip;
   /// The names along the last axis, if it has any.
   std::vector<std::string> columns;
   /// Files hold only these rows, as when each round key of a cipher meets a lower level. The runs
@@ -90,7 +94,21 @@ struct Output : Port {
   /// The deviation of the Gaussian noise that decryption adds to each slot, for `share_results`.
   double flooding = 0;
   std::optional<Limits> limits;
+  /// The number of an assumption, if this is no result but its witness. Then no slot exceeds 1 in
+  /// magnitude unless that is broken. Witnesses come after the results, and have no names.
+  std::optional<uint32_t> witness;
 };
+
+/// The results among `outputs`.
+inline std::span<const Output> resultsAmong(std::span<const Output> outputs) {
+  return {outputs.begin(),
+          std::ranges::find_if(outputs, [](const Output &own) { return own.witness.has_value(); })};
+}
+
+/// What stands behind the tolerance: a proof for every input, or measurements on samples.
+enum class Guarantee : uint8_t { Proved, Calibrated };
+
+constexpr auto namesOf(Guarantee /*tag*/) { return std::array{"proved", "calibrated"}; }
 
 /// How a circuit returns its outputs.
 enum class Structure : uint8_t { Value, Tuple, Dict };
@@ -109,6 +127,8 @@ struct Manifest {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   Structure structure = Structure::Value;
+  /// It is proved unless this says otherwise.
+  std::optional<Guarantee> guarantee;
   std::vector<SwitchingKey> keys;
   /// From the bottom up. A later program that takes the same keys and ciphertexts keeps to these.
   std::vector<Level> levels;

@@ -257,18 +257,29 @@ void validateContent(const auto &record) {
   validateKeys(record.keys, record.parameters);
   std::set<int64_t> chunkRows;
   const auto validatePorts = [&](const auto &ports, auto validateOne) {
-    std::set<std::string_view> names;
     require(ports.size() <= maxPorts, "it may have at most 65536 inputs, and as many outputs");
     for (const auto &port : ports) {
-      require(names.insert(port.name).second, "names must be distinct");
       validateOne(port);
       if (port.anyRows)
         chunkRows.insert(port.shape.front());
     }
   };
+  const auto validateNames = [](const auto &ports) {
+    std::set<std::string_view> names;
+    for (const Port &port : ports)
+      require(names.insert(port.name).second, "names must be distinct");
+  };
+  const std::span<const Output> results = resultsAmong(record.outputs);
+  validateNames(record.inputs);
+  validateNames(results);
+  for (const Output &output : std::span(record.outputs).subspan(results.size()))
+    require(output.witness && output.type.kind == Kind::Real,
+            "witnesses are real, and come after all results");
   validatePorts(record.inputs, [&](const Input &input) {
     validatePort(input, !input.isPublic, record.parameters);
     validateRange(input);
+    require(!input.clip || input.type.kind == Kind::Real || input.type.kind == Kind::Integer,
+            "only reals and integers can be clipped");
     validateColumns(input);
     validateSent(input);
   });
@@ -288,7 +299,7 @@ void validateContent(const auto &record) {
 
 void validate(const Manifest &manifest) {
   validateContent(manifest);
-  require(manifest.structure != Structure::Value || manifest.outputs.size() == 1,
+  require(manifest.structure != Structure::Value || resultsAmong(manifest.outputs).size() == 1,
           "the outputs must form one value, a tuple or a dict");
   for (const Output &output : manifest.outputs)
     require(!output.anyRows || manifest.chunkRows() != 0,

@@ -8,6 +8,9 @@ using namespace mlir;
 
 namespace ringsmith::fhe {
 
+/// Rounding that is this far under a cut's allowed error is lost in calibration's safety factor.
+static constexpr double roundingsInAllowed = 16;
+
 LogicalResult AssumeOp::verify() {
   for (const ElementsAttr end : {getLow(), getHigh()}) {
     if (!broadcasts(end.getShapedType().getShape(), shapeOf(getInput())))
@@ -36,24 +39,67 @@ void AssumeOp::setPromise(const Table<Range> &ends) {
   setHighAttr(attribute(&Range::high));
 }
 
+bool AssumeOp::narrows(const Table<Range> &inputs) {
+  if (getUnused())
+    return false;
+  if (getWorth()) {
+    const Range x = hull(inputs).asReal(), promise = hull(getPromise());
+    return x.high - x.low > getWorthAttr().getValueAsDouble() * (promise.high - promise.low);
+  }
+  const auto passes = [](const Range &x, const Range &promise) {
+    return Range{x.asReal().low - promise.low, x.asReal().high - promise.high};
+  };
+  const Range furthest = hull(zipTables(inputs, getPromise(), passes));
+  return furthest.low < 0 || furthest.high > 0;
+}
+
 FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
+  const Table<Range> &inputs = ranges.at(getInput());
+  const double margin = getMargin() ? getMarginAttr().getValueAsDouble() : 0;
+  const double allowed = getAllowed() ? getAllowedAttr().getValueAsDouble() : 0;
+  const bool isUsed = narrows(inputs);
   bool possible = true;
   Table<Range> result =
-      zipTables(ranges.at(getInput()), getPromise(), [&](const Range &input, const Range &promise) {
+      zipTables(inputs, getPromise(), [&](const Range &input, const Range &promise) {
         Range x = input.asReal();
         const long double slack = x.error + 1e-15L * x.magnitude();
         if (possible && (x.high + slack < promise.low || promise.high + slack < x.low)) {
-          possible = false;
+          possible = getAllowed().has_value();
+          if (possible)
+            return x;
           mlir::emitError(getLoc()) << "this assumption can never hold: the value lies in "
                                     << x.text() << ", outside " << promise.text();
         }
-        x.low = std::clamp(x.low, promise.low - x.error, promise.high + x.error);
-        x.high = std::clamp(x.high, promise.low - x.error, promise.high + x.error);
+        if (isUsed) {
+          const long double low = std::max(x.low, promise.low),
+                            high = std::min(x.high, promise.high);
+          const long double unnoticed = margin * std::max(high - low, 0.0L) / 2;
+          // A value just outside stands for one just inside, and its true result lies as far off.
+          if (margin <= negligibleMargin && (x.low < low || high < x.high) && unnoticed > 0) {
+            x.error += static_cast<double>(2 * unnoticed);
+            x.relative = INFINITY;
+          }
+          const long double reach = x.error + (margin > negligibleMargin ? unnoticed : 0);
+          x.low = std::clamp(x.low, promise.low - reach, promise.high + reach);
+          x.high = std::clamp(x.high, promise.low - reach, promise.high + reach);
+        }
+        // What is computed may be off by all that is allowed, but a root must not see it below 0.
+        if (allowed > 0) {
+          x.low = x.low < 0 ? x.low - allowed : std::max(x.low - allowed, x.low / 2);
+          x.high += allowed;
+          x.error = x.error < allowed / roundingsInAllowed ? 0 : x.error;
+          x.whole = false;
+        }
         return x;
       });
   if (!possible)
     return failure();
   return result;
+}
+
+void AssumeOp::carryErrors(Gains &gains) {
+  if (!getAllowed())
+    gains.carryBySlopes(getInput(), withUnitError(gains.ranges.at(getInput())));
 }
 
 void AssumeOp::describeInClear(clear::Instruction &instruction) {

@@ -44,6 +44,8 @@ void InputOp::carryErrors(Gains & /*gains*/) {}
 LogicalResult OutputOp::verify() {
   if (Operation *next = (*this)->getNextNode(); next && !isa<OutputOp>(next))
     return emitOpError("must come after all other ops");
+  if (getWitness().has_value() != getThreshold().has_value())
+    return emitOpError("needs a threshold if it is a witness, and only then");
   if (!rs::circuitOf(*this).getPacking())
     return success();
   const Arithmetic arithmetic = arithmeticOf(getValue());

@@ -1,4 +1,4 @@
-// rlwe.input and rlwe.output.
+// rlwe.input, rlwe.output and rlwe.assume.
 
 #include "dialects/rlwe/ops/Common.h"
 
@@ -26,5 +26,16 @@ LogicalResult OutputOp::verify() {
     return emitOpError("needs a tolerance under CKKS");
   return rs::verifyPacking(*this, getArray(), batchOf(getValue()));
 }
+
+LogicalResult AssumeOp::verify() { return verifyElementwise(*this); }
+
+void AssumeOp::describeNoise(NoiseTerms &noise) {
+  for (int64_t row = 0; row < batchOf(*this); ++row) {
+    noise.magnitudes[row] = noise.noiseOf({getInput(), row}).magnitude;
+    noise.carry(row, {getInput(), row}, getTolerance() ? 0 : 1);
+  }
+}
+
+void AssumeOp::addWork(rs::Work & /*work*/, const Rules & /*rules*/) {}
 
 } // namespace ringsmith::rlwe

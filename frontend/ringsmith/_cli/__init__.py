@@ -60,6 +60,18 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="bootstrap where the circuit does not fit without; the default",
     )
+    add(
+        "--guard",
+        action=argparse.BooleanOptionalAction,
+        help="check ranges under encryption; the default",
+    )
+    add(
+        "--samples",
+        action="append",
+        metavar="NAME=FILE[:COLUMNS]",
+        help="calibrate on these values of an input; a name that comes again starts another set",
+    )
+    add("--margin", type=_number, help="how much wider than the samples' a range is (2)")
     add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
     add("--bandwidth", type=_number, metavar="BYTES", help="a second, to the server (1.25e8)")
     add("--evaluations", type=_number, metavar="N", help="requests for each upload of keys (100)")
@@ -116,6 +128,9 @@ def _parser() -> argparse.ArgumentParser:
     add = command(commands.decrypt, _client_options)
     add("ciphertext", metavar="RESULTS.ct")
     add("--key", required=True, metavar="FILE", help="the secret key")
+    add(
+        "--partial", action="store_true", help="if some chunks of rows fail, still write the others"
+    )
     add("-o", "--output", metavar="FILE", help=results)
     add = command(commands.run, _circuit_options, _input_options)
     add("-o", "--output", metavar="FILE", help=results)

@@ -1,8 +1,6 @@
-"""Loads a circuit from the user's Python file, and compiles it with the command line's options."""
+"""Loads a circuit from the user's Python file."""
 
-import argparse
 import contextlib
-import dataclasses
 import sys
 import types
 from collections.abc import Iterator
@@ -10,12 +8,8 @@ from pathlib import Path
 
 from .._atomic import reporting_os_errors
 from .._circuit import Circuit
-from .._options import CHOICES, COUNTS, Parameters
-from .._program import Program
 from .._source import Location, origin, render
 from ..errors import CompileError, Error
-
-_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest")
 
 
 def split_suffix(text: str) -> tuple[str, str]:
@@ -62,12 +56,3 @@ def load_circuit(text: str) -> Circuit:
         raise CompileError(f"{path} defines no circuit; decorate a function with @rs.circuit(...)")
     fault = f"has no circuit {name!r}" if name else "has several circuits"
     raise CompileError(f"{path} {fault}; pick one as {path}:NAME, from {', '.join(circuits)}")
-
-
-def compile_circuit(arguments: argparse.Namespace) -> Program:
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
-    pinned = {f.name: given[f.name] for f in dataclasses.fields(Parameters) if f.name in given}
-    options = {name: given[name] for name in _OPTIONS if name in given}
-    circuit = load_circuit(arguments.circuit)
-    with running(split_suffix(arguments.circuit)[0]):
-        return circuit.compile(parameters=Parameters(**pinned), **options)

@@ -10,12 +10,14 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from .._atomic import replacing, reporting_os_errors
+from .._failures import Failures
 from .._inputs import Array, Port, check_inputs
 from .._streaming import decrypt_file, encrypt_file
 from .._together import replace_together
 from ..client import Client, load
 from ..errors import InputError
-from .circuits import compile_circuit, load_circuit, running, split_suffix
+from .circuits import load_circuit, running, split_suffix
+from .compiling import compile_circuit
 from .reading import read_inputs
 from .writing import write_outputs
 
@@ -112,9 +114,12 @@ def decrypt(arguments: argparse.Namespace) -> None:
     """Decrypts the results of an evaluation."""
     _protect(arguments.output, arguments.key, arguments.manifest, arguments.ciphertext)
     client = _client(arguments)
-    blocks = decrypt_file(client, load(arguments.key), arguments.ciphertext)
+    skipped = Failures() if arguments.partial else None
+    blocks = decrypt_file(client, load(arguments.key), arguments.ciphertext, skipped)
     manifest = client._manifest
     write_outputs(arguments.output, manifest, _counted(blocks, manifest.outputs, arguments.output))
+    if skipped and skipped.spans:
+        raise skipped.error()
 
 
 def run(arguments: argparse.Namespace) -> None:

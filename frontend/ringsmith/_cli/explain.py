@@ -8,13 +8,15 @@ from typing import Any
 
 from .._atomic import replacing
 from ..errors import InputError, ResourceError
-from .circuits import compile_circuit
+from .compiling import compile_circuit
 
 _LONGEST_QUOTE = 60
 _MOST_CANDIDATES = 8
 _LABELS = {
     "target": "target",
     "security": "security",
+    "guarantee": "guarantee",
+    "guard": "every assumed range is checked",
     "ring_degree": "ring degree",
     "slots": "slots",
     "log_q": "bits of Q",
@@ -49,6 +51,8 @@ def _seconds(seconds: float) -> str:
 def _figure(name: str, value: Any) -> str:
     if name.endswith("bytes"):
         return _scaled(value, 1024, ("B", "KiB", "MiB", "GiB"))
+    if isinstance(value, bool):
+        return "yes" if value else "NO"
     if name == "security":
         return f"{value} bits" if value else "NONE: these parameters are insecure"
     if name.endswith("seconds"):
@@ -67,15 +71,19 @@ def _place(line: dict[str, Any]) -> str:
     return f"{Path(line['file']).name}:{line['line']}"
 
 
-def _line_row(line: dict[str, Any], counts: list[str]) -> list[str]:
+def _quoted(line: dict[str, Any]) -> str:
     source = linecache.getline(line["file"], line["line"]).strip()
+    return source if len(source) <= _LONGEST_QUOTE else source[: _LONGEST_QUOTE - 3] + "..."
+
+
+def _line_row(line: dict[str, Any], counts: list[str]) -> list[str]:
     return [
         _place(line),
         *(str(line[name]) for name in counts),
         f"{line['modulus_bits']:.0f} bits",
         "none" if line["error_bits"] is None else f"2^{line['error_bits']:.1f}",
         _seconds(line["seconds"]),
-        source if len(source) <= _LONGEST_QUOTE else source[: _LONGEST_QUOTE - 3] + "...",
+        _quoted(line),
     ]
 
 
@@ -145,6 +153,9 @@ def explain(arguments: argparse.Namespace) -> None:
         _print_candidates(candidates)
     if assumptions := report["security_assumptions"]:
         _print_table("\nSecurity also assumes that", [[text] for text in assumptions])
+    if witnesses := program._explanation["assumptions"]:
+        checked = [[str(own["number"]), _place(own), _quoted(own)] for own in witnesses]
+        _print_table("\nAssumptions that decryption checks", checked)
     counts = ["depth", "bootstraps"] if report["bootstraps"] else ["depth"]
     heading = ["line", *counts, "modulus", error, "est. time", "source"]
     _print_table("\nBy line", [heading, *(_line_row(line, counts) for line in lines)])

@@ -6,7 +6,7 @@ import enum
 import math
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -16,6 +16,9 @@ from .._limits import ITERATED, ROUNDS
 from .._source import Location, blaming, here, refusal
 from .._types import Element, Kind, Shape
 from .memory import ROW_MAJOR, Layout, Memory, Order, Writes, long_axes, order_of_strides
+
+if TYPE_CHECKING:
+    from .cuts import Cuts
 
 Move = Callable[..., Any]
 """A NumPy function that only moves the elements of its arguments about, or fills in zeros."""
@@ -53,6 +56,7 @@ class Engine(abc.ABC):
     def __init__(self) -> None:
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
         self._rounds = 1
+        self.cuts: Cuts | None = None
 
     @abc.abstractmethod
     def compute(self, op: str, operands: Sequence["Array"], result: ArrayType, **more: Any) -> Any:
@@ -69,7 +73,8 @@ class Engine(abc.ABC):
             ROUNDS.check(enclosing * count)
         self._rounds *= count
         try:
-            yield lambda state: None
+            start_round = self.cuts.looping() if self.cuts else lambda: None
+            yield lambda state: start_round()
         finally:
             self._rounds = enclosing
 
@@ -305,5 +310,7 @@ def apply(op: str, operands: Sequence[Array], shape: Shape, element: Element, **
             raise refusal("this mixes traced values from two calls of circuits")
         secret |= operand.type.secret
     engine.check_overwritten()
+    if engine.cuts and secret:
+        operands = engine.cuts.before(op, operands, more.get("function"))
     result = ArrayType(shape, element, secret)
     return Array(engine, result, engine.compute(op, operands, result, **more))

@@ -13,6 +13,9 @@ from .._source import Location
 from .._types import Kind
 from .array import ArrayType
 
+UNIT = object()
+"""An attribute that is only there or not."""
+
 _MNEMONICS = {Kind.INTEGER: "int", Kind.MODULAR: "mod"}
 _SCALARS = {"i": "i64", "f": "f64", "c": "complex<f64>"}
 _LONGEST_READABLE_CONSTANT = 16
@@ -77,7 +80,7 @@ def attribute(value: Any) -> str:
         case dict():
             pairs = (f"{key} = {attribute(x)}" for key, x in value.items() if x is not None)
             return "{" + ", ".join(pairs) + "}"
-    return _literal(value)
+    return "unit" if value is UNIT else _literal(value)
 
 
 @functools.lru_cache(maxsize=1024)

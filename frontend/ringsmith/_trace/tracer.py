@@ -13,7 +13,7 @@ from .gather import Planner
 from .loops import Boundary, Form, Op, Rounds, Value, rolled
 from .printer import Names, Printer
 from .sampling import UserFunctions
-from .spelling import attribute, tensor_type
+from .spelling import UNIT, attribute, tensor_type
 
 
 class Tracer(Engine):
@@ -47,7 +47,10 @@ class Tracer(Engine):
         text = f"fhe.input {spelling.string(name)}"
         if declared.high is not None:
             ends = {"low": declared.low, "high": declared.high}
-            text += " " + attribute(ends | {"columns": declared.columns or None})
+            text += " " + attribute(
+                ends
+                | {"columns": declared.columns or None, "clip": UNIT if declared.clip else None}
+            )
         node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
         return Array(self, result, node)
 
@@ -71,6 +74,7 @@ class Tracer(Engine):
         call = Rounds(self._alias(at), [])
 
         def mark(arrays: Sequence[Array]) -> None:
+            start_round(arrays)
             state = []
             for array in arrays:
                 # An array whose values are in doubt is refused only if the circuit reads it.
@@ -81,7 +85,7 @@ class Tracer(Engine):
             call.boundaries.append(Boundary(len(self._ops), state))
 
         try:
-            with super().repeating(count, at):
+            with super().repeating(count, at) as start_round:
                 yield mark
         finally:
             self._calls.append(call)

@@ -1,0 +1,39 @@
+"""Compiles a circuit with the command line's options."""
+
+import argparse
+import dataclasses
+
+from .._inputs import Array, Port
+from .._options import CHOICES, COUNTS, Parameters
+from .._program import Program
+from .circuits import load_circuit, running, split_suffix
+from .reading import read_inputs
+
+_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest", "margin")
+
+
+def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str, Array]]:
+    """A name that comes again starts the next set."""
+    sets: list[dict[str, str]] = []
+    for word in arguments.samples:
+        name = word.partition("=")[0]
+        if not sets or name in sets[-1]:
+            sets.append({})
+        sets[-1][name] = word
+    marks = {name: getattr(arguments, name, None) for name in ("decimal", "header")}
+    return [
+        block
+        for words in sets
+        for block in read_inputs(argparse.Namespace(inputs=words.values(), **marks), ports, None)
+    ]
+
+
+def compile_circuit(arguments: argparse.Namespace) -> Program:
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    pinned = {f.name: given[f.name] for f in dataclasses.fields(Parameters) if f.name in given}
+    options = {name: given[name] for name in _OPTIONS if name in given}
+    circuit = load_circuit(arguments.circuit)
+    if arguments.samples:
+        options["samples"] = _samples(arguments, circuit._ports)
+    with running(split_suffix(arguments.circuit)[0]):
+        return circuit.compile(parameters=Parameters(**pinned), **options)

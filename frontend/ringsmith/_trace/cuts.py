@@ -1,0 +1,89 @@
+"""The places at which calibration watches a circuit: the secret reals that enter nonlinear ops.
+
+Each run of the circuit's function meets them in the same order, whatever its engine. So a cut is
+known by its line, its shape, and how often those have come before. The rounds of an `rs.repeat`
+share their cuts, so that they stay alike.
+"""
+
+import collections
+import enum
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from .._source import Location, here
+from .._types import REAL, Shape
+from .array import Array
+
+_WITHOUT_POLES = ("sigmoid", "tanh", "exp", "expm1")
+
+
+class Use(enum.Enum):
+    """What a cut's value goes into."""
+
+    PRODUCT = enum.auto()
+    FUNCTION = enum.auto()
+    POLE = enum.auto()
+    """A function that may have a pole or an end at 0, as may any of the user's."""
+    LOG1P = enum.auto()
+
+
+class Cut(NamedTuple):
+    at: Location
+    shape: Shape
+    use: Use
+    operand: int
+    loops: int
+    """How many have begun before it, which tells two loops on one line apart."""
+    occurrence: int
+
+
+Treat = Callable[[Cut, Array], Any]
+"""Gives the node that goes on from a cut."""
+
+
+class Cuts:
+    """The `inputs` have their declared ranges, which are good enough for a product."""
+
+    def __init__(self, inputs: Iterable[Array], treat: Treat) -> None:
+        self._inputs = [array.node for array in inputs]
+        self._treat = treat
+        self._loops = 0
+        self._met: collections.Counter[tuple[Location, Shape, Use, int]] = collections.Counter()
+
+    def looping(self) -> Callable[[], None]:
+        """The result is to be called before each round of a loop that starts now, and after it."""
+        before = self._met.copy()
+        self._loops += 1
+        number = self._loops
+
+        def start_round() -> None:
+            self._met, self._loops = before.copy(), number
+
+        return start_round
+
+    def before(self, op: str, operands: Sequence[Array], function: str | None) -> Sequence[Array]:
+        if op == "approximate":
+            poles = Use.LOG1P if function == "log1p" else Use.POLE
+            use = Use.FUNCTION if function in _WITHOUT_POLES else poles
+        elif op in ("mul", "contract", "polyval") and all(x.type.secret for x in operands):
+            use = Use.PRODUCT
+        else:
+            return operands
+        # A square stays one, since its range is tighter than a product's.
+        if all(_same(x.node, operands[0].node) for x in operands):
+            return [self._cut(operands[0], use, 0)] * len(operands)
+        return [self._cut(x, use, number) for number, x in enumerate(operands)]
+
+    def _cut(self, value: Array, use: Use, operand: int) -> Array:
+        is_input = any(_same(value.node, node) for node in self._inputs)
+        if value.element != REAL or (use is Use.PRODUCT and is_input):
+            return value
+        key = here(), value.shape, use, operand
+        self._met[key] += 1
+        return Array(
+            value.engine, value.type, self._treat(Cut(*key, self._loops, self._met[key]), value)
+        )
+
+
+def _same(node: Any, other: Any) -> bool:
+    return node == other if isinstance(node, int) else node is other
