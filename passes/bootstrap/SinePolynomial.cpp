@@ -30,9 +30,8 @@ void trace(rs::CircuitOp circuit, const Sine &sine, double amplitude, double rad
   std::vector<double> amplitudes{amplitude};
   while (amplitudes.size() <= sine.doublings)
     amplitudes.push_back(std::sqrt(2 * amplitudes.back()));
-  std::vector<fhe::Scalar> series;
-  for (const double coefficient : sine.coefficients)
-    series.emplace_back(coefficient * amplitudes.back());
+  const auto series = llvm::map_to_vector(
+      sine.coefficients, [&](double own) { return fhe::Scalar(own * amplitudes.back()); });
 
   const Type type = builder.type({}, /*secret=*/true);
   Value value = fhe::InputOp::create(builder, type, "u", end(-radius), end(radius), nullptr,

@@ -128,13 +128,16 @@ private:
     if (failed(choice) || (!earlier && !fitsWithoutBootstraps(*choice, options))) {
       FailureOr<Choice> other = chooseFusion(arrays, fused, /*bootstraps=*/true);
       std::vector<Diagnostic> own = held->take();
-      if (succeeded(other) && (failed(choice) || choice->merge(std::move(*other))))
-        said = std::move(own);
-      if (failed(choice) && succeeded(other))
+      if (failed(other)) {
+        if (failed(choice) && !said.empty() && !own.empty() &&
+            own.back().str() != said.back().str())
+          said.back().attachNote() << own.back().str();
+      } else if (failed(choice)) {
         choice = std::move(other);
-      else if (failed(choice) && !said.empty() && !own.empty() &&
-               own.back().str() != said.back().str())
-        said.back().attachNote() << own.back().str();
+        said = std::move(own);
+      } else if (choice->merge(std::move(*other))) {
+        said = std::move(own);
+      }
     }
     held.reset();
     emitAll(arrays.getContext(), std::move(said));
