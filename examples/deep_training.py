@@ -29,7 +29,7 @@ def python_loop(count, step, state):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", default="auto", choices=["auto", "cpu", "cuda"])
-    parser.add_argument("--steps", type=int, help="100 on a GPU, and else 2")
+    parser.add_argument("--steps", type=int, help="100 under --target cuda, and else 2")
     arguments = parser.parse_args()
     steps = arguments.steps or (100 if arguments.target == "cuda" else 2)
 

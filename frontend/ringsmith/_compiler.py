@@ -5,13 +5,12 @@ import json
 import signal
 import subprocess
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
 from ._atomic import reporting_os_errors
 from ._runtime import NATIVE
-from ._source import Location, render
+from ._source import Location, render, warn
 from ._trace.sampling import UserFunctions
 from .errors import AccuracyWarning, CompileError, CostWarning, ResourceError
 
@@ -84,5 +83,5 @@ def run_compiler(
             )
         files = {path.name: path.read_bytes() for path in folder.iterdir()}
     for text, severity in dict.fromkeys((_rendered(d), d["severity"]) for d in diagnostics):
-        warnings.warn(text, _WARNINGS[severity], stacklevel=3)
+        warn(text, _WARNINGS[severity])
     return files

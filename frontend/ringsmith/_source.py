@@ -7,6 +7,7 @@ import itertools
 import linecache
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -53,6 +54,14 @@ def _user_frame() -> FrameType:
     while frame.f_code.co_filename.startswith(_LIBRARIES) and frame.f_back:
         frame = frame.f_back
     return frame
+
+
+def warn(text: str, category: type[Warning]) -> None:
+    """Warns on behalf of the user's call."""
+    user, frame, level = _user_frame(), sys._getframe(), 1
+    while frame is not user and frame.f_back:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, category, stacklevel=level)
 
 
 def user_package() -> str:

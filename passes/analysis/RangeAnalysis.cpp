@@ -1,5 +1,6 @@
 #include "passes/analysis/RangeAnalysis.h"
 
+#include "passes/analysis/Growth.h"
 #include "passes/analysis/Recurrence.h"
 
 using namespace mlir;
@@ -121,13 +122,14 @@ FailureOr<Ranges> inferRanges(rs::CircuitOp circuit, FunctionRule rule) {
   return std::move(inference.ranges);
 }
 
-LogicalResult checkRounding(Value result, const Table<Range> &ranges,
-                            const Table<double> &tolerance) {
+LogicalResult checkRounding(Value result, const Ranges &ranges, const Table<double> &tolerance) {
   // Fits may take half the tolerance, rounding included.
   constexpr double largestShare = 0.4;
   const auto pair = [](const Range &x, double allowed) { return std::pair(x.error, allowed); };
-  for (const auto [rounding, allowed] : zipTables(ranges, tolerance, pair).data)
+  for (const auto [rounding, allowed] : zipTables(ranges.at(result), tolerance, pair).data)
     if (!(rounding <= largestShare * allowed)) {
+      if (failed(checkGrowth(result, ranges)))
+        return failure();
       InFlightDiagnostic error = emitError(result.getLoc())
                                  << "rounding may move this result by " << brief(rounding)
                                  << ", and the tolerance allows " << brief(allowed);

@@ -15,7 +15,7 @@ using FunctionRule =
 mlir::FailureOr<Ranges> inferRanges(rs::CircuitOp circuit, FunctionRule rule = nullptr);
 
 /// Refuses a result that rounding alone may move by much of its tolerance.
-mlir::LogicalResult checkRounding(mlir::Value result, const Table<Range> &ranges,
+mlir::LogicalResult checkRounding(mlir::Value result, const Ranges &ranges,
                                   const Table<double> &tolerance);
 
 } // namespace ringsmith::fhe

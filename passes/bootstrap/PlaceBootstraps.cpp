@@ -212,7 +212,7 @@ private:
     return place(graph.nodes, budget, effort);
   }
 
-  Stride chooseStride() const {
+  Stride chooseStride() {
     // A longer plan must pay, and rounds that fill a few budgets leave little to gain.
     constexpr double clearGain = 0.95;
     constexpr unsigned mostBudgets = 3;

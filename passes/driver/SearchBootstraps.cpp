@@ -43,6 +43,7 @@ public:
     else
       for (const double share : sharesOfQ)
         fill(share * limit);
+    leap();
     return std::move(choice);
   }
 
@@ -56,6 +57,17 @@ private:
       while (levels > last.levels && failed(tryLevels(levels)))
         levels = fewestLike(most = levels - 1);
     }
+  }
+
+  /// With far fewer bootstraps, they may all lie where errors matter less, and so take fewer bits.
+  void leap() {
+    constexpr double farFewer = 0.75;
+    const double count = farFewer * countWith(last.levels);
+    const auto more = std::views::iota(last.levels + 1, last.levels + last.levels / 2 + 1);
+    const auto found =
+        std::ranges::partition_point(more, [&](unsigned own) { return countWith(own) > count; });
+    if (count >= 1 && found != more.end() && *found <= most)
+      (void)tryLevels(*found);
   }
 
   /// The fewest levels that take no more bootstraps than `levels` do.

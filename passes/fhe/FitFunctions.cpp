@@ -9,6 +9,7 @@
 //    before it have widened. If that overspends, the shares shrink and this step repeats.
 // 4. The polynomials go into the circuit, and what they leave of the tolerance goes to noise.
 
+#include "passes/analysis/Growth.h"
 #include "passes/analysis/RangeAnalysis.h"
 #include "passes/fhe/Columns.h"
 #include "passes/fhe/FitErrors.h"
@@ -181,7 +182,7 @@ private:
         return emitError(result.getLoc())
                << "this output may lie anywhere in " << hull(ranges.at(result)).asReal().text()
                << ", and at 0 rtol= allows no error at all; give a tolerance= above 0";
-      if (failed(checkRounding(result, ranges.at(result), tolerance)))
+      if (failed(checkRounding(result, ranges, tolerance)))
         return failure();
       tolerances.push_back(tolerance);
     }
@@ -223,32 +224,18 @@ private:
     return inputs.map([&](const Range &) { return allowed; });
   }
 
-  /// Errors that grow from step to step ask for more than doubles hold. The fit's own refusal would
-  /// blame its function.
-  LogicalResult checkGrowth(const FitErrors &model) {
-    constexpr long double finest = 1e-13L, leastGrowth = 1e4L;
-    auto [op, account] = *std::ranges::min_element(
-        model.accounts, {}, [&](const auto &entry) { return model.allowed.at(entry.second); });
-    const long double allowed = model.allowed.at(account);
-    long double tolerance = INFINITY;
-    for (const Table<double> &own : tolerances)
-      tolerance = std::min<long double>(tolerance, *llvm::min_element(own.data));
-    const long double growth = tolerance / (2 * model.accounts.size() * allowed);
-    if (op.getDegree() || allowed >= finest * hull(ranges.at(op)).magnitude() ||
-        growth < leastGrowth)
-      return success();
-
-    double steps = 0;
-    for (const ApproximateOp other : model.accounts.keys())
-      steps += other->getLoc() == op.getLoc() ? rs::roundsAround(other) : 0;
-    InFlightDiagnostic error = emitError(op.getLoc())
-                               << "in the worst case, an error made here grows " << brief(growth)
-                               << " times on its way to the results";
-    if (steps > 1)
-      error << ", or " << brief(std::pow(growth, 1 / steps)) << " times a step";
-    error << ", so no fit is precise enough";
-    error.attachNote() << "narrow the ranges with rs.assume, or loosen tolerance=";
-    return error;
+  /// Errors that grow from step to step ask for a fit that is finer than doubles. Its own refusal
+  /// would blame the function.
+  LogicalResult checkAllowances(const FitErrors &model) {
+    constexpr long double finest = 1e-13L;
+    const bool isTooFine = llvm::any_of(model.accounts, [&](auto entry) {
+      auto [op, account] = entry;
+      return !op.getDegree() &&
+             model.allowed.at(account) < finest * hull(ranges.at(op)).magnitude();
+    });
+    return success(!isTooFine || llvm::all_of(outputs, [&](OutputOp output) {
+      return succeeded(checkGrowth(output.getValue(), ranges));
+    }));
   }
 
   LogicalResult fitAll(FitErrors &model, ErrorAnalysis &nominal) {
@@ -258,7 +245,7 @@ private:
     model.allowed = nominal.share(circuit, allowances(), portions);
     for (auto &[account, error] : model.allowed)
       error *= FitErrors::nominalError;
-    if (failed(checkGrowth(model)))
+    if (failed(checkAllowances(model)))
       return failure();
 
     for (int attempt = 0; attempt < maxAttempts; ++attempt) {

@@ -52,13 +52,14 @@ LogicalResult recordIntegers(rs::CircuitOp circuit, const Ranges &ranges) {
 }
 
 /// Takes what rounding may cost from what was left to noise.
-LogicalResult chargeRounding(OutputOp output, const Table<Range> &ranges) {
+LogicalResult chargeRounding(OutputOp output, const Ranges &ranges) {
   if (!output.getNoiseTolerance())
     return success();
   const double allowed = output.getNoiseToleranceAttr().getValueAsDouble();
-  output.setNoiseTolerance(APFloat(allowed - hull(ranges).error));
+  const Table<Range> &own = ranges.at(output.getValue());
+  output.setNoiseTolerance(APFloat(allowed - hull(own).error));
   return checkRounding(output.getValue(), ranges,
-                       Table<double>::uniform(ranges.shape.size(), allowed));
+                       Table<double>::uniform(own.shape.size(), allowed));
 }
 
 LogicalResult recordReals(rs::CircuitOp circuit, const Ranges &ranges) {
@@ -81,7 +82,7 @@ LogicalResult recordReals(rs::CircuitOp circuit, const Ranges &ranges) {
     const Table<Range> &own = ranges.at(output.getValue());
     output.setMagnitudeAttr(
         builder.getF64FloatAttr(*llvm::max_element(own.map(roundedUpMagnitude).data)));
-    if (failed(chargeRounding(output, own)))
+    if (failed(chargeRounding(output, ranges)))
       return failure();
   }
   return success();

@@ -75,13 +75,11 @@ public:
         return failure();
 
       llvm::stable_sort(candidates, llvm::less_first());
-      for (const rs::Setting &candidate : llvm::make_second_range(candidates)) {
-        judge->setting = candidate;
-        if (isQuietEnough(circuit, *judge)) {
-          judge->setting.keys = *keysInUse(circuit, *judge);
-          judge->setting.attachTo(circuit);
-          return success();
-        }
+      if (const rs::Setting *chosen = firstQuiet(candidates)) {
+        judge->setting = *chosen;
+        judge->setting.keys = *keysInUse(circuit, *judge);
+        judge->setting.attachTo(circuit);
+        return success();
       }
     }
     InFlightDiagnostic error =
@@ -96,6 +94,42 @@ public:
 
 private:
   bool pinsKeys() const { return options.getLogP() || options.getDigits(); }
+
+  /// By how many bits the largest digit of any key passes its P. Key switches are that much
+  /// noisier.
+  static double excessOfDigits(const rs::Setting &setting) {
+    double excess = -HUGE_VAL;
+    for (const SwitchingKey &key : setting.keys)
+      excess = std::max(excess,
+                        largestDigitBits(key.gadget, setting) - setting.bits(key.gadget.special));
+    return excess;
+  }
+
+  /// A deep circuit takes long to analyse. So once a candidate fails, its chain is tried with its
+  /// quietest keys, and if that fails too, no more.
+  const rs::Setting *firstQuiet(const Candidates &candidates) {
+    const auto isQuiet = [&](const rs::Setting &setting) {
+      judge->setting = setting;
+      return isQuietEnough(circuit, *judge);
+    };
+    std::vector<const rs::Setting *> left, tried;
+    for (const rs::Setting &setting : llvm::make_second_range(candidates))
+      left.push_back(&setting);
+    while (!left.empty() && !isQuiet(*left.front())) {
+      const rs::Setting &noisy = *left.front();
+      left.erase(left.begin());
+      const auto hasItsChain = [&](const rs::Setting *other) {
+        return other->levels == noisy.levels;
+      };
+      const auto others = llvm::filter_to_vector(left, hasItsChain);
+      if (others.empty() || llvm::any_of(tried, hasItsChain))
+        continue;
+      tried.push_back(&noisy);
+      if (!isQuiet(*std::ranges::min(others, {}, [](auto *own) { return excessOfDigits(*own); })))
+        llvm::erase_if(left, hasItsChain);
+    }
+    return left.empty() ? nullptr : left.front();
+  }
 
   void addCandidates(const ChainRequest &request, Candidates &candidates) {
     // A pinned log Q is that of the inputs, and a window's would be less than the chain's.

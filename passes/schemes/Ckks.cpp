@@ -106,6 +106,8 @@ public:
         << llvm::formatv("the tolerance leaves {0:e1} for this result, but encoding in double "
                          "precision alone may err by {1:e1}",
                          tolerance, static_cast<double>(share * tolerance));
+    error.attachNote(widest.second.getLoc())
+        << llvm::formatv("the widest range reaches {0:e1}", static_cast<double>(widest.first));
     error.attachNote() << "loosen tolerance=, or narrow the inputs' ranges, or use rs.assume";
     return error;
   }
@@ -248,6 +250,9 @@ private:
   /// the trial's scales only floating point errs, so this also finds the result that it leaves the
   /// least room.
   std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) {
+    for (rlwe::CiphertextOpInterface op : circuit.getOps<rlwe::CiphertextOpInterface>())
+      if (const long double size = trial.worst(op->getResult(0)).magnitude; size >= widest.first)
+        widest = {size, op->getResult(0)};
     std::vector<Tolerance> tolerances;
     for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
       const Noise noise = trial.worst(output.getValue());
@@ -302,6 +307,8 @@ private:
   rlwe::ModRaiseOp raise;
   /// The largest share of a result's tolerance that floating point takes, and that result.
   std::pair<long double, rlwe::OutputOp> leastPrecise;
+  /// The largest magnitude, and its value.
+  std::pair<long double, Value> widest;
 };
 
 } // namespace

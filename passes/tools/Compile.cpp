@@ -31,8 +31,12 @@ static StringRef nameOf(DiagnosticSeverity severity) {
 
 static void report(Diagnostic &diagnostic) {
   json::Array notes;
-  for (const Diagnostic &note : diagnostic.getNotes())
-    notes.push_back(note.str());
+  for (const Diagnostic &note : diagnostic.getNotes()) {
+    const FileLineColRange place = ringsmith::sourceOf(note.getLocation());
+    notes.push_back(place && note.getLocation() != diagnostic.getLocation()
+                        ? (Twine(note.str()) + ", at line " + Twine(place.getStartLine())).str()
+                        : note.str());
+  }
   json::Object message{{"severity", nameOf(diagnostic.getSeverity())},
                        {"message", diagnostic.str()},
                        {"notes", std::move(notes)}};

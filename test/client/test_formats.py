@@ -54,6 +54,7 @@ def test_old_results_decrypt(folder):
     assert_right(folder.name, found)
 
 
+@pytest.mark.filterwarnings("ignore:.*no room to check assumed ranges")
 @each(FOLDERS)
 def test_old_keys_and_inputs_evaluate(folder):
     program = circuit_of(folder.name).compile(manifest=folder / "manifest.json", insecure=True)

@@ -189,10 +189,23 @@ def _add_iteration(rng, draft):
     return []
 
 
-def generate(seed, deep=False):
-    """A `deep` circuit has iterations between its lines, and so needs bootstraps."""
+def _add_assumption(rng, draft):
+    """Promises that the newest value is up to a thousand times smaller than it may be."""
+    value = draft.pool[-1]
+    end = value.bound * rng.choice([1e-3, 0.03, 0.3, 0.6, 0.9])
+    end = math.ceil(end) if draft.family == "integer" else end
+    added = value.array.type.secret and draft.add(
+        f"rs.assume({value} + 0, {-end}, {end})", value.bound, value.depth
+    )
+    return draft.pool[-1:] if added else []
+
+
+def generate(seed, deep=False, assuming=False):
+    """A `deep` circuit has iterations between its lines, and so needs bootstraps. An `assuming` one
+    has promises that its inputs may break."""
     rng = random.Random(seed)
-    (family,) = ["real"] if deep else rng.choices(list(FAMILIES), FAMILIES.values())
+    families = {"real": 4, "integer": 1} if assuming else FAMILIES
+    (family,) = ["real"] if deep else rng.choices(list(families), families.values())
     largest = LARGEST_DEEP_INPUT if deep else LARGEST_SIZE
     declarations, rows = _declarations(rng, family, 1 + seed % 4, largest), rng.choice([1, 5, 70])
     if family == "polynomial" or deep:
@@ -207,7 +220,7 @@ def generate(seed, deep=False):
     for value in extreme:
         _add_offset(rng, draft, value, scaled=True)
 
-    iterated = _add_iteration(rng, draft) if deep else []
+    marked = _add_iteration(rng, draft) if deep else []
     count, least_depth = rng.randint(4, 14), rng.randint(1, 8)
     while len(draft.lines) < count or (
         draft.pool[-1].depth < least_depth and len(draft.lines) < 24
@@ -215,7 +228,9 @@ def generate(seed, deep=False):
         *line, target = draw_line(rng, family, draft.pool)
         draft.write(*line, target) if target else draft.add(*line)
         if deep and rng.random() < 0.15:
-            iterated += _add_iteration(rng, draft)
+            marked += _add_iteration(rng, draft)
+        if assuming and rng.random() < (0.1 if marked else 0.4):
+            marked += _add_assumption(rng, draft)
 
     def fit(values):
         needs_modulus = family in ("modular", "polynomial")
@@ -224,7 +239,7 @@ def generate(seed, deep=False):
 
     pool = fit(draft.pool)
     deepest = max(reversed(pool), key=lambda value: value.depth)
-    outputs = [deepest, pool[-1], rng.choice(pool)][: rng.randint(1, 3)] + fit(iterated)
+    outputs = [deepest, pool[-1], rng.choice(pool)][: rng.randint(1, 3)] + fit(marked)
     # At its full size, such a result shows errors that a division would hide.
     for value in extreme:
         value.array = draft.traced[value.name]

@@ -2,6 +2,7 @@
 
     python test/e2e/random_circuits.py --count 5000     # statistics; failures are shrunk
     python test/e2e/random_circuits.py --deep           # with bootstraps
+    python test/e2e/random_circuits.py --assuming       # with promises that may be broken
     python test/e2e/random_circuits.py --show 17        # one circuit, as a script
 
 The status is 1 if any is wrong, or if too many are refused.
@@ -34,12 +35,14 @@ ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole|may share memory")
 # Other constants may need a key, a level or a modulus that the first ones did without.
 ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus|more noise")
 REFUSED_SHARE = 0.02
+# A promise may be false for every input, or for these. Then decryption has `caught` it.
+SOUND = ("right", "refused", "never holds", "caught")
 
 
 @dataclasses.dataclass
 class Outcome:
     verdict: str
-    """`right` and `refused` are sound. Any other names a fault."""
+    """One of `SOUND`, or else it names a fault."""
     detail: str = ""
     depth: int = 0
     spare_bits: float | None = None
@@ -104,6 +107,8 @@ def check(case, target="cpu"):
             program = _compile(circuit, options | {"manifest": first._files["manifest.json"]})
     except rs.CompileError as error:
         reason = str(error).split("\nnote:")[0]
+        if "can never hold" in reason and "+ 0, -" in case.source():
+            return Outcome("never holds")
         sound = allowed.search(reason) and "internal error" not in reason
         return Outcome("refused" if sound else "refused for another reason", str(error))
 
@@ -114,11 +119,19 @@ def check(case, target="cpu"):
         "simulate": program.simulate,
         "run": apart if case.recompiled or case.seed % 2 else program.run,
     }
+    try:
+        circuit(**inputs)
+    except rs.AssumptionError:
+        if not program.report()["guard"]:
+            return Outcome("refused", "there is no room for the guard")
+        steps = {"evaluate": apart}
     types = set()
     for step, compute in steps.items():
         try:
             results = compute(**inputs)
         except rs.Error as failure:
+            if step == "evaluate" and isinstance(failure, rs.DecryptionError):
+                return Outcome("caught", "", depth)
             return Outcome(f"{step} raises", repr(failure), depth)
         # The reference has no type for bits, so the steps answer for that to one another.
         types.add(tuple(result.dtype for result in results))
@@ -139,11 +152,11 @@ def _check_apart(case, target):
             return Outcome("exception", repr(error))
 
 
-def _investigate(target, deep, seed):
+def _investigate(target, generator, seed):
     """Checks one seed, and shrinks a failure to the first value that shows it."""
-    start, case = time.monotonic(), generate(seed, deep)
+    start, case = time.monotonic(), generator(seed)
     outcome = _check_apart(case, target)
-    if outcome.verdict not in ("right", "refused"):
+    if outcome.verdict not in SOUND:
         for count, (name, _) in enumerate(case.lines, 1):
             smaller = dataclasses.replace(case, lines=case.lines[:count], outputs=[name])
             found = _check_apart(smaller, target)
@@ -158,23 +171,25 @@ def main():
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--deep", action="store_true", help="circuits that need bootstraps")
+    parser.add_argument("--assuming", action="store_true", help="with promises that may be broken")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--target", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--show", type=int, metavar="SEED")
     arguments = parser.parse_args()
+    generator = partial(generate, deep=arguments.deep, assuming=arguments.assuming)
     if arguments.show is not None:
-        print(generate(arguments.show, arguments.deep).source())
+        print(generator(arguments.show).source())
         return 0
     outcomes, slowest = [], (0.0, 0)
     seeds = range(arguments.first, arguments.first + arguments.count)
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        investigate = partial(_investigate, arguments.target, arguments.deep)
+        investigate = partial(_investigate, arguments.target, generator)
         for case, outcome, seconds in pool.map(investigate, seeds):
             outcomes.append(outcome)
             slowest = max(slowest, (seconds, case.seed))
-            if outcome.verdict != "right":
+            if outcome.verdict not in ("right", "caught", "never holds"):
                 print(f"# seed {case.seed}: {outcome.verdict}: {outcome.detail}", flush=True)
-            if outcome.verdict not in ("right", "refused"):
+            if outcome.verdict not in SOUND:
                 print(case.source().removeprefix(PREAMBLE), flush=True)
     verdicts = collections.Counter(outcome.verdict for outcome in outcomes)
     depths = [outcome.depth for outcome in outcomes if outcome.verdict == "right"]
@@ -188,7 +203,7 @@ def main():
         print(f"least log2(tolerance / error): {min(spare):.1f}")
     print("slowest: {:.1f} s, seed {}".format(*slowest))
     too_many = verdicts["refused"] > REFUSED_SHARE * arguments.count
-    return int(too_many or bool(verdicts.keys() - {"right", "refused"}))
+    return int(too_many or bool(verdicts.keys() - set(SOUND)))
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def test_gradient_descent_through_bootstraps():
     circuit = rs.circuit(x=rs.real(-13, 13, shape=(64, 8)), y=rs.real(0, 1, shape=64))(
         lambda x, y: descend(x, y, 45)
     )
-    with pytest.raises(rs.CompileError, match=r"(?s)an error made here grows .* a step.*samples="):
+    with pytest.raises(rs.CompileError, match=r"(?s)errors grow .* times a step.*samples="):
         circuit.compile(tolerance=0.01)
     program = circuit.compile(samples=samples, tolerance=0.01, target="cpu", **toy(1500))
     assert program.report()["bootstraps"] > 0
@@ -94,10 +94,11 @@ def test_gradient_descent_through_bootstraps():
 
 
 def test_too_few_samples():
-    with pytest.warns(rs.AccuracyWarning, match="3 samples are too few .* 20 would do"):
+    with pytest.warns(rs.AccuracyWarning, match="3 samples are too few .* 20 would do") as caught:
         NETWORK.compile(samples={"x": SAMPLES["x"][:3]})
+    assert caught[0].filename == __file__
     x = SAMPLES["x"][:40].copy()
-    x[4] *= 5
+    x[4] = 15
     with pytest.warns(rs.AccuracyWarning, match="40 samples are too few .* 160 would do"):
         NETWORK.compile(samples={"x": x})
 

@@ -211,5 +211,33 @@ def test_explain_shows_bootstraps_by_line(ringsmith):
     assert "reaches depth 200" in ringsmith("explain deep.py --no-bootstrap", fails=True)
 
 
+def test_samples_and_the_chunks_that_fail(ringsmith):
+    Path("net.py").write_text(
+        "import numpy as np, ringsmith as rs\n"
+        "@rs.circuit(x=rs.real(-99, 99, shape=(None,)), k=rs.real(0, 1, public=True, clip=True))\n"
+        "def net(x, k):\n"
+        "    return np.tanh(x) * k\n"
+    )
+    np.save("seen.npy", np.linspace(-1, 1, 30))
+    np.save("k.npy", 7.0)
+    options = "--samples x=seen.npy --samples k=k.npy --margin 3 --ring-degree 1024 --insecure"
+    text = ringsmith(f"explain net.py {options}")
+    assert "calibrated" in text and "1  net.py:4  return np.tanh(x) * k" in text
+    assert "NO" in ringsmith(f"explain net.py {options} --no-guard").partition("is checked")[2][:20]
+
+    x = np.where(np.arange(1200) == 600, 50, np.linspace(-2.5, 2.5, 1200))
+    np.save("x.npy", x)
+    ringsmith(f"compile net.py {options} --target cpu -o net")
+    ringsmith("keygen net.json --insecure -o keys")
+    ringsmith("encrypt net.json --insecure --key keys/public.key x=x.npy -o x.ct")
+    line = "./net --key keys/evaluation.key x.ct k=k.npy -o y.ct"
+    subprocess.run(line.split(), check=True)
+    line = "decrypt net.json --insecure --key keys/secret.key y.ct -o y.npy"
+    assert "rows 512 to 1023: assumption 1 is broken" in ringsmith(line, fails=True)
+    assert not Path("y.npy").exists()
+    assert "rows 512 to 1023" in ringsmith(f"{line} --partial", fails=True)
+    np.testing.assert_allclose(np.load("y.npy"), np.tanh(np.delete(x, range(512, 1024))), atol=1e-3)
+
+
 def test_doctor(ringsmith):
     assert "an encrypted product is right" in ringsmith("doctor")

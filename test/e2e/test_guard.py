@@ -1,5 +1,6 @@
 """Through `evaluate`, an input that leaves an assumed range gives a right answer or an error."""
 
+import json
 import pickle
 
 import numpy as np
@@ -163,11 +164,11 @@ def test_the_error_names_the_assumption():
     def both(x, y):
         first = rs.assume(x, -1, 1)
         second = rs.assume(y, -1, 1)
-        return {"": first * second}
+        return {"product": first * second}
 
     program = both.compile(target="cpu", **toy())
     attempt, lines = through_evaluate(program), program._explanation["assumptions"]
-    assert attempt(x=0.5, y=1) == {"": pytest.approx(0.5, abs=1e-3)}
+    assert attempt(x=0.5, y=1) == {"product": pytest.approx(0.5, abs=1e-3)}
     assert "assumption 1 " in str(attempt(x=3, y=0)) and "assumption 2 " in str(attempt(x=0, y=3))
     assert [own["number"] for own in lines] == [1, 2] and lines[0]["line"] + 1 == lines[1]["line"]
 
@@ -196,7 +197,25 @@ def test_clipping(kind, public):
     program = circuit.compile(target="cpu")
     for compute in circuit, program.simulate, program.run:
         np.testing.assert_allclose(compute(x=[700, -9], y=2), [6, -10], atol=1e-3)
-        with pytest.raises(rs.InputError, match="NaN"):
+        with pytest.raises(rs.InputError, match=r"NaN|not a finite"):
             compute(x=[np.nan, 0], y=2)
         with pytest.raises(rs.InputError, match="y is outside"):
             compute(x=[0, 0], y=10)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda manifest: manifest["outputs"].reverse(), "come after all results"),
+        (lambda manifest: manifest["outputs"][1]["type"].update(kind="complex"), "are real"),
+        (lambda manifest: manifest["inputs"][1].update(clip=True), "can be clipped"),
+        (lambda manifest: manifest.update(guarantee="certain"), "'guarantee'"),
+    ],
+)
+def test_unsound_manifests_are_refused(change, reason):
+    circuit = rs.circuit(x=rs.real(-9, 9), z=rs.complex(1))(lambda x, z: rs.assume(x, -1, 1) * z)
+    manifest = json.loads(circuit.compile().client._manifest.text)
+    rs.Client(json.dumps(manifest).encode())
+    change(manifest)
+    with pytest.raises(rs.FormatError, match=reason):
+        rs.Client(json.dumps(manifest).encode())

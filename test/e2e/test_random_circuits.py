@@ -32,6 +32,14 @@ def test_deep_circuits(target, seeds):
     assert sum(outcome.bootstraps > 0 for outcome in outcomes.values()) >= len(seeds) / 2
 
 
+@pytest.mark.parametrize(("deep", "seeds"), [(False, range(60)), (True, range(6))])
+def test_broken_promises_are_caught(target, deep, seeds):
+    outcomes = {seed: check(cached(seed, deep, assuming=True), target) for seed in seeds}
+    sound = ("right", "caught", "never holds")
+    assert {seed: x for seed, x in outcomes.items() if x.verdict not in sound} == {}
+    assert sum(outcome.verdict == "caught" for outcome in outcomes.values()) >= len(seeds) / 10
+
+
 @pytest.mark.parametrize(
     "feature",
     [

@@ -222,7 +222,7 @@ def test_old_manifest_does_not_clamp_new_results():
 
 
 def test_result_far_outside_its_limits_is_not_clamped():
-    program = rs.circuit(x=rs.real(-1, 1))(lambda x: rs.assume(x, 0, 1) * 0.9).compile()
+    program = rs.circuit(x=rs.real(-1, 1))(lambda x: rs.assume(x, 0, 1) * 0.9).compile(guard=False)
     keys = program.client.keygen()
     result = program.evaluate(keys.evaluation, program.client.encrypt(keys.public, x=-0.5))
     with pytest.raises(rs.DecryptionError, match="outside its proved range"):

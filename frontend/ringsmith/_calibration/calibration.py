@@ -12,7 +12,6 @@ may then spend 1e-3 / 2 / 2, over the safety factor of 4. So they allow errors o
 """
 
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ import numpy as np
 from .._inputs import Array as Values
 from .._options import PerOutput, accuracies
 from .._program import Program
-from .._source import refusal, render
+from .._source import refusal, render, warn
 from .._trace.array import Array
 from .._trace.cuts import Cut, Treat, Use
 from .._trace.operands import element_of
@@ -85,7 +84,7 @@ class Calibration:
         self._allowed: dict[Cut, float] = {}
         for batch in samples.kept:
             run(batch, self._watch)
-        early = {cut: span.widened(margin, cut.use) for cut, span in self._seen.items()}
+        early = {cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()}
         self._expected = [run(batch, self._watch) for batch in samples.held]
         self._ranges = {
             cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()
@@ -103,21 +102,15 @@ class Calibration:
     def _warn_if_few(self, early: Mapping[Cut, _Span]) -> None:
         """`early` are the ranges that the samples gave before those that were held back."""
         count = self._samples.count
+        enough = _FEWEST_SAMPLES if count < _FEWEST_SAMPLES else 4 * count
         for cut, span in self._seen.items():
             own = early.get(cut, span)
-            if (
-                count < _FEWEST_SAMPLES
-                or span.low < own.low - _NUDGE * own.half
-                or own.high + _NUDGE * own.half < span.high
-            ):
-                enough = _FEWEST_SAMPLES if count < _FEWEST_SAMPLES else 4 * count
+            if count < _FEWEST_SAMPLES or span.low < own.low or own.high < span.high:
                 message = (
                     f"{count} samples are too few to show the range of this value, so new inputs "
                     f"may often be refused; {enough} would do, or a wider margin="
                 )
-                warnings.warn(
-                    render(cut.at, message, severity="warning"), AccuracyWarning, stacklevel=5
-                )
+                warn(render(cut.at, message, severity="warning"), AccuracyWarning)
                 return
 
     def compile(

@@ -3,6 +3,9 @@
 Each run of the circuit's function meets them in the same order, whatever its engine. So a cut is
 known by its line, its shape, and how often those have come before. The rounds of an `rs.repeat`
 share their cuts, so that they stay alike.
+
+Later ops take a value from its cut too. In `w - f(x @ w)` the cut of `w` then lies on the way to the
+next step, whose range and errors start anew.
 """
 
 import collections
@@ -14,6 +17,8 @@ from .._source import Location, here
 from .._types import REAL, Shape
 from .array import Array
 
+# A shortcut passes few cuts, and each that is remembered keeps an array alive.
+_REMEMBERED = 8
 _WITHOUT_POLES = ("sigmoid", "tanh", "exp", "expm1")
 
 
@@ -48,6 +53,8 @@ class Cuts:
         self._inputs = [array.node for array in inputs]
         self._treat = treat
         self._loops = 0
+        # The nodes before and after the latest cuts.
+        self._latest: collections.deque[tuple[Any, Any]] = collections.deque(maxlen=_REMEMBERED)
         self._met: collections.Counter[tuple[Location, Shape, Use, int]] = collections.Counter()
 
     def looping(self) -> Callable[[], None]:
@@ -58,10 +65,12 @@ class Cuts:
 
         def start_round() -> None:
             self._met, self._loops = before.copy(), number
+            self._latest.clear()
 
         return start_round
 
     def before(self, op: str, operands: Sequence[Array], function: str | None) -> Sequence[Array]:
+        operands = [self._after_its_cut(x) for x in operands]
         if op == "approximate":
             poles = Use.LOG1P if function == "log1p" else Use.POLE
             use = Use.FUNCTION if function in _WITHOUT_POLES else poles
@@ -74,15 +83,25 @@ class Cuts:
             return [self._cut(operands[0], use, 0)] * len(operands)
         return [self._cut(x, use, number) for number, x in enumerate(operands)]
 
+    def _after_its_cut(self, value: Array) -> Array:
+        for node, after in self._latest:
+            if _same(value.node, node):
+                value = Array(value.engine, value.type, after)
+        return value
+
     def _cut(self, value: Array, use: Use, operand: int) -> Array:
-        is_input = any(_same(value.node, node) for node in self._inputs)
-        if value.element != REAL or (use is Use.PRODUCT and is_input):
+        known = [*self._inputs, *(after for _, after in self._latest)]
+        if value.element != REAL or (
+            use is Use.PRODUCT and any(_same(value.node, node) for node in known)
+        ):
             return value
         key = here(), value.shape, use, operand
         self._met[key] += 1
-        return Array(
-            value.engine, value.type, self._treat(Cut(*key, self._loops, self._met[key]), value)
-        )
+        after = self._treat(Cut(*key, self._loops, self._met[key]), value)
+        # Like a traced one, a computed node must differ from the one before it.
+        after = after.view() if after is value.node and not isinstance(after, int) else after
+        self._latest.append((value.node, after))
+        return Array(value.engine, value.type, after)
 
 
 def _same(node: Any, other: Any) -> bool:

@@ -379,3 +379,12 @@ rs.circuit {
   %0 = fhe.stencil %x {carried = array<i64: -1>, taps = array<i64: 0>, rows = array<i64: 1>, columns = array<i64: 0>, weights = array<i64: 2>,
       place_taps = array<i64: 0>, place_rows = array<i64: 3>, place_columns = array<i64: 0>} : (!x) -> !x
 }
+
+// -----
+
+!x = tensor<4x!fhe.secret<!fhe.real>>
+rs.circuit {
+  %x = fhe.input "x" {low = dense<-9.0> : tensor<1xf64>, high = dense<9.0> : tensor<1xf64>} -> !x
+  // expected-error @+1 {{needs a threshold if it is a witness, and only then}}
+  fhe.output "" %x {witness = 1 : i32} : !x
+}

@@ -110,3 +110,24 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
   }
   rlwe.output "0" %y {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !ct
 }
+
+// -----
+
+// A witness is never bootstrapped, so the value that it checks is, though only the witness needs that.
+// CHECK-LABEL: {witness}
+// CHECK:       rlwe.dot
+// CHECK-NEXT:  %[[FOURTH:.*]] = rlwe.dot
+// CHECK-NEXT:  rlwe.bootstrap %[[FOURTH]]
+// CHECK-NOT:   rlwe.bootstrap
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {witness} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
+  %0 = rlwe.dot %x, %x {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %1 = rlwe.dot %0, %0 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %2 = rlwe.dot %1, %1 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %3 = rlwe.dot %2, %2 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %4 = rlwe.dot %3, %3 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  rlwe.output "0" %1 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !ct
+  rlwe.output "" %4 {array = !real, bound_bits = 0 : si32, tolerance = 0.3, witness = 1 : i32} : !ct
+}

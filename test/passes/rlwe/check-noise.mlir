@@ -148,3 +148,14 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #cha
   // expected-error @+1 {{needs keys that the chain lacks}}
   %0 = rlwe.rotate %x {rows = array<i32: 0>, columns = array<i32: 0>, galois = array<i32: 5>} : (!high) -> !high
 }
+
+// -----
+
+#chain = #rs.chain<primes = [1073479681, 1073184769], levels = [<primes = 0:2, scale = 1.0e9>]>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #chain attributes {noisy_cut} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !rlwe.ct<1>
+  // expected-error @+1 {{this value may have more noise than calibration allows it}}
+  %0 = rlwe.assume %x {tolerance = 1.0e-6} : (!rlwe.ct<1>) -> !rlwe.ct<1>
+  rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-9} : !rlwe.ct<1>
+}
