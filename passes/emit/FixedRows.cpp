@@ -36,10 +36,12 @@ public:
         const Value value = op.getResult(0);
         const int own = runs.at(&op) + (isa<rs::CallOp>(op) ? 1 : 0);
         int lastRead = own;
-        // A loop's body runs between two runs, and counts as the later.
+        // A loop's body runs between two runs, and counts as the later. A procedure may run to the
+        // end.
         for (Operation *user : value.getUsers()) {
           Operation *holder = block.findAncestorOpInBlock(*user);
-          lastRead = std::max(lastRead, runs.at(holder) + (holder != user ? 1 : 0));
+          const int run = isa<rs::ProcedureOp>(holder) ? last : runs.at(holder);
+          lastRead = std::max(lastRead, run + (holder != user ? 1 : 0));
         }
         if (lastRead > own)
           fixed.values[value] = borrow(value, {own, lastRead}, spare);
