@@ -1,12 +1,11 @@
 // Assigns layouts.
 //
 // 1. Axes that should lie alike are tied into classes, and the classes take slot bits in the given
-// order.
-// 2. A layout that suits the computation may leave slot bits unused, over which it repeats: x in x
-// @ y
-//    repeats over the bits of y's columns. To convert, the input fills those bits with more of its
-//    own indices, and the server spreads it out. An output is gathered likewise. Each costs a
-//    level.
+//    order.
+// 2. A layout that suits the computation may leave slot bits unused, over which it repeats: the
+//    left factor of a matrix product repeats over the bits of the right one's columns. To convert,
+//    the input fills those bits with more of its own indices, and the server spreads it out. An
+//    output is gathered likewise. Each costs a level.
 
 #include "dialects/rs/Tables.h"
 #include "passes/layout/Passes.h"
