@@ -1,5 +1,6 @@
-// Each range carries a bound on rounding, which grows as any other error would. So the way back from
-// a result, always through the operand with the largest, shows by how much each line multiplies it.
+// Each range carries a bound on rounding, which grows as any other error would. So the way back
+// from a result, always through the operand with the largest, shows by how much each line
+// multiplies it.
 
 #include "passes/analysis/Growth.h"
 
@@ -25,7 +26,8 @@ LogicalResult checkGrowth(Value result, const Ranges &ranges) {
   Value value = result;
   while (true) {
     if (auto [loop, number] = rs::stateOf(value); loop) {
-      const Value before = isa<OpResult>(value) ? loop.getNexts()[number] : loop.getFirsts()[number];
+      const Value before =
+          isa<OpResult>(value) ? loop.getNexts()[number] : loop.getFirsts()[number];
       if (!isa<OpResult>(value) && errorOf(before) == 0)
         break;
       value = before;
@@ -51,8 +53,9 @@ LogicalResult checkGrowth(Value result, const Ranges &ranges) {
     return success();
   const auto &[line, share] =
       *std::ranges::max_element(lines, {}, [](const auto &own) { return own.second.logOfGain; });
-  InFlightDiagnostic error = emitError(line) << "in the worst case errors grow "
-                                             << brief(std::exp(logOfGrowth)) << " times on their way to a result";
+  InFlightDiagnostic error = emitError(line)
+                             << "in the worst case errors grow " << brief(std::exp(logOfGrowth))
+                             << " times on their way to a result";
   if (share.steps > 2)
     error << ", or " << brief(std::exp(logOfGrowth / share.steps)) << " times a step";
   error << ", and most of all here; no precision makes up for that";

@@ -6,8 +6,8 @@
 
 namespace ringsmith::fhe {
 
-/// If errors may grow enormously on their way to `result`, reports that as an error at the line that
-/// has the largest part in it, and fails.
+/// If errors may grow enormously on their way to `result`, reports that as an error at the line
+/// that has the largest part in it, and fails.
 mlir::LogicalResult checkGrowth(mlir::Value result, const Ranges &ranges);
 
 } // namespace ringsmith::fhe

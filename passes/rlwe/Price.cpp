@@ -21,7 +21,6 @@ double bytesOf(const SwitchingKey &key, const rs::Setting &setting) {
 }
 
 double secondsPerByte(rs::OptionsAttr options) {
-  
   return std::max(0.0, 1 / options.getBandwidth().value - 1 / busBandwidth);
 }
 

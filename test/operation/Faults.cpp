@@ -1,8 +1,7 @@
 // Preloaded into a process, it brings about the faults that the environment names.
 //
 //   FAULT_STEP=N     at the Nth call that changes a folder or stores a file, FAULT_SIGNAL is
-//   raised,
-//                    or without that the call finds the disk full
+//                    raised, or without that the call finds the disk full
 //   FAULT_LACKS=...  the file system lacks what is listed: tmpfile, hardlinks, symlinks
 
 #include <dlfcn.h>

@@ -4,8 +4,8 @@ Each run of the circuit's function meets them in the same order, whatever its en
 known by its line, its shape, and how often those have come before. The rounds of an `rs.repeat`
 share their cuts, so that they stay alike.
 
-Later ops take a value from its cut too. In `w - f(x @ w)` the cut of `w` then lies on the way to the
-next step, whose range and errors start anew.
+Later ops take a value from its cut too. In `w - f(x @ w)` the cut of `w` then lies on the way to
+the next step, whose range and errors start anew.
 """
 
 import collections
