@@ -388,3 +388,20 @@ rs.circuit {
   // expected-error @+1 {{needs a threshold if it is a witness, and only then}}
   fhe.output "" %x {witness = 1 : i32} : !x
 }
+
+// -----
+
+!x = tensor<4x!fhe.secret<!fhe.mod<7>>>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{needs a tap, a row and a column for each weight and each place}}
+  %0 = fhe.stencil %x {carried = array<i64: -1>, taps = array<i64: 0>, rows = array<i64>, columns = array<i64: 0>, weights = array<i64: 2>,
+      place_taps = array<i64: 0>, place_rows = array<i64: 3>, place_columns = array<i64: 0>} : (!x) -> !x
+}
+
+// -----
+
+rs.circuit {
+  // expected-error @+1 {{must have the extent of its paired axis, or half of that}}
+  %0 = fhe.input "x" {high = dense<1.0> : tensor<1xf64>, pairs = #rs.pairs<axis = 0, extent = 8>} -> tensor<3x!fhe.secret<!fhe.complex>>
+}

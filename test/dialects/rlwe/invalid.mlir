@@ -326,3 +326,10 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
   // expected-error @+1 {{has a norm, and so must keep the ciphertexts of one input apart}}
   %0 = rlwe.linear_transform %x, %d {rows = array<i32: 1>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>, babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>, norm = 1.0} : (!ct, !rlwe.pt<1>) -> !rlwe.ct<2>
 }
+
+// -----
+
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
+  // expected-error @+1 {{has a layout with more slots than its ring}}
+  %x = rlwe.input "x" {array = tensor<2x!fhe.real, #rs.layout<[[9]]>>, bounds = array<f64: 1.0>} -> !rlwe.ct<1>
+}

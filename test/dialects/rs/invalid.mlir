@@ -134,3 +134,15 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
     rs.yield %s : !ct
   }
 }
+
+// -----
+
+!x = tensor<2x!fhe.bit>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{needs arrays of f64 as its bounds}}
+  %0 = rs.repeat 2 times from %x {bounds = ["wide"]} : (!x) -> !x {
+  ^bb0(%s: !x):
+    rs.yield %s : !x
+  }
+}
