@@ -111,8 +111,8 @@ TEST(Manifest, TakesAnyFormatting) {
 TEST(Manifest, RefusesUnknownFields) {
   for (const Manifest &manifest : {realManifest(), asVersion1(realManifest())})
     for (const std::string before : {"\"keys\"", "\"scheme\"", "\"flooding\"", "\"kind\""})
-      EXPECT_TRUE(refused(replaced(writeManifest(manifest), before, "\"witness\": 1, " + before),
-                          "\"witness\" is unknown"));
+      EXPECT_TRUE(refused(replaced(writeManifest(manifest), before, "\"colour\": 1, " + before),
+                          "\"colour\" is unknown"));
 }
 
 TEST(Manifest, WritesTheSamplesOfVersion1AsTheyWere) {
