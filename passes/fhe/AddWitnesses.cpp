@@ -120,7 +120,8 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
     std::map<std::pair<uint32_t, bool>, Group> groups;
     DenseMap<Operation *, Table<Range>> inputs;
     for (AssumeOp op : guarded) {
-      if (!op.narrows(inputs[op] = ranges->at(op.getInput()))) {
+      inputs[op] = ranges->at(op.getInput());
+      if (!op.narrows(inputs[op])) {
         op.removeNumberAttr();
         continue;
       }
