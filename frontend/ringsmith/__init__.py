@@ -2,7 +2,8 @@
 
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
-from ._functions import approximate, assume, lookup, repeat, sigmoid
+from ._functions import approximate, assume, lookup, repeat, sigmoid, take
+from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._options import Parameters
 from ._program import Program
 from ._types import bit, complex, integer, modular, polynomial, real
@@ -47,13 +48,19 @@ __all__ = [
     "circuit",
     "cluster",
     "complex",
+    "gelu",
     "integer",
+    "layer_norm",
     "lib",
     "load",
     "lookup",
     "modular",
     "polynomial",
     "real",
+    "relu",
     "repeat",
     "sigmoid",
+    "silu",
+    "softmax",
+    "take",
 ]

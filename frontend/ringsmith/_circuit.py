@@ -21,11 +21,13 @@ from ._options import (
     DEFAULT_BANDWIDTH,
     DEFAULT_EVALUATIONS,
     DEFAULT_MARGIN,
+    DEFAULT_RESOLUTION,
     DEFAULT_TOLERANCE,
     Parameters,
     PerOutput,
     accuracies,
     checked_margin,
+    checked_resolution,
     choose,
     earlier_manifest,
     module_options,
@@ -35,6 +37,7 @@ from ._source import Location, blaming, here, origin, refusal, render
 from ._trace.array import Array, Engine, Form
 from ._trace.calculator import Calculator
 from ._trace.cuts import Cuts, Treat
+from ._trace.history import History
 from ._trace.memory import ROW_MAJOR
 from ._trace.moves import convert
 from ._trace.operands import common_element, engine_of, holds_traced, is_bits, lift, operand
@@ -160,7 +163,7 @@ class Circuit:
         engine = Calculator()
         inputs = {name: engine.input(arrays[name], own) for name, own in self._inputs.items()}
         if treat:
-            engine.cuts = Cuts(inputs.values(), treat)
+            engine.cuts, engine.history = Cuts(inputs.values(), treat), History()
         structure, outputs = self._outputs(engine, inputs)
         try:
             return structure, {name: engine.output(output) for name, output in outputs.items()}
@@ -195,12 +198,13 @@ class Circuit:
         rtol: PerOutput = 0.0,
         files: dict[str, bytes] | None = None,
         calibration: Calibration | None = None,
+        resolution: float = DEFAULT_RESOLUTION,
     ) -> tuple[str, UserFunctions]:
         """The circuit as MLIR, and the user's functions that it approximates.
 
         Large constants go into `files`, if that is given.
         """
-        tracer = Tracer(self._definition, files)
+        tracer = Tracer(self._definition, files, resolution)
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
         if calibration:
             tracer.cuts = Cuts(inputs.values(), calibration.assume)
@@ -238,6 +242,7 @@ class Circuit:
         samples: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
         margin: float = DEFAULT_MARGIN,
         guard: bool = True,
+        resolution: float = DEFAULT_RESOLUTION,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
 
@@ -267,12 +272,14 @@ class Circuit:
             guard=guard,
         )
         earlier = earlier_manifest(manifest, options["insecure"])
-        margin = checked_margin(margin)
+        margin, resolution = checked_margin(margin), checked_resolution(resolution)
 
         def build(calibration: Calibration | None) -> Program:
             constants: dict[str, bytes] = {}
             chosen = options | ({"calibrated": True} if calibration else {})
-            module, functions = self._trace(chosen, tolerance, rtol, constants, calibration)
+            module, functions = self._trace(
+                chosen, tolerance, rtol, constants, calibration, resolution
+            )
             return Program(run_compiler(module, functions, earlier, constants), target)
 
         if samples is not None:
@@ -285,6 +292,7 @@ class Circuit:
                 lambda batch, treat: self._calculate(batch, treat)[1],
                 Samples(samples, self._ports),
                 margin,
+                resolution,
             )
             return calibration.compile(build, tolerance, rtol)
         try:

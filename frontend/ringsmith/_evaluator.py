@@ -10,8 +10,9 @@ import numpy as np
 from ._inputs import Array, check_inputs
 from ._manifest import Manifest
 from ._runtime import Handle, call, create
+from ._source import warn
 from .client import _TARGETS, Ciphertext, Client, EvaluationKey, _handle_of
-from .errors import InputError
+from .errors import AccuracyWarning, InputError
 
 
 class Evaluator:
@@ -58,13 +59,15 @@ class Evaluator:
 
     def run(self, inputs: Mapping[str, object]) -> Any:
         """Makes keys, encrypts, evaluates and decrypts, after checking any assumptions."""
-        return self.manifest.structured(self._compute("run", inputs))
+        return self._answer("run", inputs)
 
     def simulate(self, inputs: Mapping[str, object]) -> Any:
-        return self.manifest.structured(self._compute("simulate", inputs))
+        return self._answer("simulate", inputs)
 
     def simulate_named(self, inputs: Mapping[str, object]) -> dict[str, Array]:
-        return self.manifest.named(self._compute("simulate", inputs))
+        """Gives none if a comparison has been too close to call."""
+        outputs, warning = self._compute("simulate", inputs)
+        return {} if warning else self.manifest.named(outputs)
 
     def benchmark(self, repeats: int) -> list[float]:
         """The seconds of each of `repeats` warm evaluations of one chunk of random inputs."""
@@ -72,11 +75,18 @@ class Evaluator:
         call("benchmark", self._handle, len(seconds), seconds)
         return list(map(float, seconds))
 
-    def _compute(self, function: str, inputs: Mapping[str, object]) -> list[Array]:
+    def _answer(self, function: str, inputs: Mapping[str, object]) -> Any:
+        outputs, warning = self._compute(function, inputs)
+        if warning:
+            warn(warning, AccuracyWarning)
+        return self.manifest.structured(outputs)
+
+    def _compute(self, function: str, inputs: Mapping[str, object]) -> tuple[list[Array], str]:
         arrays, rows = self.manifest.arguments(check_inputs(self.manifest.inputs, inputs))
         outputs = self.manifest.empty_outputs(rows)
-        call(function, self._handle, arrays, rows, outputs)
-        return outputs
+        warning = ctypes.c_char_p()
+        call(function, self._handle, arrays, rows, outputs, ctypes.byref(warning))
+        return outputs, (warning.value or b"").decode(errors="replace")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluator, self._arguments

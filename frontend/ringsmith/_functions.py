@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._source import here, refusal
-from ._trace import arithmetic, calculator, dispatch, elementwise, views
+from ._trace import arithmetic, calculator, elementwise, normalizations, views
 from ._trace.array import Array, Form, apply
 from ._trace.memory import ROW_MAJOR
 from ._trace.operands import checked_shape, constant, element_of, holds_traced, operand, stored
+from ._trace.ordering import tables
 from ._types import BIT, REAL, is_whole, range_arrays
 
 _State = TypeVar("_State")
@@ -46,7 +47,7 @@ def _taylor_series(degree: int) -> tuple[list[float], float]:
         exact.append((exact[k] - sum(exact[i] * exact[k - i] for i in range(k + 1))) / (k + 1))
     coefficients = [float(coefficient) for coefficient in exact]
     points = np.arange(400) / 100
-    errors = np.abs(np.polyval(coefficients[::-1], points) - dispatch.sigmoid(points))
+    errors = np.abs(np.polyval(coefficients[::-1], points) - normalizations.sigmoid(points))
     return coefficients, float(points[np.argmax(errors > _USEFUL_ERROR) - 1])
 
 
@@ -57,7 +58,7 @@ def sigmoid(x: Any, *, degree: int | None = None, taylor: int | None = None) -> 
     needs, or of `degree`. With `taylor`, the function is the Taylor polynomial of that degree.
     """
     if taylor is None:
-        return _fitted(dispatch.sigmoid, x, degree, "sigmoid")
+        return _fitted(normalizations.sigmoid, x, degree, "sigmoid")
     if degree is not None:
         raise refusal("give `degree` or `taylor`, not both")
     series, radius = _taylor_series(_degree("taylor", taylor, _LARGEST_TAYLOR_DEGREE))
@@ -124,6 +125,13 @@ def lookup(table: ArrayLike, bits: Any) -> Any:
     shape = checked_shape(index.shape[:-1] + rows.shape[1:])
     result = apply("lookup", [index], shape, element, table=stored(rows, element))
     return result.copied(form=Form.ARRAY)
+
+
+def take(table: Any, index: Any, axis: int = 0) -> Any:
+    """`table[index]`, along `axis`. The index may be traced though the table is plain."""
+    if holds_traced(index):
+        return tables.take(table, index, axis).copied()
+    return np.take(operand(table) if holds_traced(table) else table, index, axis)
 
 
 def repeat(count: int, step: Callable[[_State], _State], state: _State) -> _State:

@@ -32,13 +32,21 @@ def _port(entry: Mapping[str, Any]) -> Port:
     )
 
 
+def _array_named(name: str, arrays: Mapping[str, Array]) -> Array | None:
+    source, _, divisor = name.partition("//")
+    array = arrays.get(source)
+    return np.asarray(array // int(divisor), order="C") if divisor and array is not None else array
+
+
 class Manifest:
     """A manifest that the runtime has validated."""
 
     def __init__(self, text: bytes) -> None:
         content = json.loads(text)
         self.text = text
-        self.inputs = [_port(entry) for entry in content["inputs"]]
+        self._names: list[str] = [entry["name"] for entry in content["inputs"]]
+        self.inputs = [_port(entry) for entry in content["inputs"] if "//" not in entry["name"]]
+        """Those that the user gives. One that is named "x//16" is that quotient of `x`."""
         self.outputs = [_port(entry) for entry in content["outputs"] if "witness" not in entry]
         self.structure: str = content["structure"]
         self.chunk_rows: int | None = next(
@@ -48,7 +56,7 @@ class Manifest:
     def arguments(self, arrays: Mapping[str, Array]) -> tuple[list[Array | None], int]:
         """Checked arrays in the order of the inputs, and their number of rows, or -1."""
         rows = [len(arrays[p.name]) for p in self.inputs if p.any_rows and p.name in arrays]
-        return [arrays.get(port.name) for port in self.inputs], rows[0] if rows else -1
+        return [_array_named(name, arrays) for name in self._names], rows[0] if rows else -1
 
     def empty_outputs(self, rows: int) -> list[Array]:
         return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port in self.outputs]

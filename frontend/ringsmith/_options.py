@@ -18,6 +18,7 @@ DEFAULT_TOLERANCE = 1e-3
 DEFAULT_BANDWIDTH = 1.25e8
 DEFAULT_EVALUATIONS = 100
 DEFAULT_MARGIN = 2.0
+DEFAULT_RESOLUTION = 1e-3
 
 # The options that price a request, and that are whole numbers.
 COUNTS = ("evaluations", "rows", "max_request_bytes", "max_key_bytes", "max_peak_bytes")
@@ -107,6 +108,12 @@ def checked_margin(margin: float) -> float:
     if not _is_between(margin, 1, 2**20):
         raise CompileError(f"margin must be a number from 1 to 2**20, not {margin!r}")
     return float(margin)
+
+
+def checked_resolution(resolution: float) -> float:
+    if not _is_between(resolution, sys.float_info.min, sys.float_info.max):
+        raise CompileError(f"resolution must be a finite number above 0, not {resolution!r}")
+    return float(resolution)
 
 
 def earlier_manifest(source: str | os.PathLike[str] | bytes | None, insecure: bool) -> bytes | None:

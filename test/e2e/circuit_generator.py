@@ -82,7 +82,7 @@ class _Draft:
         self._start_over()
 
     def _start_over(self):
-        tracer, rng = Tracer(Location("", 1)), np.random.default_rng(0)
+        tracer, rng = Tracer(Location("", 1), None, 1e-3), np.random.default_rng(0)
         self.traced, self.plain = {}, Reference()
         exec(PREAMBLE, self.traced)
         for name, text in self.inputs.items():

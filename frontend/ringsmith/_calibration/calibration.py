@@ -30,6 +30,9 @@ from .samples import Batch, Samples
 Run = Callable[[Batch, Treat], Mapping[str, Values]]
 """Computes a batch in the clear, and gives its outputs by name."""
 
+Results = Mapping[Any, Values]
+"""The outputs by name, and the operands of comparisons by number."""
+
 SAFETY_FACTOR = 4
 _MOST_TRIES = 3
 # With fewer, a new input leaves the samples' own range more than one time in ten.
@@ -45,6 +48,8 @@ _MOST_ERROR = 2**-8
 _WORTH_OF_FUNCTION, _WORTH_OF_PRODUCT = 1.5, 64.0
 # Whole results are rounded, and the compiler gives what follows the last cut 0.25.
 _TOLERANCE_OF_WHOLE = 0.45
+# A tie stays one if each operand moves by this share of the resolution.
+_SHARE_OF_RESOLUTION = 1 / 16
 
 
 class _Span(NamedTuple):
@@ -77,19 +82,35 @@ class _Span(NamedTuple):
 
 
 class Calibration:
-    def __init__(self, run: Run, samples: Samples, margin: float) -> None:
-        self._run, self._samples = run, samples
+    def __init__(self, run: Run, samples: Samples, margin: float, resolution: float) -> None:
+        self._calculate, self._samples, self._resolution = run, samples, resolution
         self._seen: dict[Cut, _Span] = {}
         self._tolerances: Mapping[str, tuple[float, float]] = {}
         self._allowed: dict[Cut, float] = {}
         for batch in samples.kept:
-            run(batch, self._watch)
+            self._run(batch, self._watch)
         early = {cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()}
-        self._expected = [run(batch, self._watch) for batch in samples.held]
+        self._expected = [self._run(batch, self._watch) for batch in samples.held]
         self._ranges = {
             cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()
         }
         self._warn_if_few(early)
+
+    def _run(self, batch: Batch, treat: Treat, steady: Results | None = None) -> Results:
+        """A bit shows no gain until it flips, so the operands of comparisons count as results.
+
+        The comparisons themselves get those of a `steady` run, or a nudge would break their ties.
+        """
+        compared: dict[str | int, Values] = {}
+
+        def at_cut(cut: Cut, value: Array) -> Any:
+            if cut.use is not Use.COMPARISON:
+                return treat(cut, value)
+            number = len(compared)
+            compared[number] = value.node * 1.0
+            return steady[number] if steady else value.node
+
+        return {**self._calculate(batch, at_cut), **compared}
 
     def _watch(self, cut: Cut, value: Array) -> Any:
         low, high = float(np.min(value.node)), float(np.max(value.node))
@@ -129,7 +150,11 @@ class Calibration:
     def _share(self, tolerance: PerOutput, rtol: PerOutput) -> None:
         batches = self._samples.few_kept(_FEW_BATCHES, _FEW_ROWS)
         expected = [self._run(batch, lambda _, value: value.node) for batch in batches]
-        elements = {name: element_of(values) for name, values in expected[0].items()}
+        elements = {
+            name: element_of(values)
+            for name, values in expected[0].items()
+            if isinstance(name, str)
+        }
         self._tolerances = accuracies(elements, tolerance, rtol)
         cuts = list(self._ranges)
         size = max(-(-len(cuts) // _MOST_GROUPS), 1)
@@ -162,7 +187,7 @@ class Calibration:
     def _effect(
         self,
         batches: Sequence[Batch],
-        expected: Sequence[Mapping[str, Values]],
+        expected: Sequence[Results],
         nudges: Mapping[Cut, float],
         alike: bool,
     ) -> float:
@@ -178,15 +203,16 @@ class Calibration:
             # A root's input may be 0, but no less.
             return np.abs(moved) if self._ranges[cut].low >= 0 else np.asarray(moved)
 
-        return self._miss([self._run(batch, nudge) for batch in batches], expected)
+        runs = [self._run(batch, nudge, own) for batch, own in zip(batches, expected, strict=True)]
+        return self._miss(runs, expected)
 
-    def _miss(
-        self, found: Sequence[Mapping[str, Values]], expected: Sequence[Mapping[str, Values]]
-    ) -> float:
+    def _miss(self, found: Sequence[Results], expected: Sequence[Results]) -> float:
         shares = [0.0]
+        of_operands = _SHARE_OF_RESOLUTION * self._resolution, 0.0
         for own, right in zip(found, expected, strict=True):
-            for name, values in right.items():
-                absolute, relative = self._tolerances[name]
+            for name in own:
+                values = right[name]
+                absolute, relative = self._tolerances.get(name, of_operands)
                 is_real = values.dtype.kind in "fc"
                 tolerance = absolute + relative * np.abs(values) if is_real else _TOLERANCE_OF_WHOLE
                 shares.append(

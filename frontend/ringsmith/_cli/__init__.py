@@ -71,6 +71,7 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=FILE[:COLUMNS]",
         help="calibrate on these values of an input; a name that comes again starts another set",
     )
+    add("--resolution", type=_number, help="reals that differ by this much compare exactly (1e-3)")
     add("--margin", type=_number, help="how much wider than the samples' a range is (2)")
     add("--manifest", metavar="FILE", help="take the keys and ciphertexts of this earlier manifest")
     add("--bandwidth", type=_number, metavar="BYTES", help="a second, to the server (1.25e8)")

@@ -9,7 +9,7 @@ from .._program import Program
 from .circuits import load_circuit, running, split_suffix
 from .reading import read_inputs
 
-_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest", "margin")
+_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest", "margin", "resolution")
 
 
 def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str, Array]]:

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from .._limits import COEFFICIENTS, ELEMENTS, EXPONENT_BITS, LISTED, TERMS
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, promote
-from .array import NO_BRANCHES, Array, apply
+from .array import Array, apply, remembered
 from .moves import astype, broadcast_to, convert, raise_rank, rearrange
 from .operands import (
     Operand,
@@ -33,11 +33,11 @@ Axes = int | tuple[int, ...] | None
 _SCAN_RADIX = 32
 
 
-def _elementwise(op: str, lhs: Operand, rhs: Operand, element: Element) -> Array:
+def elementwise(op: str, lhs: Operand, rhs: Operand, element: Element) -> Array:
     shape = broadcast_shape(lhs.shape, rhs.shape)
     engine, rank = engine_of((lhs, rhs)), len(shape)
     operands = [lift(engine, raise_rank(x, rank), element) for x in (lhs, rhs)]
-    return apply(op, operands, shape, element)
+    return remembered(apply(op, operands, shape, element), op, lhs, rhs)
 
 
 def _refuse_coefficients(lhs: Operand, rhs: Operand, length: int) -> None:
@@ -55,7 +55,7 @@ def _arithmetic(op: str) -> Callable[[Any, Any], Array]:
         element = promote(promote(element_of(lhs), element_of(rhs)), INTEGER)
         if element.length > 1:
             _refuse_coefficients(lhs, rhs, element.length)
-        return _elementwise(op, lhs, rhs, element)
+        return elementwise(op, lhs, rhs, element)
 
     return operation
 
@@ -68,17 +68,17 @@ def as_bits(value: Any) -> Operand:
     if not is_bits(bits):
         raise refusal(
             f"this takes bits, not {element_of(bits)} values",
-            "bits come from rs.bit(), `^ & | ~` and bool tables; `+ - *` make integers of them",
+            "bits come from rs.bit(), comparisons, `^ & | ~` and bool tables; write `x != 0`",
         )
     return bits
 
 
 def bit_xor(lhs: Any, rhs: Any) -> Array:
-    return _elementwise("add", as_bits(lhs), as_bits(rhs), BIT)
+    return elementwise("add", as_bits(lhs), as_bits(rhs), BIT)
 
 
 def bit_and(lhs: Any, rhs: Any) -> Array:
-    return _elementwise("mul", as_bits(lhs), as_bits(rhs), BIT)
+    return elementwise("mul", as_bits(lhs), as_bits(rhs), BIT)
 
 
 def bit_or(lhs: Any, rhs: Any) -> Array:
@@ -88,12 +88,6 @@ def bit_or(lhs: Any, rhs: Any) -> Array:
 
 def invert(x: Array) -> Array:
     return subtract(-1, x) if x.element == INTEGER else bit_xor(x, 1)
-
-
-def not_equal(lhs: Any, rhs: Any) -> Array:
-    if not (is_bits(operand(lhs)) and is_bits(operand(rhs))):
-        raise refusal("a circuit cannot compare traced values other than bits", *NO_BRANCHES)
-    return bit_xor(lhs, rhs)
 
 
 def where(condition: Any, x: Any, y: Any) -> Array:
@@ -112,7 +106,7 @@ def conjugate(x: Array) -> Array:
 
 
 def real_part(x: Array) -> Array:
-    return multiply(_elementwise("add", x, conjugate(x), REAL), 0.5)
+    return multiply(elementwise("add", x, conjugate(x), REAL), 0.5)
 
 
 def imaginary_part(x: Array) -> Array:
@@ -120,7 +114,7 @@ def imaginary_part(x: Array) -> Array:
 
 
 def squared_modulus(x: Array) -> Array:
-    return _elementwise("mul", x, conjugate(x), REAL) if x.element == COMPLEX else multiply(x, x)
+    return elementwise("mul", x, conjugate(x), REAL) if x.element == COMPLEX else multiply(x, x)
 
 
 def approximate(
@@ -129,7 +123,8 @@ def approximate(
     """`name` is that of a function which the compiler knows."""
     if x.element > REAL:
         raise refusal(f"fitted functions take real values, not {x.element} ones")
-    return apply("approximate", [x], x.shape, REAL, function=name, degree=degree, exact=exact)
+    result = apply("approximate", [x], x.shape, REAL, function=name, degree=degree, exact=exact)
+    return remembered(result, name, x) if name and not degree else result
 
 
 def reciprocal(x: Array) -> Array:
@@ -146,7 +141,7 @@ def divide(lhs: Any, rhs: Any) -> Array:
         return multiply(lhs, reciprocal(rhs))
     if not rhs.all():
         raise refusal("this divides by zero")
-    return _elementwise("div", lhs, rhs, promote(element, REAL))
+    return elementwise("div", lhs, rhs, promote(element, REAL))
 
 
 def _whole_power(x: Array, exponent: int) -> Array:
@@ -223,7 +218,7 @@ def reduced_axes(x: Array, axis: Axes) -> tuple[tuple[int, ...], int]:
     return tuple(axes), math.prod(x.extent(axis) for axis in axes)
 
 
-def _kept(result: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+def with_kept_axes(result: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
     return rearrange(lambda a: np.expand_dims(a, axes), result) if keepdims else result
 
 
@@ -233,7 +228,8 @@ def total(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
     if not axes:
         return convert(x, element)
     shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
-    return _kept(apply("sum", [x], shape, element, axes=list(axes)), axes, keepdims)
+    summed = with_kept_axes(apply("sum", [x], shape, element, axes=list(axes)), axes, keepdims)
+    return remembered(summed, "sum", x, axes)
 
 
 def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
@@ -246,10 +242,8 @@ def variance(x: Array, axis: Axes = None, keepdims: bool = False, ddof: float = 
     return divide(total(squares, axis, keepdims), max(freedom, 0))
 
 
-def fold(
-    combine: Callable[[Any, Any], Array], x: Array, axis: Axes = None, keepdims: bool = False
-) -> Array:
-    """Reduces by a balanced tree."""
+def in_line(x: Array, axis: Axes) -> Any:
+    """`x`, with those axes moved to the end and made one."""
     axes, count = reduced_axes(x, axis)
     ends = tuple(range(x.ndim - len(axes), x.ndim))
 
@@ -257,13 +251,21 @@ def fold(
         moved = np.moveaxis(a, axes, ends)
         return moved.reshape(*moved.shape[: a.ndim - len(axes)], count)
 
-    line: Any = rearrange(flatten, x)
+    return rearrange(flatten, x)
+
+
+def fold(
+    combine: Callable[[Any, Any], Array], x: Array, axis: Axes = None, keepdims: bool = False
+) -> Array:
+    """Reduces by a balanced tree."""
+    axes, count = reduced_axes(x, axis)
+    line = in_line(x, axis)
     while count > 1:
         half, odd = divmod(count, 2)
         paired = combine(line[..., :half], line[..., half : 2 * half])
         line = np.concatenate([paired, line[..., -1:]], axis=-1) if odd else paired
         count = half + odd
-    return _kept(line[..., 0], axes, keepdims)
+    return with_kept_axes(line[..., 0], axes, keepdims)
 
 
 def _is_encrypted(x: Array) -> bool:
@@ -278,7 +280,7 @@ def _folded_product(
     if count == 1 or not _is_encrypted(x):
         return fold(times, x, axis, keepdims)
     shape = tuple(extent for axis, extent in enumerate(x.shape) if axis not in axes)
-    return _kept(apply("prod", [x], shape, x.element, axes=list(axes)), axes, keepdims)
+    return with_kept_axes(apply("prod", [x], shape, x.element, axes=list(axes)), axes, keepdims)
 
 
 def product(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from .._limits import ITERATED, ROUNDS
 from .._source import Location, blaming, here, refusal
-from .._types import Element, Kind, Shape
+from .._types import REAL, Element, Kind, Shape
+from .history import History, Step
 from .memory import ROW_MAJOR, Layout, Memory, Order, Writes, long_axes, order_of_strides
 
 if TYPE_CHECKING:
@@ -30,11 +31,6 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy's function, or by the name of an array's method that is unlike any."""
 
 _DTYPES = {Kind.BIT: np.uint8, Kind.REAL: np.float64, Kind.COMPLEX: np.complex128}
-_COMPARISONS = {"less", "less_equal", "greater", "greater_equal"}
-NO_BRANCHES = (
-    "the server never sees the values, so it cannot compare them or branch on them",
-    "select by a bit with np.where, or take a smooth step such as rs.sigmoid",
-)
 
 
 def dtype_of(element: Element) -> np.dtype[Any]:
@@ -57,6 +53,11 @@ class Engine(abc.ABC):
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
         self._rounds = 1
         self.cuts: Cuts | None = None
+        self.history: History | None = None
+        """The direct call keeps none, and so computes just what is written."""
+
+    def require_decided(self, doubt: "Array", limit: float) -> None:  # noqa: B027
+        """Has decryption fail where `doubt` passes `limit`. In the clear it is always 0."""
 
     @abc.abstractmethod
     def compute(self, op: str, operands: Sequence["Array"], result: ArrayType, **more: Any) -> Any:
@@ -242,6 +243,9 @@ class Array(NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> "Array":
         result: Array = FUNCTIONS["getitem"](self, key)
+        history = self.engine.history
+        if history and type(key) is tuple and all(map(_only_adds_axes, key)):
+            history.add(result, history.step_to(self))
         return result
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -254,12 +258,16 @@ class Array(NDArrayOperatorsMixin):
         return self.__copy__()
 
     def __bool__(self) -> NoReturn:
-        raise refusal("a circuit cannot branch on a traced value", *NO_BRANCHES)
+        raise refusal(
+            "a circuit cannot branch on a traced value",
+            "the server never sees the values, so it must compute both branches",
+            "write np.where for `if`, `&` and `|` for `and` and `or`, and np.maximum for `max`",
+        )
 
     def __array__(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise refusal(
             "a traced value cannot become a plain array, or index one",
-            "join traced values with np.stack, and index a table by bits with rs.lookup",
+            "join traced values with np.stack, and write rs.take(table, i) for `table[i]`",
             "write `w @ x` for `w.dot(x)`",
         )
 
@@ -283,8 +291,6 @@ class Array(NDArrayOperatorsMixin):
         name = ufunc.__name__
         implementation = UFUNCS.get((name, method))
         if implementation is None:
-            if name in _COMPARISONS:
-                raise refusal("a circuit cannot compare traced values", *NO_BRANCHES)
             call = name if method == "__call__" else f"{name}.{method}"
             raise refusal(
                 f"{'np.' * hasattr(np, name)}{call} is not supported on traced values",
@@ -293,13 +299,17 @@ class Array(NDArrayOperatorsMixin):
         return implementation(*inputs, **keywords)
 
 
+def _only_adds_axes(part: Any) -> bool:
+    return part is None or part is ... or (isinstance(part, slice) and part == slice(None))
+
+
 def _in_place(name: str) -> Callable[[Array, Any], Any]:
     """A scalar has no `+=`, so Python falls back on `+` and rebinds the name."""
     operator = getattr(NDArrayOperatorsMixin, name)
     return lambda self, other: operator(self, other) if self.form is Form.ARRAY else NotImplemented
 
 
-for _name in ("add", "sub", "mul", "matmul", "truediv", "pow", "lshift", "and", "or", "xor"):
+for _name in "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
     setattr(Array, f"__i{_name}__", _in_place(f"__i{_name}__"))
 
 
@@ -311,6 +321,13 @@ def apply(op: str, operands: Sequence[Array], shape: Shape, element: Element, **
         secret |= operand.type.secret
     engine.check_overwritten()
     if engine.cuts and secret:
-        operands = engine.cuts.before(op, operands, more.get("function"))
+        operands = engine.cuts.before(op, operands, more)
     result = ArrayType(shape, element, secret)
     return Array(engine, result, engine.compute(op, operands, result, **more))
+
+
+def remembered(result: Array, name: str, *arguments: Any) -> Array:
+    if result.engine.history and result.type.secret and result.element == REAL:
+        kept = tuple(x.copied() if isinstance(x, Array) else x for x in arguments)
+        result.engine.history.add(result, Step(name, kept))
+    return result

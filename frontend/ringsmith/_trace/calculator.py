@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._limits import INTEGER_BITS
 from .._source import here, render
 from .._types import Element, InputType, Kind, Shape
-from ..errors import AssumptionError
+from ..errors import AssumptionError, InputError
 from .array import Array, ArrayType, Engine, Move, dtype_of
 from .elementwise import sample
 from .gather import Planner
@@ -91,6 +91,12 @@ def look_up(table: Values, bits: Values) -> Values:
     return np.asarray(table[bits @ (1 << np.arange(bits.shape[-1])[::-1])])
 
 
+def _ordered(op: str, a: Values, b: Values) -> Values:
+    function = np.floor_divide if op == "quotient" else getattr(np, op)
+    # A scalar Python integer must not become a uint64 or a float.
+    return np.asarray(function(a, b), object if object in (a.dtype, b.dtype) else None)
+
+
 class Calculator(Engine):
     """A node is a NumPy array."""
 
@@ -154,8 +160,17 @@ class Calculator(Engine):
                 )
             case "lookup":
                 values = look_up(more["table"], nodes[0])
+            case "greater" | "equal" | "maximum" | "quotient":
+                values = _ordered(op, *nodes)
+            case "among":
+                values = nodes[0]
+                if more.get("index") and not np.all(
+                    (values >= nodes[1][0]) & (values <= nodes[1][1])
+                ):
+                    raise InputError(render(here(), "this index is out of bounds"))
             case _:
-                check_assumption(nodes[0], more["low"], more["high"])
+                if not more.get("proved"):
+                    check_assumption(nodes[0], more["low"], more["high"])
                 values = nodes[0]
         return _cast(values, element)
 

@@ -9,13 +9,15 @@ the next step, whose range and errors start anew.
 """
 
 import collections
+import contextlib
 import enum
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._source import Location, here
 from .._types import REAL, Shape
 from .array import Array
+from .history import same_node
 
 # A shortcut passes few cuts, and each that is remembered keeps an array alive.
 _REMEMBERED = 8
@@ -30,6 +32,8 @@ class Use(enum.Enum):
     POLE = enum.auto()
     """A function that may have a pole or an end at 0, as may any of the user's."""
     LOG1P = enum.auto()
+    COMPARISON = enum.auto()
+    """No cut, but an operand whose error counts as that of a result does."""
 
 
 class Cut(NamedTuple):
@@ -53,6 +57,7 @@ class Cuts:
         self._inputs = [array.node for array in inputs]
         self._treat = treat
         self._loops = 0
+        self._is_suspended = False
         # The nodes before and after the latest cuts.
         self._latest: collections.deque[tuple[Any, Any]] = collections.deque(maxlen=_REMEMBERED)
         self._met: collections.Counter[tuple[Location, Shape, Use, int]] = collections.Counter()
@@ -69,30 +74,54 @@ class Cuts:
 
         return start_round
 
-    def before(self, op: str, operands: Sequence[Array], function: str | None) -> Sequence[Array]:
+    def before(
+        self, op: str, operands: Sequence[Array], more: Mapping[str, Any]
+    ) -> Sequence[Array]:
         operands = [self._after_its_cut(x) for x in operands]
-        if op == "approximate":
-            poles = Use.LOG1P if function == "log1p" else Use.POLE
-            use = Use.FUNCTION if function in _WITHOUT_POLES else poles
+        if op == "greater" and more.get("resolution"):
+            return [
+                self._compared(self.cut(x, Use.PRODUCT, side)) for side, x in enumerate(operands)
+            ]
+        if op == "maximum":
+            use = Use.FUNCTION
+        elif op == "approximate":
+            poles = Use.LOG1P if more["function"] == "log1p" else Use.POLE
+            use = Use.FUNCTION if more["function"] in _WITHOUT_POLES else poles
         elif op in ("mul", "contract", "polyval") and all(x.type.secret for x in operands):
             use = Use.PRODUCT
         else:
             return operands
         # A square stays one, since its range is tighter than a product's.
-        if all(_same(x.node, operands[0].node) for x in operands):
-            return [self._cut(operands[0], use, 0)] * len(operands)
-        return [self._cut(x, use, number) for number, x in enumerate(operands)]
+        if all(same_node(x.node, operands[0].node) for x in operands):
+            return [self.cut(operands[0], use, 0)] * len(operands)
+        return [self.cut(x, use, number) for number, x in enumerate(operands)]
 
     def _after_its_cut(self, value: Array) -> Array:
         for node, after in self._latest:
-            if _same(value.node, node):
+            if same_node(value.node, node):
                 value = Array(value.engine, value.type, after)
         return value
 
-    def _cut(self, value: Array, use: Use, operand: int) -> Array:
+    @contextlib.contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Spans the steps of one op whose ranges and errors are better proved."""
+        before, self._is_suspended = self._is_suspended, True
+        try:
+            yield
+        finally:
+            self._is_suspended = before
+
+    def _compared(self, value: Array) -> Array:
+        cut = Cut(here(), value.shape, Use.COMPARISON, 0, self._loops, 0)
+        return Array(value.engine, value.type, self._treat(cut, value))
+
+    def cut(self, value: Array, use: Use, operand: int = 0) -> Array:
         known = [*self._inputs, *(after for _, after in self._latest)]
-        if value.element != REAL or (
-            use is Use.PRODUCT and any(_same(value.node, node) for node in known)
+        if (
+            self._is_suspended
+            or not value.type.secret
+            or value.element != REAL
+            or (use is Use.PRODUCT and any(same_node(value.node, node) for node in known))
         ):
             return value
         key = here(), value.shape, use, operand
@@ -102,7 +131,3 @@ class Cuts:
         after = after.view() if after is value.node and not isinstance(after, int) else after
         self._latest.append((value.node, after))
         return Array(value.engine, value.type, after)
-
-
-def _same(node: Any, other: Any) -> bool:
-    return node == other if isinstance(node, int) else node is other

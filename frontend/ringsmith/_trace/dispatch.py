@@ -9,19 +9,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._source import refusal
-from . import arithmetic, moves, products, statistics, views, writes
+from . import arithmetic, moves, normalizations, ordering, products, statistics, views, writes
 from .arguments import like_numpy, like_ufunc, making
 from .arithmetic import add, approximate, bit_and, bit_or, bit_xor, divide, multiply, subtract
 from .array import FUNCTIONS, UFUNCS, Array, Form
-from .operands import constant, operand
+from .normalizations import sigmoid
+from .operands import constant, holds_traced, operand
 from .statistics import in_dtype
 from .views import common_order, elementwise_order, product_order
 
 Function = Callable[..., Any]
-
-
-def sigmoid(x: Any) -> Any:
-    return np.exp(-np.logaddexp(0, -x))
 
 
 def _outer(operation: Function) -> Function:
@@ -36,21 +33,33 @@ def _filled_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
     return arithmetic.full_like(a, fill_value, dtype).copied(a.order, Form.ARRAY)
 
 
+def _take(a: Array, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
+    if not holds_traced(indices):
+        return views.moving(np.take)(a, indices, axis=axis, mode=mode)
+    if mode != "raise":
+        raise refusal("np.take takes no `mode` with a traced index", "use np.clip or `%` on it")
+    return ordering.tables.take(a, indices, axis).copied()
+
+
+def _getitem(x: Array, key: Any) -> Any:
+    return ordering.tables.getitem(x, key).copied() if holds_traced(key) else views.getitem(x, key)
+
+
 _LOGIC: dict[str, Function] = {"and": bit_and, "or": bit_or, "xor": bit_xor}
 _BINARY: dict[str, Function] = {
     "add": add,
     "subtract": subtract,
     "multiply": multiply,
-    "divide": divide,
+    "divide": normalizations.divide,
     "power": arithmetic.power,
     "float_power": lambda x, k: arithmetic.power(x, constant(k) * 1.0),
     "left_shift": arithmetic.left_shift,
-    "not_equal": arithmetic.not_equal,
-    "equal": lambda a, b: bit_xor(arithmetic.not_equal(a, b), 1),
-    **{f"{kind}_{name}": op for kind in ("bitwise", "logical") for name, op in _LOGIC.items()},
+    **{f"logical_{name}": op for name, op in _LOGIC.items()},
+    **ordering.BINARY,
 }
 _CALLS: dict[str, Function] = {
     **_BINARY,
+    **ordering.UNARY,
     "negative": lambda x: multiply(x, -1),
     "positive": lambda x: multiply(x, 1),
     "square": lambda x: multiply(x, x),
@@ -77,6 +86,8 @@ _SUM, _PRODUCT = in_dtype(arithmetic.total, counts=True), in_dtype(arithmetic.pr
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,
     "multiply": _PRODUCT,
+    "maximum": ordering.GREATEST,
+    "minimum": ordering.LEAST,
     **{f"{kind}_{name}": op for kind in ("bitwise", "logical") for name, op in _FOLDS.items()},
 }
 
@@ -89,11 +100,13 @@ for _name, _op in _BINARY.items():
 for _name, _op in _REDUCTIONS.items():
     _op = functools.partial(_op, axis=0)
     UFUNCS[_name, "reduce"] = like_ufunc(f"{_name}.reduce", _op, common_order, reduces=True)
+UFUNCS["divmod", "__call__"] = lambda x, c: (x // c, x % c)
 UFUNCS["matmul", "__call__"] = like_ufunc("matmul", products.matmul, product_order)
 UFUNCS["vecdot", "__call__"] = like_ufunc("vecdot", products.vecdot, common_order)
 
 # These make new arrays, and a scalar where the shape is ().
 _NEW: dict[Function, Function] = {
+    **ordering.NEW,
     np.sum: _SUM,
     np.prod: _PRODUCT,
     np.mean: in_dtype(arithmetic.mean),
@@ -127,7 +140,7 @@ _NEW_ARRAYS: dict[Function, Function] = {
 _MOVES: list[Function] = [
     *(np.transpose, np.matrix_transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.rot90),
     *(np.expand_dims, np.squeeze, np.flip, np.fliplr, np.flipud, np.diagonal, sliding_window_view),
-    *(np.take, np.take_along_axis, np.tile, np.repeat, np.diag, np.triu, np.tril, np.delete),
+    *(np.take_along_axis, np.tile, np.repeat, np.diag, np.triu, np.tril, np.delete),
 ]
 _IMPLEMENTATIONS: dict[Function, Function] = {
     **{f: making(own, common_order) for f, own in _NEW.items()},
@@ -137,6 +150,8 @@ _IMPLEMENTATIONS: dict[Function, Function] = {
     **{f: views.at_least(f) for f in (np.atleast_1d, np.atleast_2d, np.atleast_3d)},
     np.where: making(arithmetic.where, elementwise_order, Form.ARRAY),
     np.diff: statistics.diff,
+    np.histogram: ordering.tables.histogram,
+    np.take: _take,
     np.einsum: views.einsum,
     np.reshape: views.reshape,
     np.ravel: views.ravel,
@@ -167,7 +182,7 @@ _PROTOTYPES: dict[Function, Function] = {
 for _function, _own in _IMPLEMENTATIONS.items():
     _prototype = _PROTOTYPES.get(_function, _function)
     FUNCTIONS[_function] = like_numpy(f"np.{_function.__name__}", _prototype, _own)
-FUNCTIONS.update(getitem=views.getitem, setitem=writes.assign, flat=writes.Flat)
+FUNCTIONS.update(getitem=_getitem, setitem=writes.assign, flat=writes.Flat)
 
 
 def _spread(arguments: tuple[Any, ...]) -> Any:
@@ -202,6 +217,8 @@ _METHODS: dict[str, Function] = {
         lambda x, dtype, order="K", casting="unsafe", subok=True, copy=True: ...,
         views.astype,
     ),
+    "sort": lambda x, axis=-1, **options: x.__setitem__(..., np.sort(x, axis, **options)),
+    "clip": lambda x, min=None, max=None, out=None: np.clip(x, min, max, out),
     "conj": _conjugate,
     "conjugate": _conjugate,
 }

@@ -10,6 +10,7 @@ from ..errors import CompileError
 from . import spelling
 from .array import Array, ArrayType, Engine, Move
 from .gather import Planner
+from .history import History
 from .loops import Boundary, Form, Op, Rounds, Value, rolled
 from .printer import Names, Printer
 from .sampling import UserFunctions
@@ -21,8 +22,13 @@ class Tracer(Engine):
 
     encrypts = True
 
-    def __init__(self, definition: Location, files: dict[str, bytes] | None = None) -> None:
+    def __init__(
+        self, definition: Location, files: dict[str, bytes] | None, resolution: float
+    ) -> None:
         super().__init__()
+        self.history = History()
+        self._resolution = resolution
+        self._doubts: list[tuple[Array, float, int]] = []
         self._files = files
         self.functions = UserFunctions()
         self._planner = Planner()
@@ -62,12 +68,18 @@ class Tracer(Engine):
         if op == "approximate":
             exact = more.pop("exact")
             more["function"] = more["function"] or self.functions.name(exact, result.shape)
+        if more.get("resolution"):
+            more["resolution"] = self._resolution
         nodes = tuple([operand.node for operand in operands])
         inputs = ", ".join([tensor_type(operand.type) for operand in operands])
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
         self._ops.append(Op(self._forms.setdefault(form, form), nodes, (len(self._ops),)))
         return len(self._ops) - 1
+
+    def require_decided(self, doubt: Array, limit: float) -> None:
+        if doubt.type.secret:
+            self._doubts.append((doubt, limit, self._alias(here())))
 
     @contextlib.contextmanager
     def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence[Array]], None]]:
@@ -111,7 +123,8 @@ class Tracer(Engine):
         options: Mapping[str, Any],
     ) -> str:
         returned = {name: output.node for name, output in outputs.items()}
-        ops = [*self._sources.values(), *rolled(self._ops, self._calls, returned.values())]
+        needed = [*returned.values(), *(doubt.node for doubt, _, _ in self._doubts)]
+        ops = [*self._sources.values(), *rolled(self._ops, self._calls, needed)]
         names: Names = {}
         at = f"loc(#at{self._definition})"
         lines = [
@@ -125,5 +138,12 @@ class Tracer(Engine):
             lines.append(
                 f"  fhe.output {spelling.string(name)} {names[returned[name]]} {accuracy}"
                 f" : {tensor_type(output.type)} {at}"
+            )
+        for doubt, limit, alias in self._doubts:
+            # Errors of half the limit raise no false alarm.
+            limits = f"threshold = {attribute(limit)}, tolerance = {attribute(limit / 2)}"
+            lines.append(
+                f'  fhe.output "" {names[doubt.node]} {{witness = 0 : i32, {limits}}}'
+                f" : {tensor_type(doubt.type)} loc(#at{alias})"
             )
         return "\n".join([*lines, f"}} {at}\n"])

@@ -1,0 +1,37 @@
+"""What an algorithm knows of its own values, and intervals through its steps would not show."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..._types import INTEGER, REAL
+from ..array import Array, apply
+from ..cuts import Use
+from ..operands import Operand, element_of, lift
+from ..spelling import UNIT
+
+UNBOUNDED = 1e300
+
+
+def within(x: Array, low: float, high: float) -> Any:
+    ends = {"low": np.full((1,) * x.ndim, low), "high": np.full((1,) * x.ndim, high)}
+    return apply("assume", [x], x.shape, x.element, proved=UNIT, **ends)
+
+
+def among(x: Array, others: Operand, **kind: Any) -> Any:
+    """`x`, which lies between the least and the greatest of `others`."""
+    if x.element not in (INTEGER, REAL):
+        return x
+    operands = [x, lift(x.engine, others, element_of(others))]
+    return apply("among", operands, x.shape, x.element, **kind)
+
+
+@contextlib.contextmanager
+def as_a_whole(x: Array, use: Use = Use.FUNCTION) -> Iterator[Any]:
+    """Gives `x`. Calibration sees that, and none of the steps that follow."""
+    cuts = x.engine.cuts
+    x = cuts.cut(x, use) if cuts else x
+    with cuts.suspended() if cuts else contextlib.nullcontext():
+        yield x
