@@ -167,4 +167,21 @@ Value Builder::affine(Value value, Scalar factor, Scalar offset) {
   return add(scaled, constant(Table<Scalar>::uniform(shape.size(), offset)));
 }
 
+Value Builder::within(Value value, const Table<Range> &ends) {
+  const ElementsAttr unset = list(Scalar(0));
+  auto note = AssumeOp::create(*this, value, unset, unset, /*proved=*/true);
+  note.setPromise(ends);
+  return note;
+}
+
+Value Builder::within(Value value, long double low, long double high) {
+  return within(value, Table<Range>::uniform(shapeOf(value).size(), {low, high}));
+}
+
+Value Builder::polynomial(Value value, const Polynomial &polynomial) {
+  return PolyvalOp::create(*this, value.getType(), value, list(polynomial.coefficients),
+                           /*useful=*/nullptr, polynomial.chebyshev, /*slope=*/nullptr,
+                           /*bound=*/nullptr);
+}
+
 } // namespace ringsmith::fhe

@@ -36,6 +36,12 @@ public:
   /// factor * value + offset
   mlir::Value affine(mlir::Value value, Scalar factor, Scalar offset = 0);
 
+  mlir::Value subtract(mlir::Value a, mlir::Value b) { return add(a, affine(b, -1)); }
+  /// `value`, with a note for the range analysis that it is real and lies within `ends`.
+  mlir::Value within(mlir::Value value, const Table<Range> &ends);
+  mlir::Value within(mlir::Value value, long double low, long double high);
+  mlir::Value polynomial(mlir::Value value, const Polynomial &polynomial);
+
   const Arithmetic arithmetic;
 
 private:

@@ -84,7 +84,8 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
     - `limits`, the ends to which decryption clamps, and by how much the value may pass them.
 
     The `witness` of the assumption of that number is no result of the user's, and comes after them.
-    Decryption fails if it passes its `threshold`.
+    Decryption fails if it passes its `threshold`. Number 0 is that of an index which a comparison of
+    reals may have left undecided. It comes from the frontend, and stays within its bounds on any input.
   }];
   let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
                        DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
@@ -244,8 +245,8 @@ def Fhe_ApproximateOp : Fhe_Op<"approximate", "A real function, to be fitted by 
     (ins AnyRankedTensor:$input, StrAttr:$function, OptionalAttr<I64Attr>:$degree),
     ["inferRange", "carryErrors"], [Pure, SpendsLevels, RunsInClear]> {
   let description = [{
-    `function` is `sigmoid`, `tanh`, `exp`, `expm1`, `log`, `log1p`, `sqrt` or `reciprocal`. Any
-    other name is a function of the user's, which the frontend samples on request.
+    `function` is `sigmoid`, `tanh`, `exp`, `expm1`, `log`, `log1p`, `sqrt`, `rsqrt` or `reciprocal`.
+    Any other name is a function of the user's, which the frontend samples on request.
   }];
   let extraClassDeclaration = [{
     /// Refuses `x` if it leaves the domain of a built-in function.
@@ -293,4 +294,83 @@ def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that sam
     /// The ends must be real.
     void setPromise(const Table<Range> &ends);
   }];
+}
+
+// An op that looks at the order of its operands. A secret one never reaches the normal form.
+class Fhe_OrderOp<string mnemonic, string opSummary, dag ownArguments>
+    : Fhe_Op<mnemonic, opSummary,
+             !con((ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs), ownArguments,
+                  (ins OptionalAttr<I64Attr>:$reach)),
+             ["inferRange", "carryErrors"], [Pure, SpendsLevels, RunsInClear, Fhe_OrderOpInterface]>;
+
+def Fhe_GreaterOp : Fhe_OrderOp<"greater", "1 where the first operand is the greater, and else 0",
+    (ins OptionalAttr<F64Attr>:$resolution, OptionalAttr<F64Attr>:$slack)> {
+  let description = [{
+    The operands broadcast, and are integers unless there is a `resolution`. Reals that differ by less
+    than that, but do differ, give something between 0 and 1. The host takes public operands for equal
+    if they lie within `slack`, which covers their rounding.
+  }];
+  let extraClassDeclaration = [{
+    /// The least difference that it must tell from a tie.
+    double getGap() { return getResolution() ? getResolutionAttr().getValueAsDouble() : 1; }
+  }];
+}
+
+def Fhe_EqualOp : Fhe_OrderOp<"equal", "1 where two integers are equal, and else 0",
+    (ins OptionalAttr<I64Attr>:$modulus)> {
+  let description = "The operands broadcast. With a `modulus` they are compared as residues.";
+}
+
+def Fhe_MaximumOp : Fhe_OrderOp<"maximum", "The greater of two reals or integers",
+    (ins OptionalAttr<F64Attr>:$rough)> {
+  let description = [{
+    The operands broadcast. A `rough` one may miss by that much, and its users do not mind which value
+    they get: a softmax is the same whatever is taken off its inputs.
+  }];
+}
+
+def Fhe_QuotientOp : Fhe_OrderOp<"quotient", "An integer over a positive constant, rounded down", (ins)> {
+  let extraClassDeclaration = [{
+    int64_t getDivisor();
+  }];
+}
+
+def Fhe_AmongOp : Fhe_Op<"among", "A value that is known to lie between the least and the greatest of others",
+    (ins AnyRankedTensor:$input, Variadic<AnyRankedTensor>:$others, OptionalAttr<F64Attr>:$spread,
+         UnitAttr:$index),
+    ["inferRange"]> {
+  let description = [{
+    Intervals cannot see that an element picked by a secret index is one of the array's. With `spread`,
+    the value is a variance instead: at most that factor times the square of the others' width. An
+    `index` is not known to lie there but must, and is refused if its range does not show that.
+    `fhe-expand-comparisons` makes it a proved `fhe.assume`.
+  }];
+}
+
+def Fhe_TabulateOp : Fhe_Op<"tabulate", "A function of a small integer, by its values",
+    (ins AnyRankedTensor:$input, I64Attr:$first, DenseI64ArrayAttr:$values), ["inferRange"],
+    [Pure, SpendsLevels, RunsInClear]> {
+  let description = "Each element x is known to have an entry, which is `values[x - first]`.";
+}
+
+def Fhe_SettleOp : Fhe_Op<"settle", "Twice the real part, whose noise is then forgotten",
+    (ins AnyRankedTensor:$input, F64Attr:$allowed, OptionalAttr<DenseF64ArrayAttr>:$undecided),
+    ["inferRange"], [Pure, RunsInClear]> {
+  let description = [{
+    Stands before each polynomial of a comparison, which has been made to bear an input that is off by
+    twice `allowed`. So the noise must stay within `allowed` up to here, and starts anew from here. That
+    holds only along the real axis, so the imaginary part goes. The result lies in [-1, 1].
+
+    `simulate` warns of a result between the first two numbers of `undecided`. One between the third
+    and its negative would come out as neither 0 nor 1, so there it becomes the negative.
+  }];
+  let extraClassDeclaration = [{
+    /// The share of `allowed` that is for rounding. Noise has the rest.
+    static constexpr double roundingInAllowed = 0.125;
+  }];
+}
+
+def Fhe_MaskOp : Fhe_Op<"mask", "The operand, with its padding cleared",
+    (ins AnyRankedTensor:$input, AnyRankedTensor:$one), ["inferRange"], [Pure, RunsInClear]> {
+  let description = "A sign's polynomials blow up the noise that stands there. `one` is the constant 1.";
 }

@@ -46,6 +46,19 @@ def Fhe_ClearOpInterface : Fhe_Interface<"ClearOpInterface"> {
   ];
 }
 
+def Fhe_OrderOpInterface : Fhe_Interface<"OrderOpInterface"> {
+  let description = [{
+    A comparison, a maximum or a quotient. The host computes one of public integers from their residues,
+    so the plaintext modulus must cover its `reach`: the largest magnitude of an operand.
+  }];
+  let methods = [
+    InterfaceMethod<"Its first operand.", "::mlir::Value", "getLhs">,
+    InterfaceMethod<"Its second operand.", "::mlir::Value", "getRhs">,
+    InterfaceMethod<"Its reach, if it has one.", "std::optional<uint64_t>", "getReach">,
+    InterfaceMethod<"Sets its reach.", "void", "setReach", (ins "std::optional<uint64_t>":$reach)>,
+  ];
+}
+
 defvar Linear = DeclareOpInterfaceMethods<Fhe_LinearOpInterface>;
 defvar Expands = DeclareOpInterfaceMethods<Fhe_ExpandOpInterface>;
 defvar RunsInClear = DeclareOpInterfaceMethods<Fhe_ClearOpInterface>;

@@ -73,6 +73,8 @@ Range operator*(const Range &a, const Range &b) {
                        moved(a.error, b.error), relative * (1 + relative), a.whole && b.whole});
 }
 
+Range operator-(const Range &a, const Range &b) { return a + Range::of(-1) * b; }
+
 Range power(const Range &x, unsigned exponent) {
   if (exponent <= 1)
     return exponent == 0 ? Range::of(1) : x;

@@ -40,6 +40,7 @@ struct Range {
 };
 
 Range operator+(const Range &a, const Range &b);
+Range operator-(const Range &a, const Range &b);
 Range operator*(const Range &a, const Range &b);
 Range power(const Range &x, unsigned exponent);
 /// Of x times its conjugate.

@@ -33,22 +33,26 @@ unsigned wholeDepthOf(Operation *op) {
 }
 
 /// Two ciphertexts of reals share their matrices, which take half the time. A value that has no
-/// bounds of its own lies inside an array op, where sums may be far larger than its result.
+/// bounds of its own lies inside an array op, where sums may be far larger than its result. Just
+/// before a cut, a bootstrap's error has no time to grow.
 double costOf(Value value) {
   constexpr double preference = 0.01;
   auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
   const int64_t batch = rlwe::batchOf(value);
+  const bool isCut = llvm::all_of(value.getUsers(), [](Operation *user) {
+    return isa<rlwe::AssumeOp>(user) && cast<rlwe::AssumeOp>(user).getTolerance();
+  });
   return static_cast<double>(batch + llvm::divideCeilSigned(batch, 2)) / 2 +
-         (op && !op.getBoundsAttr() ? preference : 0);
+         (op && !op.getBoundsAttr() ? preference : 0) - (isCut ? preference / 2 : 0);
 }
 
 /// The values that the user's results need. The others serve only witnesses, which a bootstrap
-/// could fold back into range.
+/// could fold back into range. Witness 0 never leaves its range.
 DenseSet<Value> valuesForResults(rs::CircuitOp circuit) {
   DenseSet<Value> found;
   SmallVector<Value> stack;
   for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
-    if (!output.getWitness())
+    if (output.getWitness().value_or(0) == 0)
       stack.push_back(output.getValue());
   while (!stack.empty()) {
     const Value value = stack.pop_back_val();

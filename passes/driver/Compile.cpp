@@ -153,7 +153,10 @@ FailureOr<Files> compile(OwnedCircuit circuit, StringRef manifest, const fhe::Sa
   std::string source;
   llvm::raw_string_ostream out(source);
   emit::printSource(plan, out);
-  const llvm::json::Value report = buildReport(decided, plan, sizes, circuit->getOptions());
+  llvm::json::Value report = buildReport(decided, plan, sizes, circuit->getOptions());
+  for (fhe::GreaterOp op : rs::opsOf<fhe::GreaterOp>(*circuit))
+    if (op.getResolution())
+      (*report.getAsObject()->getObject("report"))["resolution"] = op.getGap();
 
   Files files;
   files["fhe.mlir"] = bytesOf(abridged(arrays));

@@ -1,6 +1,7 @@
 // Some choices change the circuit itself, and so come before the search. Two are preferences, with
 // a fallback: loops stay loops, and moves are fused with matrices. Two are tried only where they
 // may pay, and then the price decides: reals travel in pairs, and bits are computed as integers.
+// Integers that are compared are tried both exactly and as reals.
 //
 // Bootstraps bring gigabytes of keys, so they are tried only where the circuit does not fit
 // without.
@@ -15,6 +16,8 @@ using namespace mlir;
 
 namespace ringsmith {
 namespace {
+
+using Arithmetic = fhe::ChooseArithmeticOptions;
 
 /// Pairs halve a request, but another circuit under the same manifest may need a level to part
 /// them. That is not worth it for less than a few megabytes.
@@ -98,21 +101,21 @@ public:
 
   /// A wide margin makes a cheap witness, but may reach a function's pole. Where no margin leaves
   /// room for the guard, the circuit goes without.
-  FailureOr<Decided> decide(rs::CircuitOp traced, bool bitsAsIntegers) {
+  FailureOr<Decided> decide(rs::CircuitOp traced, Arithmetic arithmetic) {
     const SmallVector<fhe::AssumeOp> assumptions = fhe::assumptionsOf(traced);
     if (assumptions.empty())
-      return decideLoops(traced, bitsAsIntegers, 0);
+      return decideLoops(traced, arithmetic, 0);
     const bool isAsked = traced.getOptions().getGuard();
     if (isAsked)
       for (const double margin : {0x1p-3, 0x1p-9, fhe::AssumeOp::negligibleMargin}) {
-        FailureOr<Decided> guarded = quietly(
-            traced.getContext(), [&] { return decideLoops(traced, bitsAsIntegers, margin); });
+        FailureOr<Decided> guarded =
+            quietly(traced.getContext(), [&] { return decideLoops(traced, arithmetic, margin); });
         if (succeeded(guarded) && !(earlier && earlier->version1 && hasWitnesses(*guarded->arrays)))
           return guarded;
         if (succeeded(guarded) || !hasFunctions(traced))
           break;
       }
-    FailureOr<Decided> decided = decideLoops(traced, bitsAsIntegers, 0);
+    FailureOr<Decided> decided = decideLoops(traced, arithmetic, 0);
     if (failed(decided) || fhe::assumptionsOf(*decided->arrays).empty())
       return decided;
     decided->isGuarded = false;
@@ -126,14 +129,13 @@ public:
 private:
   /// A loop that fails as one, for the masks of its layouts or the bounds of its state, may still
   /// work with its rounds written out and simplified together.
-  FailureOr<Decided> decideLoops(rs::CircuitOp traced, bool bitsAsIntegers, double margin) {
+  FailureOr<Decided> decideLoops(rs::CircuitOp traced, Arithmetic arithmetic, double margin) {
     if (!traced.getOps<rs::RepeatOp>().empty())
-      if (FailureOr<Decided> looped =
-              quietly(traced.getContext(),
-                      [&] { return decideAs(traced, {true, bitsAsIntegers, margin}); });
+      if (FailureOr<Decided> looped = quietly(
+              traced.getContext(), [&] { return decideAs(traced, {true, arithmetic, margin}); });
           succeeded(looped))
         return looped;
-    return decideAs(traced, {false, bitsAsIntegers, margin});
+    return decideAs(traced, {false, arithmetic, margin});
   }
 
   FailureOr<Decided> decideAs(rs::CircuitOp traced, fhe::NormalForm form) {
@@ -141,10 +143,12 @@ private:
     if (failed(runPasses(
             *arrays, [&](auto &passes) { fhe::buildNormalFormPipeline(passes, sampler, form); })))
       return failure();
-    const OwnedCircuit fused = after(fhe::createFuseLinear(), *arrays);
+    const OwnedCircuit interpolated = after(fhe::createInterpolate(), *arrays);
+    const OwnedCircuit fused =
+        interpolated ? after(fhe::createFuseLinear(), *interpolated) : nullptr;
     if (!fused)
       return failure();
-    FailureOr<Choice> choice = chooseDepth(*arrays, *fused);
+    FailureOr<Choice> choice = chooseDepth(*interpolated, *fused);
     if (failed(choice))
       return failure();
     return Decided{std::move(arrays), std::move(*choice)};
@@ -227,6 +231,20 @@ private:
   const fhe::Sampler &sampler;
 };
 
+bool comparesResidues(rs::CircuitOp traced) {
+  return llvm::any_of(rs::opsOf<fhe::EqualOp>(traced),
+                      [](fhe::EqualOp op) { return op.getModulus().has_value(); });
+}
+
+/// Whether it compares secrets, and has only integers and bits.
+bool comparesIntegers(rs::CircuitOp traced) {
+  return llvm::any_of(rs::opsOf<fhe::OrderOpInterface>(traced),
+                      [](Operation *op) { return fhe::isSecret(op->getResult(0)); }) &&
+         llvm::all_of(rs::valuesOf(traced), [](Value value) {
+           return isa<fhe::IntType, fhe::BitType>(fhe::elementOf(value));
+         });
+}
+
 bool mayPayAsIntegers(rs::CircuitOp traced, const Decided &decided) {
   rs::CircuitOp bits = *decided.choice.circuit;
   const rs::OptionsAttr options = traced.getOptions();
@@ -246,15 +264,37 @@ bool mayPayAsIntegers(rs::CircuitOp traced, const Decided &decided) {
 FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
                           const fhe::Sampler &sampler) {
   Decider decider(earlier, sampler);
-  FailureOr<Decided> decided = decider.decide(traced, /*bitsAsIntegers=*/false);
-  if (failed(decided) || earlier)
-    return decided;
-  const HeldDiagnostics held(traced.getContext());
-  if (mayPayAsIntegers(traced, *decided))
-    if (FailureOr<Decided> other = decider.decide(traced, /*bitsAsIntegers=*/true);
-        succeeded(other) && decided->choice.merge(std::move(other->choice)))
-      std::tie(decided->arrays, decided->isGuarded) =
-          std::pair(std::move(other->arrays), other->isGuarded);
+  if (earlier) {
+    if (earlier->version1 && hasWitnesses(traced))
+      return emitError(traced.getLoc(), "an index of reals needs a check that a manifest of format "
+                                        "version 1 has no room for; compile without manifest=");
+    return decider.decide(traced, {.integersAsReals = comparesIntegers(traced) &&
+                                                      !earlier->parameters.plain.exact()});
+  }
+
+  // If all fail, the refusal is the first one's, and has the others' as notes.
+  std::optional<HeldDiagnostics> held(traced.getContext());
+  FailureOr<Decided> decided = decider.decide(traced, {});
+  std::vector<Diagnostic> said = held->take();
+  const auto consider = [&](Arithmetic arithmetic) {
+    FailureOr<Decided> other = decider.decide(traced, arithmetic);
+    std::vector<Diagnostic> own = held->take();
+    if (failed(other)) {
+      if (failed(decided) && !said.empty() && !own.empty() && own.back().str() != said.back().str())
+        said.back().attachNote() << "computed another way, " << own.back().str();
+    } else if (failed(decided)) {
+      std::tie(decided, said) = std::pair(std::move(other), std::move(own));
+    } else if (decided->choice.merge(std::move(other->choice))) {
+      std::tie(decided->arrays, decided->isGuarded, said) =
+          std::tuple(std::move(other->arrays), other->isGuarded, std::move(own));
+    }
+  };
+  if (comparesResidues(traced) || (succeeded(decided) && mayPayAsIntegers(traced, *decided)))
+    consider({.bitsAsIntegers = true});
+  if (comparesIntegers(traced) && !traced.getOptions().getScheme())
+    consider({.integersAsReals = true});
+  held.reset();
+  emitAll(traced.getContext(), std::move(said));
   return decided;
 }
 

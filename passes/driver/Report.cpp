@@ -248,7 +248,7 @@ json::Array witnessesOf(rs::CircuitOp circuit) {
   std::set<uint32_t> numbers;
   for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
     if (const FileLineColRange source = sourceOf(output.getLoc());
-        source && output.getWitness() && numbers.insert(*output.getWitness()).second)
+        source && output.getWitness() > 0U && numbers.insert(*output.getWitness()).second)
       witnesses.push_back(json::Object{{"number", *output.getWitness()},
                                        {"file", source.getFilename().str()},
                                        {"line", source.getStartLine()}});

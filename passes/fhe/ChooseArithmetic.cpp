@@ -37,14 +37,6 @@ bool hasSlots(uint64_t modulus) {
   return modulus == 1 || isPrime(modulus);
 }
 
-/// `value`, with a note for the range analysis that it is real and lies in [low, high].
-Value noteRange(Builder &builder, Value value, double low, double high) {
-  const auto end = [&](Scalar x) {
-    return toAttribute(builder.getContext(), Axes(shapeOf(value).size(), 1), x, false);
-  };
-  return AssumeOp::create(builder, value, end(low), end(high), /*proved=*/true);
-}
-
 /// a xor b = a + b - 2ab. Its intervals would grow at each step, so it notes that it is still a
 /// bit. With a constant b it is a (1 - 2b) + b, whose intervals are tight.
 Value exclusiveOr(Builder &builder, Value a, Value b) {
@@ -61,7 +53,7 @@ Value exclusiveOr(Builder &builder, Value a, Value b) {
   sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b, nullptr), -2));
   if (builder.arithmetic.modulus != 0)
     return sum;
-  return noteRange(builder, sum, 0, 1);
+  return builder.within(sum, 0, 1);
 }
 
 /// Folds each summed axis in half until it has one element.
@@ -117,7 +109,7 @@ void unify(rs::CircuitOp circuit, Type element) {
     replace(op, op->getOperand(0));
   for (Operation *op : realParts) {
     Builder builder(op);
-    replace(op, noteRange(builder, builder.clone(*op)->getResult(0), -INFINITY, INFINITY));
+    replace(op, builder.within(builder.clone(*op)->getResult(0), -INFINITY, INFINITY));
   }
   for (Operation *op : exclusiveOrs) {
     Builder builder(op);
@@ -141,9 +133,9 @@ bool fitsUnreduced(rs::CircuitOp original) {
 
 class Chooser {
 public:
-  Chooser(rs::CircuitOp circuit, bool bitsAsIntegers)
-      : bitsAsIntegers(bitsAsIntegers), options(circuit.getOptions()), circuit(circuit),
-        context(circuit.getContext()), values(rs::valuesOf(circuit)) {}
+  Chooser(rs::CircuitOp circuit, ChooseArithmeticOptions form)
+      : form(form), options(circuit.getOptions()), circuit(circuit), context(circuit.getContext()),
+        values(rs::valuesOf(circuit)), orders(rs::opsOf<OrderOpInterface>(circuit)) {}
 
   /// The element type that every value will have.
   FailureOr<Type> choose() {
@@ -153,7 +145,7 @@ public:
       return emitError(real.getLoc())
              << "this value is real or complex, but scheme=\"" << StringRef(nameOf(*scheme))
              << "\" computes only exact values; use scheme=\"ckks\" or \"auto\"";
-    if (!real && scheme != SchemeKind::Ckks)
+    if (!real && scheme != SchemeKind::Ckks && !form.integersAsReals)
       return find<PolynomialType>() ? choosePolynomials() : chooseExact();
     if (const Value residue = find<ModType, PolynomialType>())
       return emitError(residue.getLoc())
@@ -172,6 +164,9 @@ private:
 
   FailureOr<Type> choosePolynomials() {
     const Type ring = elementOf(find<PolynomialType>());
+    if (!orders.empty())
+      return emitError(orders.front()->getLoc(), "a circuit with polynomials cannot compare or "
+                                                 "divide integers; split this one in two");
     for (const Value value : values)
       if (isa<PolynomialType>(elementOf(value)) && elementOf(value) != ring)
         return emitError(value.getLoc(), "a circuit's polynomials must all have one modulus and "
@@ -199,9 +194,12 @@ private:
       modulus = std::lcm(modulus, own);
     }
     const rs::EarlierAttr earlier = circuit.getEarlierAttr();
+    if (!orders.empty())
+      return chooseToCompare(modulus);
     if (modulus == 1)
-      return (earlier ? earlier.getModulus() > 2 : bitsAsIntegers) ? integer
-                                                                   : Type(ModType::get(context, 2));
+      return (earlier ? earlier.getModulus() > 2 : form.bitsAsIntegers)
+                 ? integer
+                 : Type(ModType::get(context, 2));
 
     const bool large = llvm::any_of(values, [](Value value) {
       return isSecret(value) &&
@@ -215,11 +213,26 @@ private:
     return Type(ModType::get(context, modulus));
   }
 
-  bool bitsAsIntegers;
+  /// Residues have no order, but Fermat's theorem tells whether two modulo a prime are equal.
+  Type chooseToCompare(uint64_t modulusOfResults) {
+    const auto modulusOfOperands = [](Operation *op) {
+      return isa<EqualOp>(op) ? cast<EqualOp>(op).getModulus().value_or(0) : 0;
+    };
+    const uint64_t prime = modulusOfOperands(orders.front());
+    const rs::EarlierAttr earlier = circuit.getEarlierAttr();
+    if (isPrime(prime) && (earlier ? earlier.getModulus() == prime : !form.bitsAsIntegers) &&
+        prime % modulusOfResults == 0 &&
+        llvm::all_equal(llvm::map_range(orders, modulusOfOperands)))
+      return ModType::get(context, prime);
+    return IntType::get(context);
+  }
+
+  ChooseArithmeticOptions form;
   rs::OptionsAttr options;
   rs::CircuitOp circuit;
   MLIRContext *context;
   std::vector<Value> values;
+  SmallVector<OrderOpInterface> orders;
 };
 
 struct ChooseArithmeticPass : impl::ChooseArithmeticBase<ChooseArithmeticPass> {
@@ -227,7 +240,8 @@ struct ChooseArithmeticPass : impl::ChooseArithmeticBase<ChooseArithmeticPass> {
 
   void runOnOperation() override {
     tidy(getOperation());
-    const FailureOr<Type> element = Chooser(getOperation(), bitsAsIntegers).choose();
+    const FailureOr<Type> element =
+        Chooser(getOperation(), {bitsAsIntegers, integersAsReals}).choose();
     if (failed(element))
       return signalPassFailure();
     unify(getOperation(), *element);

@@ -65,7 +65,7 @@ void alignColumns(ApproximateOp op, const Table<Range> &inputs) {
   const StringRef name = op.getFunction();
   const bool shifts = name == "exp";
   if (op.getDegree() || !isSecret(op) ||
-      !(shifts || name == "reciprocal" || name == "sqrt" || name == "log"))
+      !(shifts || llvm::is_contained({"reciprocal", "sqrt", "rsqrt", "log"}, name)))
     return;
 
   // The degree grows about as this does.

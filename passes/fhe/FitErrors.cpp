@@ -9,6 +9,18 @@ FitErrors::FitErrors(rs::CircuitOp circuit, const Ranges &ranges, Fitter &fitter
   for (const ApproximateOp op : rs::opsOf<ApproximateOp>(circuit))
     if (needsFit(op))
       accounts.insert({op, pinnedAccount + 1 + accounts.size()});
+  for (OrderOpInterface op : rs::opsOf<OrderOpInterface>(circuit))
+    if (auto maximum = dyn_cast<MaximumOp>(*op);
+        isSecret(op->getResult(0)) && !(maximum && maximum.getRough()))
+      corners.insert({op, pinnedAccount + 1 + accounts.size() + corners.size()});
+}
+
+double FitErrors::errorOf(Operation *corner) const {
+  // A larger error would save next to nothing, and widen all later ranges.
+  constexpr long double largestShare = 0x1p-6L;
+  const Range x = hull(ranges.at(corner->getResult(0))).asReal();
+  return static_cast<double>(std::min(allowed.at(corners.lookup(corner)),
+                                      largestShare * (x.high > x.low ? x.high - x.low : 1)));
 }
 
 std::optional<rs::ErrorTerms> FitErrors::describe(Value value, const rs::Errors &errors) const {
@@ -16,8 +28,11 @@ std::optional<rs::ErrorTerms> FitErrors::describe(Value value, const rs::Errors 
   Operation *op = value.getDefiningOp();
   if (auto function = dyn_cast<ApproximateOp>(op); function && needsFit(function))
     failed = failed || mlir::failed(describeFit(function, gains));
-  else if (llvm::any_of(op->getOperands(), [&](Value operand) { return gains.errs(operand); }))
+  else if (corners.contains(op) ||
+           llvm::any_of(op->getOperands(), [&](Value operand) { return gains.errs(operand); }))
     cast<ArrayOpInterface>(op).carryErrors(gains);
+  for (size_t row = 0; corners.contains(op) && row < gains.terms.rows; ++row)
+    gains.terms.add(row, corners.lookup(op), allowed.empty() ? nominalError : errorOf(op));
   return gains.terms.rows > 0 ? std::optional(std::move(gains.terms)) : std::nullopt;
 }
 

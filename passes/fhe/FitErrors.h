@@ -29,8 +29,13 @@ public:
   rs::ErrorTerms describeCopy(mlir::Value from, mlir::Value to,
                               const rs::Errors &errors) const override;
 
+  /// How far one of the `corners` may err. It spends all of that.
+  double errorOf(mlir::Operation *corner) const;
+
   /// One for each function that needs a fit.
   llvm::MapVector<ApproximateOp, rs::Account> accounts;
+  /// One for each secret comparison and maximum, but for a rough one, whose range holds its error.
+  llvm::MapVector<mlir::Operation *, rs::Account> corners;
   /// How far each fit may err. While this is empty, the fits have the nominal error.
   Ledger allowed;
   /// What the latest analysis has made, unless it has `failed` with an error.

@@ -12,7 +12,9 @@
 #include "passes/analysis/Growth.h"
 #include "passes/analysis/RangeAnalysis.h"
 #include "passes/fhe/Columns.h"
+#include "passes/fhe/Corners.h"
 #include "passes/fhe/FitErrors.h"
+#include "passes/fhe/Iterations.h"
 #include "passes/fhe/Simplify.h"
 
 using namespace mlir;
@@ -57,8 +59,18 @@ void recordLimits(OutputOp output, const Range &x, double tolerance, double drif
       ArrayRef{0 - outward(-x.low), outward(x.high), std::exp2(std::ilogb(drift + inset) + 1)});
 }
 
-/// Replaces `op` by its polynomial, and returns the record of the fit.
-Attribute substitute(ApproximateOp op, const Fit &fit, bool assumes) {
+/// Gives the polynomial of `op`, and appends the record of the fit.
+Value buildFit(ApproximateOp op, const Fit &fit, bool assumes, SmallVector<Attribute> &records) {
+  const auto record = [&](double degree) {
+    records.push_back(rs::FitAttr::get(op.getContext(), op.getFunctionAttr(),
+                                       static_cast<uint32_t>(std::min<double>(degree, UINT32_MAX)),
+                                       fit.low, fit.high, fit.series.error));
+  };
+  if (fit.isIterated) {
+    const auto [value, degree] = buildIteration(op, {fit.low, fit.high}, fit.series.error);
+    record(degree);
+    return value;
+  }
   const auto [factor, offset] = fit.mapToUnit();
   Builder builder(op);
   const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(shapeOf(op).size(), x); };
@@ -67,12 +79,8 @@ Attribute substitute(ApproximateOp op, const Fit &fit, bool assumes) {
   // A constant would cut off the assumptions that made it right, and they would go unchecked.
   if (series.size() == 1 && assumes)
     series.emplace_back(0x1p-100);
-  const Attribute record = rs::FitAttr::get(op.getContext(), op.getFunctionAttr(),
-                                            series.size() - 1, fit.low, fit.high, fit.series.error);
-  replace(op, PolyvalOp::create(builder, op.getType(), unit, builder.list(series),
-                                /*useful=*/nullptr, /*chebyshev=*/true, /*slope=*/nullptr,
-                                /*bound=*/nullptr));
-  return record;
+  record(static_cast<double>(series.size() - 1));
+  return builder.polynomial(unit, {series, /*chebyshev=*/true});
 }
 
 class Fitting {
@@ -89,7 +97,7 @@ public:
     if (model.failed || failed(findTolerances()))
       return failure();
     warnOfTaylorRanges(circuit, ranges);
-    if (!model.accounts.empty() && failed(fitAll(model, nominal)))
+    if (!(model.accounts.empty() && model.corners.empty()) && failed(fitAll(model, nominal)))
       return failure();
 
     for (auto [output, tolerance, trueRange] : llvm::zip(outputs, tolerances, trueRanges)) {
@@ -97,27 +105,75 @@ public:
           zipTables(tolerance, errorsOf(output.getValue(), counted), std::minus<>());
       output.setNoiseTolerance(APFloat(*llvm::min_element(left.data)));
       recordLimits(output, trueRange.asReal(), *llvm::min_element(tolerance.data),
-                   *llvm::max_element(errorsOf(output.getValue(), drifts).data));
+                   driftOf(output.getValue()));
     }
-    const SmallVector<AssumeOp> assumptions = rs::opsOf<AssumeOp>(circuit);
-    llvm::for_each(assumptions, [&](AssumeOp assume) { widen(assume); });
+    circuit.walk([&](AssumeOp assume) { widen(assume); });
+    return substitute(model);
+  }
+
+private:
+  /// The ranges are of the old ops, so none is replaced before all have been read.
+  LogicalResult substitute(const FitErrors &model) {
+    const bool assumes = !assumptionsOf(circuit).empty();
     SmallVector<Attribute> records;
-    for (const ApproximateOp op : model.accounts.keys())
-      records.push_back(substitute(op, model.fits.at(op), !assumptions.empty()));
+    SmallVector<std::pair<Operation *, Value>> replacements;
+    for (const ApproximateOp op : model.accounts.keys()) {
+      const Fit &fit = model.fits.at(op);
+      const Value value = buildFit(op, fit, assumes, records);
+      replacements.emplace_back(op, fit.isIterated ? withRangeOf(op, value) : value);
+    }
+    for (OrderOpInterface op : rs::opsOf<OrderOpInterface>(circuit)) {
+      Corner corner{.difference = hull(
+                        zipTables(computed(op.getLhs()), computed(op.getRhs()), std::minus<>())),
+                    .drift = driftOf(op.getLhs()) + driftOf(op.getRhs()),
+                    .mayFold = !assumes};
+      auto greater = dyn_cast<GreaterOp>(*op);
+      if (greater && corner.drift > greater.getGap() / 8)
+        return emitError(op.getLoc())
+               << "rounding or a pinned degree may move these operands by " << brief(corner.drift)
+               << ", which is too far to tell a difference of " << brief(greater.getGap());
+      if (!isSecret(op->getResult(0))) {
+        if (greater)
+          greater.setSlack(APFloat(corner.drift));
+        continue;
+      }
+      corner.allowed = model.corners.contains(op)
+                           ? model.errorOf(op)
+                           : cast<MaximumOp>(*op).getRoughAttr().getValueAsDouble();
+      const FailureOr<Value> value = greater ? buildComparison(greater, corner, records)
+                                             : buildMaximum(cast<MaximumOp>(*op), corner, records);
+      if (failed(value))
+        return failure();
+      replacements.emplace_back(op, withRangeOf(op, *value));
+    }
+    for (const auto &[op, value] : replacements)
+      replace(op, value);
     if (!records.empty())
       circuit.setFitsAttr(ArrayAttr::get(circuit.getContext(), records));
     tidy(circuit);
     return success();
   }
 
-private:
-  /// A built-in function is bounded by its ends. One that is to be fitted is better bounded
-  /// `byGrid`, which counts the rounding of the fit.
+  /// Where the elements of a value lie, with all their errors.
+  Table<Range> computed(Value value) const {
+    return zipTables(ranges.at(value), errorsOf(value, drifts),
+                     [](const Range &x, double drift) { return x.widened(drift).asReal(); });
+  }
+
+  double driftOf(Value value) const { return *llvm::max_element(errorsOf(value, drifts).data); }
+
+  /// Intervals through the steps that stand for `op` would be far wider than its own range.
+  Value withRangeOf(Operation *op, Value steps) const {
+    return Builder(op).within(steps, computed(op->getResult(0)));
+  }
+
+  /// A function that is to be fitted is best bounded `byGrid`, which counts the rounding of the
+  /// fit.
   LogicalResult findRanges(bool byGrid) {
-    FailureOr<Ranges> found = inferRanges(circuit, [&](ApproximateOp op, const Ranges &known) {
-      const bool sampled = byGrid ? needsFit(op) : !clear::builtinFunction(op.getFunction());
-      return sampled ? fitter.image(op, known.at(op.getInput())) : op.inferRange(known);
-    });
+    const auto rule = [&](ApproximateOp op, const Ranges &known) {
+      return needsFit(op) ? fitter.image(op, known.at(op.getInput())) : op.inferRange(known);
+    };
+    FailureOr<Ranges> found = byGrid ? inferRanges(circuit, rule) : fitter.exactRanges(circuit);
     if (succeeded(found))
       ranges = std::move(*found);
     return found;
@@ -133,7 +189,7 @@ private:
     for (AssumeOp op : cuts)
       op.removeWorthAttr();
     for (AssumeOp op : idle) {
-      if (llvm::none_of(op->getUsers(), llvm::IsaPred<ApproximateOp>)) {
+      if (llvm::none_of(op->getUsers(), llvm::IsaPred<ApproximateOp, OrderOpInterface>)) {
         replace(op, op.getInput());
         continue;
       }
@@ -201,13 +257,17 @@ private:
                       [](double own, const Range &x) { return own / 2 - x.error; }));
     // However little a later function matters, the fits must keep it well off its pole.
     for (ApproximateOp op : rs::opsOf<ApproximateOp>(circuit))
-      if (op.getFunction() == "reciprocal" || op.getFunction() == "log")
+      if (llvm::is_contained({"reciprocal", "rsqrt", "log"}, op.getFunction()))
         allow(op.getInput(), ranges.at(op.getInput()).map([](const Range &x) {
           return static_cast<double>(x.asReal().leastMagnitude() / 4);
         }));
     for (AssumeOp op : assumptionsOf(circuit))
       if (op.getAllowed() || (op.getMargin() && op.narrows(ranges.at(op.getInput()))))
         allow(op.getInput(), allowanceOf(op));
+    for (GreaterOp op : rs::opsOf<GreaterOp>(circuit))
+      for (const Value operand : op.getOperands())
+        allow(operand,
+              ranges.at(operand).map([&](const Range &) { return driftInGap * op.getGap(); }));
     return all;
   }
 
@@ -242,9 +302,14 @@ private:
     Ledger portions{{FitErrors::pinnedAccount, 0}};
     for (const rs::Account account : model.accounts.values())
       portions[account] = 1;
+    for (const rs::Account account : model.corners.values())
+      portions[account] = 1;
     model.allowed = nominal.share(circuit, allowances(), portions);
     for (auto &[account, error] : model.allowed)
       error *= FitErrors::nominalError;
+    // These spend all that they are given, and so must leave a little for the gains to grow.
+    for (const rs::Account account : model.corners.values())
+      model.allowed[account] *= 0.9;
     if (failed(checkAllowances(model)))
       return failure();
 
@@ -263,7 +328,9 @@ private:
       for (auto &[account, error] : model.allowed)
         error /= 1.25 * spent;
     }
-    return emitError(model.accounts.front().first.getLoc(),
+    Operation *first =
+        model.accounts.empty() ? model.corners.front().first : model.accounts.front().first;
+    return emitError(first->getLoc(),
                      "the errors of this function's fit and of later ones cannot be kept within "
                      "the tolerance; loosen tolerance=, or narrow the ranges of the inputs");
   }
@@ -279,6 +346,11 @@ private:
       if (counted.contains(op.getInput()))
         spent = std::max(spent, static_cast<double>(*llvm::max_element(counted.at(op.getInput())) /
                                                     allowanceOf(op).data.front()));
+    for (GreaterOp op : rs::opsOf<GreaterOp>(circuit))
+      for (const Value operand : op.getOperands())
+        if (counted.contains(operand))
+          spent = std::max(spent, static_cast<double>(*llvm::max_element(counted.at(operand))) /
+                                      (driftInGap * op.getGap()));
     return spent;
   }
 

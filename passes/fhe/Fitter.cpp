@@ -1,6 +1,8 @@
 #include "passes/fhe/Fitter.h"
 
 #include "dialects/fhe/PatersonStockmeyer.h"
+#include "passes/analysis/RangeAnalysis.h"
+#include "passes/fhe/Iterations.h"
 
 using namespace mlir;
 
@@ -63,10 +65,21 @@ FailureOr<Table<Range>> Fitter::image(ApproximateOp op, const Table<Range> &give
     return failure();
   // The grid's points, and the map to [-1, 1], are rounded in proportion to the input's size.
   const auto rounding = static_cast<double>(4 * doublePrecision * x.magnitude());
-  return profile->image(inputs.map([&](Range input) {
+  const Table<Range> rounded = inputs.map([&](Range input) {
     input.error += rounding;
     return input;
-  }));
+  });
+  // A pole may lie nearer to the range than the grid is fine.
+  if (op.getFunction() == "reciprocal" || op.getFunction() == "rsqrt")
+    return op.inferRange({{op.getInput(), rounded}});
+  return profile->image(rounded);
+}
+
+FailureOr<Ranges> Fitter::exactRanges(rs::CircuitOp circuit) {
+  return inferRanges(circuit, [&](ApproximateOp op, const Ranges &known) {
+    return clear::builtinFunction(op.getFunction()) ? op.inferRange(known)
+                                                    : image(op, known.at(op.getInput()));
+  });
 }
 
 const std::optional<ChebyshevFit> &Fitter::fitOn(const Profile &profile, double error) {
@@ -79,6 +92,8 @@ const std::optional<ChebyshevFit> &Fitter::fitOn(const Profile &profile, double 
 FailureOr<Fit> Fitter::fit(ApproximateOp op, const Range &x, double error) {
   if (op.getDegree())
     return fitAtDegree(op, x);
+  if (iterates(op, x, error))
+    return Fit{static_cast<double>(x.low), static_cast<double>(x.high), {{}, error}, true};
   for (size_t cells = fewestCells; cells <= mostCells; cells *= 4) {
     const Profile *profile = sample(op, x, cells);
     if (!profile)

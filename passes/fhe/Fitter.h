@@ -17,6 +17,8 @@ struct Fit {
 
   double low = 0, high = 0;
   ChebyshevFit series;
+  /// If so, `series` has only its error.
+  bool isIterated = false;
 };
 
 /// Remembers its samples and its fits. Each method fails with an error at the op.
@@ -26,6 +28,9 @@ public:
 
   /// The ranges of the exact function. Their errors are the inputs' times its slope.
   mlir::FailureOr<Table<Range>> image(ApproximateOp op, const Table<Range> &inputs);
+
+  /// The ranges of a circuit whose functions are all exact. A built-in one is bounded by its ends.
+  mlir::FailureOr<Ranges> exactRanges(rs::CircuitOp circuit);
 
   /// The cheapest fit on `x` within `error`, or that of the op's own degree.
   mlir::FailureOr<Fit> fit(ApproximateOp op, const Range &x, double error);

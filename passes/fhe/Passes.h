@@ -19,12 +19,14 @@ namespace ringsmith::fhe {
 /// Evaluates the user's function `name` at `points`.
 using Sampler = std::function<std::vector<double>(llvm::StringRef name, llvm::ArrayRef<double>)>;
 
-/// Without a sampler, the pass fits only built-in functions.
+/// Without a sampler, these know only built-in functions.
+std::unique_ptr<mlir::Pass> createExpandComparisons(const Sampler &sampler);
 std::unique_ptr<mlir::Pass> createFitFunctions(const Sampler &sampler);
 
 /// The choices that come before the normal form.
 struct NormalForm {
-  bool keepsLoops = true, bitsAsIntegers = false;
+  bool keepsLoops = true;
+  ChooseArithmeticOptions arithmetic;
   /// That of `fhe-guard-assumptions`, or 0 for no guard.
   double margin = 0;
 };

@@ -5,13 +5,16 @@ def ChooseArithmetic : Pass<"fhe-choose-arithmetic", "::ringsmith::rs::CircuitOp
   let description = [{
     A circuit with any real or complex value is approximate. One whose outputs are all bits, or
     residues, is modular; but a large one whose modulus has few slots computes over the integers if
-    the unreduced outputs fit int64, and leaves the reduction to decryption. The rest are integer.
+    the unreduced outputs fit int64, and leaves the reduction to decryption. The rest are integer,
+    as is one that compares anything but residues of its own prime.
 
     Every value then gets the same element type, and inputs and outputs note their own as
     `declared`. Unless the modulus is 2, an exclusive or becomes a + b - 2ab.
   }];
   let options = [Option<"bitsAsIntegers", "bits-as-integers", "bool", "false",
-                        "Compute a circuit of bits over the integers, whose slots rotate">];
+                        "Compute a circuit of bits over the integers, whose slots rotate">,
+                 Option<"integersAsReals", "integers-as-reals", "bool", "false",
+                        "Compute integers approximately, and round them on decryption">];
 }
 
 def UnrollLoops : Pass<"fhe-unroll-loops", "::ringsmith::rs::CircuitOp"> {
@@ -49,13 +52,31 @@ def Batch : Pass<"fhe-batch", "::ringsmith::rs::CircuitOp"> {
   }];
 }
 
+def ExpandComparisons : Pass<"fhe-expand-comparisons", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Brings comparisons and quotients of secret integers down to small ones";
+  let description = [{
+    The quotient of an input becomes an input, which the client makes. Wide inputs compare by digits,
+    which are differences of such quotients. What is left becomes a `fhe.tabulate` in an exact circuit,
+    and `fhe.greater` or `fhe.maximum` in an approximate one.
+  }];
+}
+
+def Interpolate : Pass<"fhe-interpolate", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Makes tables polynomials modulo a prime";
+  let description = [{
+    An integer circuit that compares gets its plaintext modulus here, since the coefficients depend on
+    it. The result computes modulo that prime.
+  }];
+}
+
 def FitFunctions : Pass<"fhe-fit-functions", "::ringsmith::rs::CircuitOp"> {
   let summary = "Replaces functions by polynomials that meet the tolerance";
   let description = [{
     Each `fhe.approximate` becomes a map to [-1, 1] and a polynomial in the Chebyshev basis, of the
     least degree that keeps its share of half the tolerance. What the fits leave of each result's
     tolerance becomes its `noise_tolerance`. A built-in function of a public value stays, for the
-    host to compute.
+    host to compute. A reciprocal or a root over a very wide range becomes an iteration, and a
+    `fhe.greater` or a `fhe.maximum` a chain of polynomials.
   }];
 }
 

@@ -3,12 +3,13 @@
 namespace ringsmith::fhe {
 
 void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, NormalForm form) {
-  passes.addPass(createChooseArithmetic({form.bitsAsIntegers}));
+  passes.addPass(createChooseArithmetic(form.arithmetic));
   if (form.margin > 0)
     passes.addPass(createGuardAssumptions({form.margin}));
   passes.addPass(createUnrollLoops({.all = !form.keepsLoops}));
   passes.addPass(createFormProducts());
   passes.addPass(createLinearize());
+  passes.addPass(createExpandComparisons(sampler));
   passes.addPass(createFitFunctions(sampler));
   passes.addPass(createBatch());
   // No witness may share a ciphertext with a value that is bootstrapped, so they are not batched.

@@ -24,7 +24,7 @@ bool isFree(Operation &op) {
 }
 
 bool isNonlinear(Operation *op) {
-  return isa<ApproximateOp, PolyvalOp, ProdOp>(op) ||
+  return isa<ApproximateOp, PolyvalOp, ProdOp, OrderOpInterface>(op) ||
          (isa<MulOp, ContractOp>(op) && llvm::all_of(op->getOperands(), isSecret));
 }
 

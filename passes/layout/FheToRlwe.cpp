@@ -85,12 +85,12 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::ContractOp op, ValueRange oper
                       slotMask(labels) & ~kept, kept, mustRepeat(op));
 }
 
-/// One plaintext serves all along a broadcast axis, unless that axis has padding to keep zero.
-FailureOr<Value> lower(SlotBuilder &builder, fhe::AddOp op, ValueRange operands) {
-  const Packing result(op.getType());
+/// The plaintexts of an array that broadcasts to `result`, and which of them goes with each
+/// ciphertext. One serves all along a broadcast axis, unless that axis has padding to keep zero.
+std::pair<Value, std::vector<int32_t>> encodeBeside(SlotBuilder &builder, Value array,
+                                                    const Packing &result) {
   Packing plain = result;
-  for (auto [extent, placement, own] :
-       llvm::zip(plain.shape, plain.layout, fhe::shapeOf(op.getRhs())))
+  for (auto [extent, placement, own] : llvm::zip(plain.shape, plain.layout, fhe::shapeOf(array)))
     if (own == 1 && !placement.pads(extent)) {
       extent = 1;
       placement = {};
@@ -103,18 +103,52 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::AddOp op, ValueRange operands)
   fhe::forEachIndex(result.grid(), [&](ArrayRef<int64_t> index) {
     indices.push_back(static_cast<int32_t>(fhe::dot(index, strides)));
   });
-  return rlwe::AddPlainOp::create(builder, operands[0].getType(), operands[0],
-                                  builder.encode(op.getRhs(), plain), indices, nullptr)
+  return {builder.encode(array, plain), indices};
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::AddOp op, ValueRange operands) {
+  const auto [plaintexts, indices] = encodeBeside(builder, op.getRhs(), Packing(op.getType()));
+  return rlwe::AddPlainOp::create(builder, operands[0].getType(), operands[0], plaintexts, indices,
+                                  nullptr)
       .getResult();
 }
 
-FailureOr<Value> lower(SlotBuilder &builder, fhe::ConjOp /*op*/, ValueRange operands) {
-  if (builder.shared.ring.isExact())
+FailureOr<Value> lower(SlotBuilder &builder, fhe::MaskOp op, ValueRange operands) {
+  const Packing result(op.getType());
+  if (llvm::equal(result.shape, result.layout,
+                  [](int64_t extent, const Placement &own) { return !own.pads(extent); }))
     return operands[0];
+  const auto [masks, indices] = encodeBeside(builder, op.getOne(), result);
+  Products products;
+  for (const int64_t i : llvm::seq(result.ciphertexts()))
+    products.add(i, i, indices[i]);
+  return builder.dot(result.ciphertexts(), operands[0], masks, products);
+}
+
+/// Each ciphertext's conjugate, or the sum of the two.
+Value conjugate(SlotBuilder &builder, Value value, bool addsOwn) {
   std::vector<Rotation> terms;
-  for (const int64_t i : llvm::seq(rlwe::batchOf(operands[0])))
+  for (const int64_t i : llvm::seq(rlwe::batchOf(value))) {
+    if (addsOwn)
+      terms.push_back({i, i, 1});
     terms.push_back({i, i, builder.shared.slots.conjugation()});
-  return builder.rotate(rlwe::batchOf(operands[0]), operands[0], terms);
+  }
+  return builder.rotate(rlwe::batchOf(value), value, terms);
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::ConjOp /*op*/, ValueRange operands) {
+  return builder.shared.ring.isExact() ? operands[0]
+                                       : conjugate(builder, operands[0], /*addsOwn=*/false);
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::SettleOp op, ValueRange operands) {
+  const double tolerance =
+      (1 - fhe::SettleOp::roundingInAllowed) * op.getAllowed().convertToDouble();
+  const std::vector<double> halves(rlwe::batchOf(operands[0]), 0.5);
+  const Value cut = rlwe::AssumeOp::create(builder, operands[0].getType(), operands[0],
+                                           builder.getF64FloatAttr(tolerance),
+                                           builder.getDenseF64ArrayAttr(halves));
+  return conjugate(builder, cut, /*addsOwn=*/true);
 }
 
 /// Noise takes the half of a cut's allowed error that the fits have left.
@@ -242,10 +276,11 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
 
   const SlotContext shared(circuit, sketch);
   RewritePatternSet patterns(circuit.getContext());
-  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>,
-               Lower<fhe::StencilOp>, Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
-               Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
-      types, circuit.getContext(), shared);
+  patterns
+      .add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::StencilOp>,
+           Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>, Lower<fhe::ConjOp>,
+           Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>, Lower<fhe::SettleOp>, Lower<fhe::MaskOp>>(
+          types, circuit.getContext(), shared);
   patterns.add<LowerOutput>(types, circuit.getContext(), shared);
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),

@@ -88,18 +88,24 @@ RINGSMITH_API int ringsmith_evaluate(Handle<Evaluator> *evaluator, const Handle<
 }
 
 RINGSMITH_API int ringsmith_run(Handle<Evaluator> *evaluator, const void *const *inputs,
-                                int64_t rows, void *const *outputs) {
+                                int64_t rows, void *const *outputs, const char **warning) {
   return guard([&] {
     Evaluator &program = evaluator->value;
-    exportArrays(program.run(importInputs<Array>(program.manifest(), inputs, rows)), outputs);
+    std::string text;
+    exportArrays(program.run(importInputs<Array>(program.manifest(), inputs, rows), &text),
+                 outputs);
+    *warning = returnText(std::move(text));
   });
 }
 
 RINGSMITH_API int ringsmith_simulate(const Handle<Evaluator> *evaluator, const void *const *inputs,
-                                     int64_t rows, void *const *outputs) {
+                                     int64_t rows, void *const *outputs, const char **warning) {
   return guard([&] {
     const Evaluator &program = evaluator->value;
-    exportArrays(program.simulate(importInputs<Array>(program.manifest(), inputs, rows)), outputs);
+    std::string text;
+    exportArrays(program.simulate(importInputs<Array>(program.manifest(), inputs, rows), &text),
+                 outputs);
+    *warning = returnText(std::move(text));
   });
 }
 

@@ -66,7 +66,8 @@ void transfer(Archive &archive, T &value) {
 Program serialize(Code code) {
   Writer writer;
   writer.program.push_back(std::ranges::any_of(code.instructions, [](const Instruction &step) {
-    return step.kind == Instruction::Kind::Assume;
+    return step.kind == Instruction::Kind::Assume ||
+           (step.kind == Instruction::Kind::Settle && !step.arrays.empty());
   }));
   transfer(writer, code);
   return std::move(writer.program);
@@ -97,6 +98,7 @@ const Function *builtinFunction(std::string_view name) {
       {"log", [](Real x) { return std::log(x); }, [](Real x) { return 1 / x; }},
       {"log1p", [](Real x) { return std::log1p(x); }, [](Real x) { return 1 / (1 + x); }},
       {"sqrt", sqrt, [](Real x) { return 1 / (2 * std::abs(sqrt(x))); }},
+      {"rsqrt", [](Real x) { return 1 / sqrt(x); }, [](Real x) { return 1 / (2 * x * sqrt(x)); }},
       {"reciprocal", [](Real x) { return 1 / x; }, [](Real x) { return 1 / (x * x); }}};
   const Function *found = std::ranges::find(functions, name, &Function::name);
   return found == std::end(functions) ? nullptr : found;

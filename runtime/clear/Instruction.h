@@ -33,8 +33,14 @@ struct Instruction {
     Polynomial,
     State,
     Repeat,
-    Product
+    Product,
+    Order,
+    Table,
+    Settle,
+    Copy
   };
+
+  enum class Order : uint8_t { Greater, Equal, Maximum, Quotient };
 
   Kind kind = Kind::Input;
   Shape shape;
@@ -42,12 +48,13 @@ struct Instruction {
   std::vector<int64_t> operands;
   /// Input: its number. Linear: carried axes, rows, columns. Contract: each operand's labels.
   /// Polynomial: {1} in the Chebyshev basis, else {0}. Repeat: {count, its first State}.
-  /// Product: the axes along which it multiplies, ascending.
+  /// Product: the axes along which it multiplies, ascending. Order: which one. Table: its first
+  /// argument, and its values.
   std::vector<std::vector<int64_t>> lists;
   /// Constant: the value. Linear: the weights. Assume: the low and high ends. Polynomial: the
-  /// coefficients, lowest first.
+  /// coefficients, lowest first. Order: its slack. Settle: what is undecided, if anything.
   std::vector<Array> arrays;
-  /// Assume: the user's file and line. Function: its name.
+  /// Assume, Settle: the user's file and line. Function: its name.
   std::string text;
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/clear/Instruction.h"
 #include "runtime/clear/Lifetimes.h"
 #include "runtime/clear/Loops.h"
+#include "runtime/clear/Order.h"
 #include "runtime/clear/Rings.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Interrupt.h"
@@ -57,8 +58,9 @@ class Interpreter {
   static constexpr bool exact = std::is_integral_v<Number>;
 
 public:
-  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows)
-      : ring(ring), code(code), inputs(inputs), rows(rows),
+  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows,
+              std::string *warning)
+      : ring(ring), code(code), inputs(inputs), rows(rows), warning(warning),
         width(std::max<int64_t>(code.polynomialLength, 1)), values(code.instructions.size()) {}
 
   /// The values of the instructions, of which only the results are kept.
@@ -134,7 +136,14 @@ private:
       return valueOf(step, 0);
     case Kind::Polynomial:
       return polynomial(step);
+    case Kind::Order:
+      return order(step);
+    case Kind::Table:
+      return table(step);
+    case Kind::Settle:
+      return settle(step);
     case Kind::State:
+    case Kind::Copy:
       return valueOf(step, 0);
     default:
       return elementwise(step);
@@ -384,6 +393,55 @@ private:
     return out;
   }
 
+  Numbers order(const Instruction &step) const {
+    const auto kind = static_cast<Instruction::Order>(step.lists[0][0]);
+    const Numbers &a = valueOf(step, 0);
+    const Numbers &b = valueOf(step, 1);
+    Numbers out;
+    broadcast(shapeOf(step), shapeOf(step, 0), shapeOf(step, 1))
+        .forBlocks(2, [&](const auto &block) {
+          pollAfter(block[0].size());
+          for (size_t i = 0; i < block[0].size(); ++i)
+            out.push_back(
+                numberOf(ring, ordered(kind, realOf(ring, a[block[0][i]]),
+                                       realOf(ring, b[block[1][i]]), step.arrays[0].real[0])));
+        });
+    return out;
+  }
+
+  Numbers table(const Instruction &step) const {
+    const std::vector<int64_t> &entries = step.lists[1];
+    const Number offset = numberOf(ring, -static_cast<long double>(step.lists[0][0]));
+    Numbers out = valueOf(step, 0);
+    for (Number &number : out) {
+      pollAfter(1);
+      // Only a broken assumption leaves the table.
+      const long double place = realOf(ring, ring.mulAdd(number, offset, 1));
+      number = numberOf(
+          ring,
+          entries[static_cast<size_t>(std::clamp<long double>(place, 0, entries.size() - 1))]);
+    }
+    return out;
+  }
+
+  Numbers settle(const Instruction &step) const {
+    Numbers out = valueOf(step, 0);
+    for (int64_t element = 0; element < std::ssize(out); ++element) {
+      pollAfter(1);
+      long double twice = 2 * realOf(ring, out[element]);
+      if (!step.arrays.empty()) {
+        const std::vector<double> &undecided = step.arrays[0].real;
+        if (warning && warning->empty() && undecided[0] < twice && twice < undecided[1])
+          *warning = step.text + ": this compares reals that differ by less than resolution=, so " +
+                     "the result may be unlike NumPy's, or fail to decrypt";
+        if (std::abs(twice) < -undecided[2])
+          twice = -undecided[2];
+      }
+      out[element] = numberOf(ring, twice);
+    }
+    return out;
+  }
+
   /// Whether `number` lies between element `i` of `low` and element `j` of `high`.
   bool within(Number number, const Array &low, int64_t i, const Array &high, int64_t j) const {
     if constexpr (exact) {
@@ -428,6 +486,7 @@ private:
   const Code &code;
   std::span<const Array> inputs;
   Rows rows;
+  std::string *warning;
   /// The numbers in an element.
   int64_t width;
   std::vector<Numbers> values;
@@ -449,7 +508,8 @@ int64_t chunkRows(const Code &code, int64_t rows) {
 }
 
 template <typename Ring>
-std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Array> inputs) {
+std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Array> inputs,
+                               std::string *warning) {
   Rows rows;
   for (const int64_t input : code.dynamicInputs)
     if (input < std::ssize(inputs) && !inputs[input].shape.empty())
@@ -458,7 +518,7 @@ std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Arra
   const int64_t chunk = chunkRows(code, rows.total);
   do {
     rows.count = std::min(chunk, rows.total - rows.first);
-    const auto values = Interpreter(ring, code, inputs, rows).run();
+    const auto values = Interpreter(ring, code, inputs, rows, warning).run();
     for (size_t i = 0; i < numbers.size(); ++i) {
       const auto &part = values[code.results[i]];
       if (rows.first == 0 || isDynamic(code.instructions[code.results[i]].shape))
@@ -477,19 +537,20 @@ std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Arra
 
 } // namespace
 
-std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus) {
+std::vector<Array> run(const Program &program, std::span<const Array> inputs, uint64_t modulus,
+                       std::string *warning) {
   const Code code = deserialize(program);
   if (code.numbers == Code::Numbers::Real)
-    return runInChunks(Reals<double>{}, code, inputs);
+    return runInChunks(Reals<double>{}, code, inputs, warning);
   if (code.numbers == Code::Numbers::Complex)
-    return runInChunks(Complexes<double>{}, code, inputs);
+    return runInChunks(Complexes<double>{}, code, inputs, warning);
   if (code.numbers == Code::Numbers::LongReal)
-    return runInChunks(Reals<long double>{}, code, inputs);
+    return runInChunks(Reals<long double>{}, code, inputs, warning);
   if (code.numbers == Code::Numbers::LongComplex)
-    return runInChunks(Complexes<long double>{}, code, inputs);
+    return runInChunks(Complexes<long double>{}, code, inputs, warning);
   if ((modulus & (modulus - 1)) == 0)
-    return runInChunks(Words{modulus}, code, inputs);
-  return runInChunks(Residues{modulus}, code, inputs);
+    return runInChunks(Words{modulus}, code, inputs, warning);
+  return runInChunks(Residues{modulus}, code, inputs, warning);
 }
 
 } // namespace ringsmith::clear

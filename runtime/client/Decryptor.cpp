@@ -137,6 +137,9 @@ double Decryptor::checkWitness(const Output &output, std::span<uint32_t> phase) 
   Peak peak;
   for (const std::complex<double> slot : slotsOf(output, phase))
     peak.add(std::norm(slot));
+  if (!(peak.value() <= 1) && output.witness == 0)
+    fail("an index is undecided: the reals that it was to choose between differ by less than "
+         "resolution=, but are not equal");
   if (!(peak.value() <= 1))
     fail("assumption " + std::to_string(output.witness.value_or(0)) +
          " is broken: a value has left its assumed or calibrated range, and `ringsmith explain` "

@@ -237,9 +237,9 @@ void Evaluator::encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector
   evaluateChunks(arena, resultsHeader(keys.evaluation.header), arrays, encryptRows, sink);
 }
 
-std::vector<Array> Evaluator::run(std::vector<Array> arrays) {
+std::vector<Array> Evaluator::run(std::vector<Array> arrays, std::string *warning) {
   if (clear::hasAssumption(plan.simulation))
-    simulate(arrays);
+    simulate(arrays, warning);
   const Turn turn(*this);
   const KeySet keys = client->keygen();
   const Header results = resultsHeader(keys.evaluation.header);
@@ -249,9 +249,9 @@ std::vector<Array> Evaluator::run(std::vector<Array> arrays) {
   return decryptor.finish().outputs;
 }
 
-std::vector<Array> Evaluator::simulate(std::vector<Array> arrays) const {
+std::vector<Array> Evaluator::simulate(std::vector<Array> arrays, std::string *warning) const {
   const int64_t rows = prepare(arrays, true, plan.simulationModulus).value_or(0);
-  std::vector<Array> outputs = clear::run(plan.simulation, arrays, plan.simulationModulus);
+  std::vector<Array> outputs = clear::run(plan.simulation, arrays, plan.simulationModulus, warning);
   for (size_t index = 0; index < outputs.size(); ++index) {
     const Output &output = manifest().outputs[index];
     outputs[index] = outOfSpace(window(outputs[index], shapeWithRows(output, rows)), output.type,

@@ -29,9 +29,9 @@ public:
                 const Sink &sink);
 
   /// Makes keys, encrypts, evaluates and decrypts. Any assumptions are checked first.
-  std::vector<Array> run(std::vector<Array> arrays);
+  std::vector<Array> run(std::vector<Array> arrays, std::string *warning = nullptr);
 
-  std::vector<Array> simulate(std::vector<Array> arrays) const;
+  std::vector<Array> simulate(std::vector<Array> arrays, std::string *warning = nullptr) const;
 
   /// The seconds of warm evaluations of one chunk of random inputs that lie in the arena.
   std::vector<double> benchmark(size_t repeats);

@@ -23,7 +23,7 @@ Range imageOf(const clear::Function &function, const Range &x) {
     y.error = std::min(y.error, std::sqrt(x.error));
   if (function.name == "log") {
     y.error = std::min(y.error, x.relativeError());
-  } else if (function.name == "sqrt" || function.name == "reciprocal") {
+  } else if (llvm::is_contained({"sqrt", "rsqrt", "reciprocal"}, function.name)) {
     y.relative = x.relativeError();
     y.error = std::fmin(y.error, y.relative * static_cast<double>(y.magnitude()));
   } else if (function.name == "exp" || function.name == "sigmoid") {
@@ -49,6 +49,9 @@ LogicalResult ApproximateOp::checkDomain(const Range &x) {
         << "narrow the ranges of the inputs, or promise a tighter one with rs.assume";
     return error;
   };
+  if (name == "rsqrt" && x.low <= 0)
+    return refuse("division has a pole at 0, and this divisor is the root of a value that may lie "
+                  "anywhere in ");
   if (name == "reciprocal" && x.low <= 0 && 0 <= x.high)
     return refuse("division has a pole at 0, and this divisor may lie anywhere in ");
   if (name == "log" && x.low <= 0)

@@ -2,8 +2,6 @@
 
 #include "dialects/fhe/ops/Common.h"
 
-#include "llvm/Support/Path.h"
-
 using namespace mlir;
 
 namespace ringsmith::fhe {
@@ -105,12 +103,7 @@ void AssumeOp::carryErrors(Gains &gains) {
 void AssumeOp::describeInClear(clear::Instruction &instruction) {
   instruction.kind = clear::Instruction::Kind::Assume;
   instruction.arrays = {clearArrayOf(*this, getLow()), clearArrayOf(*this, getHigh())};
-  // The file's folder is none of the server's business.
-  const auto place = getLoc()->findInstanceOf<FileLineColRange>();
-  instruction.text = place ? (llvm::sys::path::filename(place.getFilename().getValue()) + ":" +
-                              Twine(place.getStartLine()))
-                                 .str()
-                           : "circuit";
+  instruction.text = placeOf(*this);
 }
 
 } // namespace ringsmith::fhe

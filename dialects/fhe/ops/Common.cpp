@@ -2,6 +2,8 @@
 
 #include "dialects/rs/Tables.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace mlir;
 
 namespace ringsmith::fhe {
@@ -83,6 +85,16 @@ Table<Range> between(Attribute lows, Attribute highs) {
   return zipTables(Numbers(lows).table(), Numbers(highs).table(), [&](Scalar low, Scalar high) {
     return Range{.low = low.real(), .high = high.real(), .whole = whole};
   });
+}
+
+// The file's folder is none of the server's business.
+std::string placeOf(Operation *op) {
+  const auto place = op->getLoc()->findInstanceOf<FileLineColRange>();
+  if (!place)
+    return "circuit";
+  return (llvm::sys::path::filename(place.getFilename().getValue()) + ":" +
+          Twine(place.getStartLine()))
+      .str();
 }
 
 clear::Array clearArrayOf(Operation *op, Attribute attribute) {

@@ -27,6 +27,9 @@ inline bool isRoundedOnHost(mlir::Operation *op) {
 /// The ranges between two tensors of ends.
 Table<Range> between(mlir::Attribute lows, mlir::Attribute highs);
 
+/// The file and line of `op`, for the interpreter's messages.
+std::string placeOf(mlir::Operation *op);
+
 /// A tensor of numbers, as the interpreter takes it in the arithmetic of `op`.
 clear::Array clearArrayOf(mlir::Operation *op, mlir::Attribute numbers);
 
