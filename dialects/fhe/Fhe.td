@@ -10,7 +10,7 @@ def Fhe_Dialect : Dialect {
   let description = [{
     The circuit as the user wrote it: one op for each array operation, whatever the array's size.
     Values are ranked tensors. A secret one wraps its element in `!fhe.secret`. One axis of a value
-    may be dynamic: the free first axis of the inputs, along which rows never mix.
+    may be dynamic: the free first axis of the inputs, along which only `fhe.pool` mixes rows.
 
     An op computes in the element type of its result, and its operands are promoted to that type.
     So `fhe.add` of two bits is their exclusive or if it gives a bit, and their sum if it gives an
@@ -85,6 +85,8 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
 
     The `witness` of the assumption of that number is no result of the user's, and comes after them.
     Decryption fails if it passes its `threshold`.
+
+    An output with `rounds` comes back as the input of its name, in that many evaluations at most.
   }];
   let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
                        DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
@@ -92,7 +94,8 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
                        OptionalAttr<F64Attr>:$noise_tolerance,
                        OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$magnitude,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
-                       OptionalAttr<I32Attr>:$witness, OptionalAttr<F64Attr>:$threshold);
+                       OptionalAttr<I32Attr>:$witness, OptionalAttr<F64Attr>:$threshold,
+                       OptionalAttr<I64Attr>:$rounds);
   let assemblyFormat = "$name $value attr-dict `:` type($value)";
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -137,6 +140,21 @@ def Fhe_SumOp : Fhe_Op<"sum", "Sum over axes, which the result lacks",
 def Fhe_ProdOp : Fhe_Op<"prod", "Product over axes, which the result lacks",
     (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$axes), ["inferRange", "carryErrors"],
     [Pure, SpendsLevels, RunsInClear]>;
+
+def Fhe_PoolOp : Fhe_Op<"pool", "Sum or mean over the dynamic axis, which the result lacks",
+    (ins AnyRankedTensor:$input, AnyRankedTensor:$mask, Optional<AnyRankedTensor>:$share,
+         ConfinedAttr<I64Attr, [IntPositive]>:$max_rows), ["inferRange", "carryErrors"],
+    [Pure, SpendsLevels, RunsInClear]> {
+  let description = [{
+    It takes all rows of all chunks, up to `max_rows`. `mask` is the public input that tells the rows of
+    a chunk from what fills it up. A mean has a `share`, which is 1 over the number of rows. The result
+    is always secret, and nothing with a dynamic axis may depend on it.
+  }];
+  let extraClassDeclaration = [{
+    /// The dynamic axis of the input.
+    int64_t getAxis();
+  }];
+}
 
 def Fhe_ContractOp : Fhe_Op<"contract", "Product of two arrays, summed as by einsum",
     (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs, DenseI64ArrayAttr:$lhs_labels,

@@ -54,7 +54,7 @@ def Poly_InputOp : Poly_Op<"input", "A secret input", "Transformed", [Rs_InputOp
 }
 
 def Poly_OutputOp : Poly_Op<"output", "A result of the circuit", "Transformed", []> {
-  let arguments = (ins StrAttr:$name, Poly_RnsType:$value);
+  let arguments = (ins StrAttr:$name, Poly_RnsType:$value, UnitAttr:$by_row);
   let results = (outs);
   let assemblyFormat = "$name $value attr-dict `:` qualified(type($value))";
   let hasVerifier = 0;
@@ -103,6 +103,8 @@ def Poly_ModDownOp : Poly_UnaryOp<"mod_down", "Loses primes, and is divided by t
 def Poly_ReduceOp : Poly_UnaryOp<"reduce", "The remainder modulo the ring's cyclotomic polynomial", "Coefficients">;
 def Poly_ForwardOp : Poly_UnaryOp<"forward", "From coefficients to the NTT or the DGT", "Coefficients">;
 def Poly_InverseOp : Poly_UnaryOp<"inverse", "From the NTT or the DGT to coefficients", "Transformed">;
+
+def Poly_PoolOp : Poly_UnaryOp<"pool", "The sum over all chunks of rows, which the evaluator keeps", "Transformed">;
 
 def Poly_DivideOp : Poly_Op<"divide", "Exact division by the product of other primes"> {
   let arguments = (ins Poly_RnsType:$input, DenseI32ArrayAttr:$primes);

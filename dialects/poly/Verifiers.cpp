@@ -48,6 +48,7 @@ LogicalResult ModDownOp::verify() { return verifyUnary(*this, Basis::Fewer); }
 LogicalResult ReduceOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult ForwardOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult InverseOp::verify() { return verifyUnary(*this, Basis::Same); }
+LogicalResult PoolOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult EncodeOp::verify() {
   return rs::verifyPacking(*this, getArray(), getType().getBatch());
 }

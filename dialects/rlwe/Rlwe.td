@@ -89,13 +89,13 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
   let summary = "A result of the circuit";
   let description = [{
     No element exceeds 2^`bound_bits` in magnitude. Under CKKS, noise may move it by `tolerance`.
-    `array` is as in `rlwe.input`, and `limits` and `witness` as in `fhe.output`. A witness's threshold
-    is 1.
+    `array` is as in `rlwe.input`, and `limits`, `witness` and `rounds` as in `fhe.output`. A witness's
+    threshold is 1. An output with `rounds` leaves at the level at which its input enters.
   }];
   let arguments = (ins StrAttr:$name, Rlwe_CiphertextType:$value, ArrayType:$array,
                        SI32Attr:$bound_bits, OptionalAttr<F64Attr>:$tolerance,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
-                       OptionalAttr<I32Attr>:$witness);
+                       OptionalAttr<I32Attr>:$witness, OptionalAttr<I64Attr>:$rounds);
   let assemblyFormat = "$name $value attr-dict `:` qualified(type($value))";
   let hasVerifier = 1;
 }
@@ -106,6 +106,17 @@ def Rlwe_AssumeOp : Rlwe_CiphertextOp<"assume", "Its operand, under bounds that 
     The operand keeps its own bounds, so a bootstrap of it hides nothing from the witness. With a
     `tolerance` it is a cut: the operand's noise must stay within that, and the result counts as
     having none.
+  }];
+}
+
+def Rlwe_PoolOp : Rlwe_CiphertextOp<"pool", "The sum of a batch over all chunks of rows",
+    (ins Rlwe_CiphertextType:$input, ConfinedAttr<I64Attr, [IntPositive]>:$chunks, UnitAttr:$averaged)> {
+  let description = [{
+    There are at most that many `chunks`. It is never raised, and never bootstrapped.
+
+    If it is `averaged`, its one user multiplies it by 1 / n, for n rows in k chunks. Since k is at
+    most n, errors come out no larger than if both were `chunks`, and that plaintext's bound says so.
+    That holds only while no noise is added between the two.
   }];
 }
 

@@ -12,9 +12,10 @@ struct ConvertRepeat : OpConversionPattern<RepeatOp> {
 
   LogicalResult matchAndRewrite(RepeatOp op, OpAdaptor adaptor,
                                 ConversionPatternRewriter &rewriter) const override {
-    auto loop = RepeatOp::create(
-        rewriter, op.getLoc(), adaptor.getFirsts().getTypes(), adaptor.getFirsts(), op.getCount(),
-        convertBounds ? convertBounds(op) : op.getBoundsAttr(), op.getLevelsAttr());
+    auto loop =
+        RepeatOp::create(rewriter, op.getLoc(), adaptor.getFirsts().getTypes(), adaptor.getFirsts(),
+                         op.getCount(), convertBounds ? convertBounds(op) : op.getBoundsAttr(),
+                         op.getLevelsAttr(), op.getCarriedRounds());
     rewriter.inlineRegionBefore(op.getRegion(), loop.getRegion(), loop.getRegion().end());
     rewriter.replaceOp(op, loop);
     return rewriter.convertRegionTypes(&loop.getRegion(), *getTypeConverter());

@@ -38,6 +38,13 @@ OptionsAttr CircuitOp::getOptions() {
                                 {}, bandwidth, evaluations, {}, {}, {}, {}, true, true, false, {});
 }
 
+uint64_t CircuitOp::getCarriedRounds() {
+  for (RepeatOp loop : getOps<RepeatOp>())
+    if (loop.isCarried())
+      return loop.getCarriedRounds();
+  return 1;
+}
+
 LogicalResult CircuitOp::verify() {
   if ((getChain() || getPacking()) && !getRing())
     return emitOpError("needs a ring before a packing or a chain");
@@ -64,6 +71,8 @@ LogicalResult RepeatOp::verifyRegions() {
       !llvm::equal(getFirsts().getTypes(), states, becomes) ||
       !llvm::equal(getNexts().getTypes(), states, becomes))
     return emitOpError("must keep the types of its state");
+  if (isCarried() && (getCount() != 1 || !isa<CircuitOp>((*this)->getParentOp())))
+    return emitOpError("must run once in an evaluation, if it is carried");
   CircuitOp circuit = circuitOf(*this);
   const bool needsBounds = circuit && circuit.getRing() && !circuit.getRingAttr().isExact();
   if (getBounds() ? getBounds()->size() != states.size() : needsBounds)

@@ -14,11 +14,14 @@ def Rs_CircuitOp : Rs_Op<"circuit", "A whole program",
     Its inputs and outputs are ops of its body. It gains a `ring` and a `packing` when its arrays get
     layouts, and a `chain` when its levels get primes. An op that needs one of these fails
     verification without it.
+
+    A circuit that `joins` the programs of an earlier manifest keeps all of that one's keys and inputs
+    in its own, so that one client serves them all.
   }];
   let arguments = (ins OptionalAttr<Rs_OptionsAttr>:$asked, OptionalAttr<Rs_StructureAttr>:$structure,
                        OptionalAttr<Rs_EarlierAttr>:$earlier, OptionalAttr<Rs_RingAttr>:$ring,
                        OptionalAttr<Rs_PackingAttr>:$packing, OptionalAttr<Rs_ChainAttr>:$chain,
-                       OptionalAttr<TypedArrayAttrBase<Rs_FitAttr, "fits">>:$fits);
+                       OptionalAttr<TypedArrayAttrBase<Rs_FitAttr, "fits">>:$fits, UnitAttr:$joins);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     oilist(`options` qualified($asked) | `returns` qualified($structure) | `earlier` qualified($earlier)
@@ -30,6 +33,8 @@ def Rs_CircuitOp : Rs_Op<"circuit", "A whole program",
   let extraClassDeclaration = [{
     /// Those that were asked for, and the defaults of the rest.
     OptionsAttr getOptions();
+    /// The evaluations through which it carries state, or 1.
+    uint64_t getCarriedRounds();
   }];
 }
 
@@ -45,9 +50,13 @@ def Rs_RepeatOp : Rs_Op<"repeat", "A loop of a known number of rounds",
     form in which the ops of that stage have theirs. In the plan, the body is a procedure.
 
     A loop that bootstraps has `levels`: for each state, the most that a round may take it to have.
+
+    A loop with `carried_rounds` stands for that many evaluations, and runs one round in each. Its count
+    is 1, but ranges and errors are bounded for them all.
   }];
   let arguments = (ins Variadic<AnyType>:$firsts, ConfinedAttr<I64Attr, [IntPositive]>:$count,
-                       OptionalAttr<ArrayAttr>:$bounds, OptionalAttr<DenseI32ArrayAttr>:$levels);
+                       OptionalAttr<ArrayAttr>:$bounds, OptionalAttr<DenseI32ArrayAttr>:$levels,
+                       DefaultValuedAttr<I64Attr, "0">:$carried_rounds);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
@@ -57,6 +66,7 @@ def Rs_RepeatOp : Rs_Op<"repeat", "A loop of a known number of rounds",
   let extraClassDeclaration = [{
     ::mlir::Block::BlockArgListType getStates() { return getBody()->getArguments(); }
     ::mlir::OperandRange getNexts() { return getBody()->getTerminator()->getOperands(); }
+    bool isCarried() { return getCarriedRounds() != 0; }
     /// Sets the type of a state and of its result.
     void setStateType(unsigned number, ::mlir::Type type);
   }];

@@ -3,6 +3,7 @@
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, repeat, sigmoid
+from ._joint import compile_all
 from ._options import Parameters
 from ._program import Program
 from ._types import bit, complex, integer, modular, polynomial, real
@@ -46,6 +47,7 @@ __all__ = [
     "bit",
     "circuit",
     "cluster",
+    "compile_all",
     "complex",
     "integer",
     "lib",

@@ -14,6 +14,7 @@ import numpy as np
 from ._calibration import Calibration, Samples, offer_samples
 from ._columns import in_declared_order
 from ._compiler import run_compiler
+from ._deployment import DEFAULT_MAX_ROWS, Deployment, through_rounds
 from ._inputs import Array as Values
 from ._inputs import Port, check_inputs
 from ._limits import AXES
@@ -46,6 +47,7 @@ from ._types import InputType
 from .errors import CompileError, Error, InputError, ResourceError
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_ALONE = Deployment()
 
 
 def _port(name: str, declared: InputType) -> Port:
@@ -134,6 +136,16 @@ class Circuit:
             raise self._refusal(f"a result has shape {array.shape}, but None must stay first")
         return array.copied()
 
+    def _carried(
+        self, structure: str, outputs: dict[str, Array], deployment: Deployment
+    ) -> dict[str, Array]:
+        """The outputs, of which the carried ones have the names and the types of their inputs."""
+        outputs = deployment.named(structure, outputs)
+        for name in deployment.carry:
+            deployment.check_state(name, self._inputs[name], outputs[name])
+            outputs[name] = convert(outputs[name], self._inputs[name].element)
+        return outputs
+
     def _refusal(self, message: str) -> Exception:
         return refusal(message, at=self._definition)
 
@@ -155,13 +167,17 @@ class Circuit:
         return list(itertools.starmap(_port, self._inputs.items()))
 
     def _calculate(
-        self, arrays: Mapping[str, Values], treat: Treat | None = None
+        self,
+        arrays: Mapping[str, Values],
+        treat: Treat | None = None,
+        deployment: Deployment = _ALONE,
     ) -> tuple[str, dict[str, Values]]:
         engine = Calculator()
         inputs = {name: engine.input(arrays[name], own) for name, own in self._inputs.items()}
         if treat:
-            engine.cuts = Cuts(inputs.values(), treat)
+            engine.cuts = Cuts(deployment.fresh(inputs), treat)
         structure, outputs = self._outputs(engine, inputs)
+        outputs = self._carried(structure, outputs, deployment)
         try:
             return structure, {name: engine.output(output) for name, output in outputs.items()}
         except OverflowError:
@@ -195,16 +211,18 @@ class Circuit:
         rtol: PerOutput = 0.0,
         files: dict[str, bytes] | None = None,
         calibration: Calibration | None = None,
+        deployment: Deployment = _ALONE,
     ) -> tuple[str, UserFunctions]:
         """The circuit as MLIR, and the user's functions that it approximates.
 
         Large constants go into `files`, if that is given.
         """
-        tracer = Tracer(self._definition, files)
+        tracer = Tracer(self._definition, files, deployment)
         inputs = {name: tracer.input(name, declared) for name, declared in self._inputs.items()}
         if calibration:
-            tracer.cuts = Cuts(inputs.values(), calibration.assume)
+            tracer.cuts = Cuts(deployment.fresh(inputs), calibration.assume)
         structure, outputs = self._outputs(tracer, inputs)
+        outputs = self._carried(structure, outputs, deployment)
         elements = {name: output.element for name, output in outputs.items()}
         accuracy = accuracies(elements, tolerance, rtol)
         if calibration and calibration.has_cuts:
@@ -238,6 +256,9 @@ class Circuit:
         samples: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
         margin: float = DEFAULT_MARGIN,
         guard: bool = True,
+        max_rows: float = DEFAULT_MAX_ROWS,
+        carry: Sequence[str] | None = None,
+        rounds: float | None = None,
     ) -> Program:
         """Compiles the circuit, or raises `CompileError`.
 
@@ -268,11 +289,14 @@ class Circuit:
         )
         earlier = earlier_manifest(manifest, options["insecure"])
         margin = checked_margin(margin)
+        deployment = Deployment.checked(self._inputs, max_rows, carry, rounds, manifest)
 
         def build(calibration: Calibration | None) -> Program:
             constants: dict[str, bytes] = {}
             chosen = options | ({"calibrated": True} if calibration else {})
-            module, functions = self._trace(chosen, tolerance, rtol, constants, calibration)
+            module, functions = self._trace(
+                chosen, tolerance, rtol, constants, calibration, deployment
+            )
             return Program(run_compiler(module, functions, earlier, constants), target)
 
         if samples is not None:
@@ -282,7 +306,12 @@ class Circuit:
                     "does not go with samples="
                 )
             calibration = Calibration(
-                lambda batch, treat: self._calculate(batch, treat)[1],
+                lambda batch, treat: through_rounds(
+                    lambda own: self._calculate(own, treat, deployment)[1],
+                    batch,
+                    deployment.carry,
+                    deployment.rounds,
+                ),
                 Samples(samples, self._ports),
                 margin,
             )

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ._deployment import through_rounds
 from ._inputs import Array, check_inputs
 from ._manifest import Manifest
-from ._runtime import Handle, call, create
+from ._runtime import Handle, call, create, query
 from .client import _TARGETS, Ciphertext, Client, EvaluationKey, _handle_of
 from .errors import InputError
 
@@ -43,15 +44,24 @@ class Evaluator:
         return Client(self.manifest.text, insecure=True, target=target)
 
     def evaluate(
-        self, key: EvaluationKey, ciphertexts: Sequence[Ciphertext], public: Mapping[str, object]
+        self,
+        key: EvaluationKey,
+        ciphertexts: Sequence[Ciphertext],
+        public: Mapping[str, object],
+        subtotal: bool = False,
     ) -> Ciphertext:
+        """A `subtotal` leaves pools unfinished. Later evaluations take it in place of its rows."""
         key_handle = _handle_of(key, EvaluationKey)
         handles = [_handle_of(ciphertext, Ciphertext) for ciphertext in ciphertexts]
         for port in self.manifest.inputs:
             if not port.public and port.name in public:
                 raise InputError(f"{port.name} is secret: encrypt it, and pass the ciphertext")
         arrays = check_inputs((port for port in self.manifest.inputs if port.public), public)
-        arguments = self.manifest.arguments(arrays)
+        arguments = *self.manifest.arguments(arrays), int(subtotal)
+        if self.manifest.max_rows:
+            free = next(port.name for port in self.manifest.inputs if port.any_rows)
+            tables = [own._handle for own in ciphertexts if free in own._inputs()]
+            self.manifest.check_rows(sum(query("rows", table) for table in tables))
         return Ciphertext(
             create("evaluate", self._handle, key_handle, handles, len(handles), *arguments)
         )
@@ -63,8 +73,15 @@ class Evaluator:
     def simulate(self, inputs: Mapping[str, object]) -> Any:
         return self.manifest.structured(self._compute("simulate", inputs))
 
-    def simulate_named(self, inputs: Mapping[str, object]) -> dict[str, Array]:
-        return self.manifest.named(self._compute("simulate", inputs))
+    def simulate_named(self, inputs: Mapping[str, object]) -> Mapping[str, Array]:
+        """With carried state, the outputs of all rounds, stacked."""
+        manifest = self.manifest
+        return through_rounds(
+            lambda arrays: manifest.named(self._call("simulate", arrays)),
+            check_inputs(manifest.inputs, inputs),
+            manifest.carry,
+            manifest.rounds,
+        )
 
     def benchmark(self, repeats: int) -> list[float]:
         """The seconds of each of `repeats` warm evaluations of one chunk of random inputs."""
@@ -73,7 +90,10 @@ class Evaluator:
         return list(map(float, seconds))
 
     def _compute(self, function: str, inputs: Mapping[str, object]) -> list[Array]:
-        arrays, rows = self.manifest.arguments(check_inputs(self.manifest.inputs, inputs))
+        return self._call(function, check_inputs(self.manifest.inputs, inputs))
+
+    def _call(self, function: str, inputs: Mapping[str, Array]) -> list[Array]:
+        arrays, rows = self.manifest.arguments(inputs)
         outputs = self.manifest.empty_outputs(rows)
         call(function, self._handle, arrays, rows, outputs)
         return outputs

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ._deployment import ROW_COUNT, ROW_MASK
 from ._inputs import Array, Port
+from .errors import InputError
 
 
 def _port(entry: Mapping[str, Any]) -> Port:
@@ -38,7 +40,16 @@ class Manifest:
     def __init__(self, text: bytes) -> None:
         content = json.loads(text)
         self.text = text
-        self.inputs = [_port(entry) for entry in content["inputs"]]
+        entries = {entry["name"]: entry for entry in content["inputs"]}
+        self._names = list(entries)
+        count, _ = (entries.pop(name, None) for name in (ROW_COUNT, ROW_MASK))
+        self.max_rows: int | None = count and int(count["high"][0])
+        """Only a program that pools its rows has a limit."""
+        self.joint_inputs = [_port(entry) for entry in entries.values()]
+        """With those that only the other programs of `rs.compile_all` read."""
+        self.inputs = [port for port in self.joint_inputs if "unused" not in entries[port.name]]
+        carried = {own["name"]: own["rounds"] for own in content["outputs"] if "rounds" in own}
+        self.carry, self.rounds = list(carried), max(carried.values(), default=1)
         self.outputs = [_port(entry) for entry in content["outputs"] if "witness" not in entry]
         self.structure: str = content["structure"]
         self.chunk_rows: int | None = next(
@@ -47,8 +58,15 @@ class Manifest:
 
     def arguments(self, arrays: Mapping[str, Array]) -> tuple[list[Array | None], int]:
         """Checked arrays in the order of the inputs, and their number of rows, or -1."""
-        rows = [len(arrays[p.name]) for p in self.inputs if p.any_rows and p.name in arrays]
-        return [arrays.get(port.name) for port in self.inputs], rows[0] if rows else -1
+        rows = [len(arrays[p.name]) for p in self.joint_inputs if p.any_rows and p.name in arrays]
+        return [arrays.get(name) for name in self._names], rows[0] if rows else -1
+
+    def check_rows(self, rows: int) -> None:
+        """The runtime checks this too, but only once it has come that far."""
+        if self.max_rows and rows > self.max_rows:
+            raise InputError(
+                f"there are more rows than max_rows={self.max_rows}; compile the circuit for more"
+            )
 
     def empty_outputs(self, rows: int) -> list[Array]:
         return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port in self.outputs]

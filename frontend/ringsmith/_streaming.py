@@ -39,6 +39,22 @@ def join(pieces: Iterable[Ciphertext]) -> Ciphertext:
     return Ciphertext(create("join", handles, len(handles)))
 
 
+def survey(path: Path) -> tuple[Ciphertext, int]:
+    """The file's piece with no rows, and the number of its rows, which it does not read."""
+    reader = create("reader", native_path(path))
+    return Ciphertext(create("read_head", reader)), query("skip", reader, 2**62)
+
+
+def read_chunks(path: Path, chunks: range) -> Ciphertext:
+    """A piece with those of the file's chunks that it has."""
+    reader = create("reader", native_path(path))
+    pieces = [Ciphertext(create("read_head", reader))]
+    query("skip", reader, chunks.start)
+    while len(pieces) <= len(chunks) and (piece := create("read", reader)).pointer:
+        pieces.append(Ciphertext(piece))
+    return join(pieces)
+
+
 def read_pieces(path: Path) -> Iterator[Ciphertext]:
     """At least one piece. The file is known to be whole only once the iterator ends."""
     reader = create("reader", native_path(path))
@@ -95,7 +111,7 @@ def decrypt_file(
 
 def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[dict[str, Array]]:
     """Checks blocks and cuts them into whole chunks, but for the last."""
-    free = {port.name for port in client._manifest.inputs if port.any_rows}
+    free = {port.name for port in client._manifest.joint_inputs if port.any_rows}
     size = client._manifest.chunk_rows or 1
     fixed: dict[str, Array] = {}
     waiting: dict[str, list[Array]] = {}

@@ -1,15 +1,18 @@
-"""What runs on a worker of a Dask cluster: it fetches a job once, and evaluates its chunks."""
+"""What runs on a worker of a Dask cluster: it fetches a job once, and evaluates parts of it."""
 
 import pickle
 import threading
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import distributed
 import numpy as np
 
+from . import _streaming
 from ._inputs import Array
 from .client import Ciphertext, load
-from .errors import Error, ResourceError
+from .errors import Error, InputError, ResourceError
 
 
 class _Job:
@@ -24,9 +27,9 @@ class _Job:
         with self._lock:
             if self._content is None and not self._failure:
                 try:
-                    program, documents, public = distributed.get_client().get_dataset(name)
-                    key, *fixed = (load(memoryview(data)) for data in documents)
-                    self._content = pickle.loads(program), key, fixed, public
+                    program, key, heads, public = distributed.get_client().get_dataset(name)
+                    fixed = [(table, load(memoryview(data))) for table, data in heads]
+                    self._content = pickle.loads(program), load(memoryview(key)), fixed, public
                 except Exception as error:
                     known = isinstance(error, Error)
                     self._failure = str(error) if known else f"{type(error).__name__}: {error}"
@@ -38,12 +41,53 @@ class _Job:
 _jobs: dict[str, _Job] = {}
 
 
-def evaluate_chunk(name: str, pieces: list[Array], public: dict[str, Array]) -> Array:
-    """The bytes of the result. A `ResourceError` means that this worker cannot do the job."""
-    program, key, fixed, fixed_public = _jobs.setdefault(name, _Job()).content(name)
-    parties = [load(piece.data) for piece in pieces]
-    result: Ciphertext = program.evaluate(key, *fixed, *parties, **fixed_public, **public)
-    return np.frombuffer(result.to_bytes(), np.uint8)
+def as_array(ciphertext: Ciphertext) -> Array:
+    return np.frombuffer(ciphertext.to_bytes(), np.uint8)
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise ResourceError(f"cannot read {path}: {error.strerror}") from None
+    return status.st_size, status.st_mtime_ns
+
+
+def survey(source: Any) -> tuple[Array, int, Any]:
+    """Of a file or a ciphertext: its piece with no rows, their number, and a file's stamp."""
+    if not isinstance(source, str):
+        rows = _streaming.rows(source) or 0
+        return as_array(source._head()), rows, None
+    stamp = _stamp(source)
+    head, rows = _streaming.survey(source)
+    return as_array(head), rows, stamp
+
+
+def _piece(source: Any) -> Ciphertext:
+    """`source` is bytes; or a file or a ciphertext, the first and the end chunk, and a stamp."""
+    if isinstance(source, np.ndarray):
+        piece: Ciphertext = load(source.data)
+        return piece
+    whole, first, end, stamp = source
+    if not isinstance(whole, str):
+        return _streaming.join(_streaming.split(whole)[first:end])
+    piece = _streaming.read_chunks(whole, range(first, end))
+    if _stamp(whole) != tuple(stamp):
+        raise InputError(f"{whole} has changed during the evaluation, or differs between workers")
+    return piece
+
+
+def evaluate(
+    name: str, table: int | None, sources: Sequence[Any], public: dict[str, Array], subtotal: bool
+) -> Array:
+    """The bytes of the result. A `ResourceError` means that this worker cannot do the job.
+
+    The pieces of a `table` hold its inputs with no free axis too.
+    """
+    program, key, heads, fixed_public = _jobs.setdefault(name, _Job()).content(name)
+    fixed = [head for own, head in heads if own is None or own != table]
+    ciphertexts = [*fixed, *map(_piece, sources)]
+    return as_array(program._evaluator.evaluate(key, ciphertexts, fixed_public | public, subtotal))
 
 
 def forget(name: str) -> None:

@@ -1,6 +1,7 @@
 """The client's side: keys, encryption and decryption. It needs a manifest and nothing else."""
 
 import ctypes
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -67,6 +68,16 @@ class Ciphertext(_Document):
         """At least one, each with a chunk of rows. They share the memory of the whole."""
         count = query("pieces", self._handle)
         return [Ciphertext(create("piece", self._handle, number)) for number in range(count)]
+
+    def _head(self) -> "Ciphertext":
+        """A piece with no rows."""
+        return Ciphertext(create("piece", self._handle, -1))
+
+    def _inputs(self) -> set[str]:
+        """The names of those that it holds."""
+        text = ctypes.c_char_p()
+        call("header", self._handle, ctypes.byref(text))
+        return {entry["name"] for entry in json.loads(text.value or b"")["inputs"]}
 
 
 @dataclass(frozen=True)
@@ -173,7 +184,7 @@ class Client:
                 failures.add(range(first, end), error)
 
     def _check(self, inputs: dict[str, object], first_row: int = 0) -> dict[str, Array]:
-        ports = self._manifest.inputs
+        ports = self._manifest.joint_inputs
         for port in ports:
             if port.public and port.name in inputs:
                 raise InputError(f"{port.name} is public: it goes to the evaluation in the clear")

@@ -6,9 +6,9 @@ bytes, which Dask sends in frames of its own: a `bytes` value would be subject t
 """
 
 import contextlib
+import os
 import pickle
 import uuid
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,9 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ._inputs import Array, check_inputs
+from ._manifest import Manifest
 from ._streaming import join, rows, split
+from ._tasks import Arguments, Tasks
 from .client import Ciphertext, EvaluationKey, _handle_of, load
-from .errors import InputError, ResourceError
+from .errors import InputError
 
 if TYPE_CHECKING:
     import distributed
@@ -27,13 +29,8 @@ if TYPE_CHECKING:
 
 __all__ = ["evaluate"]
 
-# Ciphertexts as bytes and public inputs by name: the scheduler then handles no native object.
-_Part = tuple[list[Array], dict[str, Array]]
-
-# Enough to keep the workers busy, and few enough to keep the scheduler's memory small.
-_TASKS_PER_THREAD = 4
-# How often a waiting task looks whether any worker that it may run on is left.
-_PATIENCE_SECONDS = 1
+# A subtotal is about as large as a chunk, so a task should have several. It holds them all at once.
+_MOST_CHUNKS_IN_SUBTOTAL = 8
 
 
 def evaluate(
@@ -41,50 +38,118 @@ def evaluate(
     program: "Program",
     evaluation_key: EvaluationKey,
     /,
-    *ciphertexts: Ciphertext,
+    *ciphertexts: "Ciphertext | str | os.PathLike[str] | distributed.Future[Ciphertext]",
     **public_inputs: object,
 ) -> Ciphertext:
-    """Does what `program.evaluate` does, with one task on `cluster` for each chunk of rows.
+    """Does what `program.evaluate` does, with tasks on `cluster` for the chunks of rows.
+
+    In place of a ciphertext it takes the path of a file that all workers can read, or a future.
+    Those rows never pass through this process. Rows that are pooled are added up in a tree.
 
     The program, the key and all inputs that have no free axis go to each worker once, also to one
     that joins later. The chunks of a worker that is lost, or cannot load the program, go to the
     others. If no worker can load it, a `ResourceError` says why.
     """
     _handle_of(evaluation_key, EvaluationKey)
-    (fixed, fixed_public), chunks = _cut(program, ciphertexts, public_inputs)
-    documents = [_as_array(evaluation_key.to_bytes()), *fixed]
-    with _published(cluster, (_as_array(pickle.dumps(program)), documents, fixed_public)) as name:
-        return join(_Tasks(cluster, name).results(chunks))
+    manifest, tasks = program.client._manifest, Tasks(cluster)
+    work = _Work(manifest, _surveyed(tasks, ciphertexts), public_inputs)
+    key = _as_array(evaluation_key.to_bytes())
+    job = _as_array(pickle.dumps(program)), key, work.heads(), work.fixed_public
+    with _published(cluster, job) as name:
+        if not manifest.max_rows:
+            parts = ((name, *part, False) for part in work.parts(1))
+            return join(load(result.data) for result in tasks.map("evaluate", parts))
+        size = min(max(work.chunks // tasks.window(), 1), _MOST_CHUNKS_IN_SUBTOTAL)
+        total = tasks.reduce(
+            "evaluate",
+            lambda: ((name, *part, True) for part in work.parts(size)),
+            lambda subtotals, is_root: (name, None, subtotals, work.public(0, 0), not is_root),
+        )
+        result: Ciphertext = load(total.data)
+        return result
 
 
 def _as_array(data: bytes) -> Array:
     return np.frombuffer(data, np.uint8)
 
 
-def _cut(
-    program: "Program", ciphertexts: Sequence[Ciphertext], public_inputs: dict[str, object]
-) -> tuple[_Part, Iterator[_Part]]:
-    """What all chunks share, and what each has of its own."""
-    manifest = program.client._manifest
-    ports = [port for port in manifest.inputs if port.public]
-    arrays = check_inputs(ports, public_inputs)
-    free = {port.name: arrays.pop(port.name) for port in ports if port.any_rows}
-    parties = [party for party in ciphertexts if rows(party) is not None]
-    counts = {rows(party) or 0 for party in parties} | set(map(len, free.values()))
-    if len(counts) > 1:
-        raise InputError(f"the inputs differ in their numbers of rows: {sorted(counts)}")
+class _Party(NamedTuple):
+    source: Any
+    """A ciphertext's pieces, a path or a future."""
+    head: Ciphertext
+    rows: int
+    stamp: Any = None
 
-    size = manifest.chunk_rows or 1
-    pieces = [split(party) for party in parties]
-    chunks = (
-        (
-            [_as_array(party[number].to_bytes()) for party in pieces],
-            {name: array[start : start + size] for name, array in free.items()},
-        )
-        for number, start in enumerate(range(0, max(counts | {1}), size))
-    )
-    fixed = [_as_array(party.to_bytes()) for party in ciphertexts if rows(party) is None]
-    return (fixed, arrays), chunks
+    def chunks(self, first: int, end: int) -> Any:
+        """What a task needs to get these: only bytes and plain values, for the scheduler's sake."""
+        if isinstance(self.source, list):
+            return _as_array(join(self.source[first:end]).to_bytes())
+        return [self.source, first, end, self.stamp]
+
+
+def _surveyed(tasks: Tasks, ciphertexts: Sequence[Any]) -> list[_Party]:
+    import distributed
+
+    remote = {
+        number: os.fspath(given) if isinstance(given, os.PathLike) else given
+        for number, given in enumerate(ciphertexts)
+        if isinstance(given, str | os.PathLike | distributed.Future)
+    }
+    surveys = dict(zip(remote, tasks.map("survey", zip(remote.values())), strict=True))
+    parties = []
+    for number, given in enumerate(ciphertexts):
+        if number in remote:
+            head, *rest = surveys[number]
+            parties.append(_Party(remote[number], load(head.data), *rest))
+        else:
+            parties.append(_Party(split(given), given._head(), rows(given) or 0))
+    return parties
+
+
+class _Work:
+    """An evaluation, cut into what all chunks share and what each has of its own.
+
+    The parties of one *table* hold all the secret inputs with a free axis between them.
+    """
+
+    def __init__(self, manifest: Manifest, parties: list[_Party], public: dict[str, object]):
+        ports = [port for port in manifest.inputs if port.public]
+        self.fixed_public = check_inputs(ports, public)
+        self._public = {p.name: self.fixed_public.pop(p.name) for p in ports if p.any_rows}
+        self._size = manifest.chunk_rows or 1
+        self._free = {port.name for port in manifest.inputs if port.any_rows and not port.public}
+        self._fixed = [party for party in parties if not party.head._inputs() & self._free]
+        tabular = [party for party in parties if party.head._inputs() & self._free]
+        are_whole = tabular and all(party.head._inputs() >= self._free for party in tabular)
+        self._tables = [[party] for party in tabular] if are_whole else [tabular]
+
+        counts = set(map(len, self._public.values()))
+        self._rows = [table[0].rows for table in self._tables] if tabular else [max(counts | {0})]
+        counts |= {party.rows for party in tabular if not are_whole} | {sum(self._rows)}
+        if len(counts) > 1:
+            raise InputError(f"the inputs differ in their numbers of rows: {sorted(counts)}")
+        manifest.check_rows(sum(self._rows))
+        self.chunks = sum(-(-count // self._size) for count in self._rows)
+
+    def heads(self) -> list[tuple[int | None, Array]]:
+        """The ciphertexts that hold inputs with no free axis, less any rows, by their tables."""
+        heads: list[tuple[int | None, _Party]] = [(None, party) for party in self._fixed]
+        for number, table in enumerate(self._tables):
+            heads += [(number, party) for party in table if party.head._inputs() - self._free]
+        return [(number, _as_array(party.head.to_bytes())) for number, party in heads]
+
+    def public(self, first: int, end: int) -> dict[str, Array]:
+        return {name: array[first:end] for name, array in self._public.items()}
+
+    def parts(self, chunks: int) -> Iterator[Arguments]:
+        """For each task of so many chunks: its table, its ciphertexts and its public rows."""
+        before, step = 0, chunks * self._size
+        for number, (table, count) in enumerate(zip(self._tables, self._rows, strict=True)):
+            for row in range(0, max(count, 1), step):
+                first = row // self._size
+                sources = [party.chunks(first, first + chunks) for party in table]
+                yield number, sources, self.public(before + row, before + min(row + step, count))
+            before += count
 
 
 @contextlib.contextmanager
@@ -104,93 +169,3 @@ def _published(cluster: "distributed.Client", job: object) -> Iterator[str]:
         upload.add_done_callback(lambda _: cluster.unpublish_dataset(name))
         if upload.done():
             cluster.run(forget, name, on_error="ignore")
-
-
-class _Task(NamedTuple):
-    chunk: _Part
-    future: Any
-    workers: list[str] | None
-    """The addresses of those that it may run on, unless any will do."""
-
-
-class _Tasks:
-    """Runs the chunks of one job, and steers them away from the workers that cannot do it."""
-
-    def __init__(self, cluster: "distributed.Client", name: str) -> None:
-        self._cluster, self._name = cluster, name
-        self._failures: dict[str, str] = {}
-        self._pending: deque[_Task] = deque()
-
-    def results(self, chunks: Iterator[_Part]) -> Iterator[Ciphertext]:
-        try:
-            for chunk in chunks:
-                self._pending.append(self._submit(chunk))
-                threads = max(1, sum(self._cluster.nthreads().values()))
-                if len(self._pending) > _TASKS_PER_THREAD * threads:
-                    yield self._next_result()
-            while self._pending:
-                yield self._next_result()
-        finally:
-            self._cluster.cancel([task.future for task in self._pending])
-
-    def _able_workers(self) -> list[str] | None:
-        """Nothing, if any worker will do. With no workers at all, Dask waits for one."""
-        workers = list(self._cluster.nthreads()) if self._failures else []
-        able = [worker for worker in workers if worker not in self._failures]
-        if workers and not able:
-            causes = {self._failures[worker]: worker for worker in workers}
-            lines = "".join(f"\n  {worker}: {cause}" for cause, worker in causes.items())
-            raise ResourceError(f"no worker can load the program and its key:{lines}")
-        return able or None
-
-    def _submit(self, chunk: _Part) -> _Task:
-        import dask
-
-        # A local function is sent by value, so even a worker that lacks Ringsmith can answer.
-        def ringsmith_chunk(*arguments: Any) -> Array | tuple[str, str]:
-            import distributed
-
-            address = distributed.get_worker().address
-            try:
-                from ringsmith._worker import evaluate_chunk
-                from ringsmith.errors import ResourceError
-            except ImportError as error:
-                return address, f"{error}; install this release of Ringsmith there"
-            try:
-                return evaluate_chunk(*arguments)
-            except (ResourceError, MemoryError) as error:
-                return address, str(error) or "out of memory"
-
-        workers = self._able_workers()
-        # A chunk travels inside its task, since Dask cannot restore scattered data after a loss.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            future = self._cluster.submit(
-                ringsmith_chunk, self._name, *chunk, pure=False, workers=workers
-            )
-        return _Task(chunk, future, workers)
-
-    def _next_result(self) -> Ciphertext:
-        import distributed
-
-        while True:
-            task = self._pending[0]
-            try:
-                answer = task.future.result(_PATIENCE_SECONDS if task.workers else None)
-            except TimeoutError:
-                if not task.workers:
-                    raise
-                if set(task.workers) & set(self._cluster.nthreads()):
-                    continue
-                task.future.cancel()
-            except distributed.KilledWorker as error:
-                raise ResourceError(
-                    "one worker after another died on the same chunk, most likely for want of "
-                    f"memory; see the log of {error.last_worker.address}"
-                ) from None
-            else:
-                if isinstance(answer, np.ndarray):
-                    self._pending.popleft()
-                    result: Ciphertext = load(answer.data)
-                    return result
-                self._failures[answer[0]] = answer[1]
-            self._pending[0] = self._submit(task.chunk)

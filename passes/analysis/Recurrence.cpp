@@ -50,7 +50,7 @@ StateBounds combine(StateBounds bounds, const StateBounds &other, Function funct
 } // namespace
 
 FailureOr<StateBounds> boundRounds(rs::RepeatOp loop, StateBounds bounds, Round round) {
-  const auto count = static_cast<int64_t>(loop.getCount());
+  const auto count = static_cast<int64_t>(std::max(loop.getCount(), loop.getCarriedRounds()));
   const bool isConvex = !spendsLevels(loop);
   for (int64_t reached = 1;; ++reached) {
     const FailureOr<StateBounds> now = round(bounds, false);

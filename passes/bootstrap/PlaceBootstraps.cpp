@@ -3,7 +3,8 @@
 // Loops come first, from the innermost out. A loop takes k rounds at a time, and its state enters
 // them with a fixed number of levels. Both are chosen for the least cost a round. If x = x*x + c
 // has 14 levels to spend, 200 rounds become a loop of 14 times 14 rounds and one bootstrap, and 4
-// more rounds. Around it, the loop then only asks for levels of what it reads.
+// more rounds. Around it, the loop then only asks for levels of what it reads. Carried state takes
+// one round at a time.
 
 #include "passes/analysis/Depth.h"
 #include "passes/bootstrap/Fourier.h"
@@ -35,6 +36,8 @@ unsigned wholeDepthOf(Operation *op) {
 /// Two ciphertexts of reals share their matrices, which take half the time. A value that has no
 /// bounds of its own lies inside an array op, where sums may be far larger than its result.
 double costOf(Value value) {
+  if (value.getDefiningOp<rlwe::PoolOp>())
+    return INFINITY;
   constexpr double preference = 0.01;
   auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
   const int64_t batch = rlwe::batchOf(value);
@@ -161,8 +164,12 @@ void bootstrapFor(Value value, function_ref<bool(OpOperand &)> isServed) {
 }
 
 void insert(const Graph &graph, const Placement &placement) {
+  // Carried state leaves with the levels that its loop has given it.
   for (const uint32_t node : placement.nodes)
-    bootstrapFor(graph.values[node], [](OpOperand &) { return true; });
+    bootstrapFor(graph.values[node], [](OpOperand &use) {
+      auto output = dyn_cast<rlwe::OutputOp>(use.getOwner());
+      return !output || !output.getRounds();
+    });
 }
 
 /// One way to run a loop.
@@ -181,6 +188,10 @@ public:
     const Stride stride = chooseStride();
     if (stride.levels.empty())
       return failure();
+    if (loop.isCarried()) {
+      loop.setLevels(stride.levels);
+      return bootstrap(loop);
+    }
     // The last rounds need no bootstrap after them, so they leave the loop.
     const uint64_t count = (loop.getCount() - 1) / stride.rounds;
     OpBuilder builder(loop);
@@ -219,7 +230,7 @@ private:
     const unsigned spendable = budget.restored - budget.taken;
     const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(loop));
     Stride best;
-    for (unsigned rounds = 1; rounds <= spendable; ++rounds) {
+    for (unsigned rounds = 1; rounds <= (loop.isCarried() ? 1 : spendable); ++rounds) {
       Graph graph(budget, refreshable);
       const auto nexts = graph.addRounds(loop, rounds);
       const std::vector<unsigned> needs = needsOf(graph.nodes);
@@ -229,8 +240,8 @@ private:
         // A state that spends little, such as a running total, need not have as many. A total of
         // witnesses has only to be scattered.
         std::vector<int32_t> levels;
-        for (auto [state, need] : llvm::zip(loop.getStates(), needs))
-          levels.push_back(refreshable.contains(state)
+        for (auto [state, result, need] : llvm::zip(loop.getStates(), loop.getResults(), needs))
+          levels.push_back(refreshable.contains(state) || refreshable.contains(result)
                                ? static_cast<int32_t>(std::min(level, budget.taken + need))
                                : 1);
         if (const std::optional<Placement> placement = placeFrom(graph, nexts, levels);
@@ -263,9 +274,11 @@ private:
   Budget budget;
 };
 
-/// A linear loop that spends levels is better written out, and so made one matrix.
-bool multiplies(rs::RepeatOp loop) {
-  return llvm::any_of(rs::opsOf<rlwe::DotOp>(loop), rlwe::isProduct);
+/// A linear loop that spends levels is better written out, and so made one matrix, unless it is
+/// carried.
+bool needsBootstraps(rs::RepeatOp loop) {
+  return loop.isCarried() ? spendsLevels(loop)
+                          : llvm::any_of(rs::opsOf<rlwe::DotOp>(loop), rlwe::isProduct);
 }
 
 struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
@@ -287,7 +300,7 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool minds
   if (levels < leastLevelsOf(circuit))
     return failure();
   for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(circuit))
-    if (multiplies(loop) && failed(LoopPlacer(loop, budget).run()))
+    if (needsBootstraps(loop) && failed(LoopPlacer(loop, budget).run()))
       return failure();
 
   const DenseSet<Value> refreshable = valuesForResults(circuit);

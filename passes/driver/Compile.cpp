@@ -76,6 +76,7 @@ FailureOr<Program> build(rs::CircuitOp traced, const Manifest *earlier,
         passes.addPass(createCSEPass());
         passes.addPass(poly::createExpandModDown());
         passes.addPass(poly::createAssignDomains());
+        passes.addPass(poly::createSplitAtPools());
       })))
     return failure();
 
@@ -96,6 +97,8 @@ FailureOr<Program> build(rs::CircuitOp traced, const Manifest *earlier,
       plan.manifest.guarantee.reset();
     if (failed(followSentRows(traced, plan, reads, *earlier)))
       return failure();
+    if (traced.getJoins())
+      joinManifest(plan, *earlier);
   } else {
     emit::omitUnreadRows(plan, reads);
   }

@@ -191,4 +191,18 @@ LogicalResult followSentRows(rs::CircuitOp circuit, Plan &plan, const llvm::BitV
   return success();
 }
 
+void joinManifest(Plan &plan, const Manifest &earlier) {
+  Manifest &manifest = plan.manifest;
+  for (const SwitchingKey &key : earlier.keys)
+    if (!llvm::is_contained(manifest.keys, key)) {
+      manifest.keys.push_back(key);
+      plan.keys.push_back(none);
+    }
+  for (const Input &input : earlier.inputs)
+    if (!input.isPublic && !findInput(manifest, input.name)) {
+      manifest.inputs.emplace_back(input).unused = true;
+      plan.inputs.push_back(none);
+    }
+}
+
 } // namespace ringsmith

@@ -58,4 +58,7 @@ mlir::FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps,
 mlir::LogicalResult followSentRows(rs::CircuitOp circuit, Plan &plan, const llvm::BitVector &reads,
                                    const Manifest &earlier);
 
+/// Gives `plan` the keys and the secret inputs of `earlier` that it has no use for itself.
+void joinManifest(Plan &plan, const Manifest &earlier);
+
 } // namespace ringsmith

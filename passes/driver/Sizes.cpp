@@ -49,10 +49,15 @@ Sizes::Sizes(rs::CircuitOp circuit, const Plan &plan) : peak(peakBytesOf(plan)) 
   };
   request = sizeOf(DocumentKind::Inputs, [&](Header &header) {
     llvm::copy_if(manifest.inputs, std::back_inserter(header.inputs),
-                  [](const Input &input) { return !input.isPublic; });
+                  [](const Input &input) { return !input.isPublic && !input.unused; });
   });
-  response =
-      sizeOf(DocumentKind::Results, [&](Header &header) { header.outputs = manifest.outputs; });
+  response = sizeOf(DocumentKind::Results, [&](Header &header) {
+    header.outputs = manifest.outputs;
+    if (manifest.rounds() != 0) {
+      header.program = fingerprintOf(plan);
+      header.round = 1;
+    }
+  });
   keys = sizeOf(DocumentKind::EvaluationKey, [&](Header &header) { header.keys = manifest.keys; });
 }
 

@@ -94,6 +94,7 @@ Manifest buildManifest(rs::CircuitOp circuit) {
     output.level = levelOf(op.getValue(), *scheme);
     const NoiseVerdict verdict = analysis.judge(op);
     output.witness = op.getWitness();
+    output.rounds = op.getRounds();
     output.boundBits = op.getBoundBits();
     output.noiseBits = verdict.noiseBits;
     output.flooding = verdict.flooding;

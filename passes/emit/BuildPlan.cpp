@@ -5,6 +5,8 @@
 // procedure, which ends by copying the next state over the state:
 //
 //   body, copy, Return,  before the loop, Call(0, count), after the loop
+//
+// The steps after the last pool are those that finish it.
 
 #include "passes/emit/BuildRows.h"
 #include "passes/emit/Passes.h"
@@ -58,12 +60,26 @@ public:
     std::vector<Step> steps;
     std::vector<Operation *> run;
     std::vector<Store> stores;
-    for (Operation &op : block) {
-      for (OpOperand &use : op.getOpOperands())
+    const auto storeOperands = [&](Operation *op) {
+      for (OpOperand &use : op->getOpOperands())
         if (fixed.uses.contains(&use))
           stores.push_back({use.get(), fixed.uses.at(&use)});
-      if (isa<rs::RepeatOp, rs::CallOp>(op))
+    };
+    std::optional<size_t> chunkSteps;
+    for (Operation &op : block) {
+      if (auto output = dyn_cast<poly::OutputOp>(op); !output || !output.getByRow() || !chunkSteps)
+        storeOperands(&op);
+      // Results by row cannot wait for the totals.
+      if (isa<poly::PoolOp>(op) && !chunkSteps)
+        for (poly::OutputOp output : block.getOps<poly::OutputOp>())
+          if (output.getByRow())
+            storeOperands(output);
+      if (isa<rs::RepeatOp, rs::CallOp, poly::PoolOp>(op))
         addRun(std::exchange(run, {}), std::exchange(stores, {}), steps);
+      if (auto pool = dyn_cast<poly::PoolOp>(op)) {
+        addPool(pool);
+        chunkSteps = steps.size();
+      }
       if (auto loop = dyn_cast<rs::RepeatOp>(op))
         steps.push_back(callOf(loop));
       else if (auto call = dyn_cast<rs::CallOp>(op))
@@ -72,17 +88,27 @@ public:
         addProcedure(procedure);
 
       if (isa<poly::DomainOpInterface, rs::CallOp>(op) &&
-          !isa<poly::InputOp, poly::OutputOp, poly::EncodeOp, poly::KeysOp>(op)) {
+          !isa<poly::InputOp, poly::OutputOp, poly::EncodeOp, poly::KeysOp, poly::PoolOp>(op)) {
         run.push_back(&op);
         if (fixed.values.contains(op.getResult(0)))
           stores.push_back({op.getResult(0), fixed.values.at(op.getResult(0))});
       }
     }
     addRun(run, stores, steps);
+    if (chunkSteps)
+      plan.finishingSteps = steps.size() - *chunkSteps;
     return steps;
   }
 
 private:
+  void addPool(poly::PoolOp op) {
+    const ArrayRef<uint32_t> primes = op.getType().getPrimes();
+    plan.pools.push_back({.ciphertexts = op.getType().getBatch() / setting.parts(),
+                          .primes = {primes.front(), primes.back() + 1},
+                          .share = fixed.uses.at(&op.getInputMutable()),
+                          .total = fixed.values.at(op)});
+  }
+
   void addRun(ArrayRef<Operation *> ops, ArrayRef<Store> stores, std::vector<Step> &steps) {
     RowGraph graph = buildRows(ops, stores, setting, fixed);
     if (options.fuse)

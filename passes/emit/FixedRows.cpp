@@ -1,6 +1,6 @@
-// Loops and calls cut a block into runs. A value that outlives its run takes fixed rows, and gives
-// them back after the last run that reads it. So a thousand bootstraps in a row take the memory of
-// a few.
+// Loops, calls and pools cut a block into runs. A value that outlives its run takes fixed rows, and
+// gives them back after the last run that reads it. So a thousand bootstraps in a row take the
+// memory of a few.
 
 #include "passes/emit/FixedRows.h"
 
@@ -15,11 +15,12 @@ public:
 
   /// Each block has rows of its own, since a procedure may run at any time.
   void visit(Block &block) {
-    // A loop or a call reads its operands in one run, and gives its results in the next.
+    // A loop, a call or a pool reads its operands in one run, and gives its results in the next.
     DenseMap<Operation *, int> runs;
     int last = 0;
     for (Operation &op : block)
-      runs[&op] = std::exchange(last, last + (isa<rs::RepeatOp, rs::CallOp>(op) ? 1 : 0));
+      runs[&op] =
+          std::exchange(last, last + (isa<rs::RepeatOp, rs::CallOp, poly::PoolOp>(op) ? 1 : 0));
     // By size, and then by the first run that may write them.
     std::multimap<std::pair<int64_t, int>, Row> spare;
 
@@ -30,6 +31,9 @@ public:
         visit(procedure);
       } else if (isa<poly::OutputOp>(op)) {
         fixed.uses[&op.getOpOperand(0)] = reserve(op.getOperand(0));
+      } else if (auto pool = dyn_cast<poly::PoolOp>(op)) {
+        fixed.uses[&pool.getInputMutable()] = reserve(pool);
+        fixed.values[pool] = reserve(pool);
       } else if (isa<poly::InputOp, poly::EncodeOp>(op)) {
         fixed.values[op.getResult(0)] = reserve(op.getResult(0));
       } else if (isa<poly::DomainOpInterface, rs::CallOp>(op) && !isa<poly::KeysOp>(op)) {

@@ -17,11 +17,11 @@ struct FixedRows {
     return uses.at(&call.getCallee().getBody()->back().getOpOperand(0));
   }
 
-  /// Inputs and plaintexts; the states of loops, which are their results too; the arguments of
-  /// procedures; and whatever is read in a later run than its own.
+  /// Inputs, plaintexts and totals; the states of loops, which are their results too; the arguments
+  /// of procedures; and whatever is read in a later run than its own.
   llvm::DenseMap<mlir::Value, Row> values;
-  /// Where each output, each first or next state of a loop, each argument of a call and each result
-  /// of a procedure must go.
+  /// Where each output, each share of a pool, each first or next state of a loop, each argument of
+  /// a call and each result of a procedure must go.
   llvm::DenseMap<mlir::OpOperand *, Row> uses;
   llvm::MapVector<mlir::Attribute, Row> keys;
   Row count = 0;

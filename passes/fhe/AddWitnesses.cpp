@@ -9,6 +9,10 @@
 //
 // The analyses take u to be in range, which shows that no alarm is false. Outside it errors grow,
 // but only as fast as the witness does.
+//
+// Where rows are pooled, so are their witnesses, which would otherwise show each row to the client.
+// Where state is carried, the evaluator adds each round's witness to the next one's. Either way n
+// counts all that may go into the sum.
 
 #include "passes/analysis/RangeAnalysis.h"
 #include "passes/fhe/Columns.h"
@@ -30,8 +34,10 @@ constexpr double noiseOfWitness = 0.5, threshold = 1.5, leastAlarm = 2.5;
 /// The assumptions of one number that have a free axis, or those that have none.
 struct Group {
   SmallVector<AssumeOp> ops;
-  /// In all of them, in all rounds, and in one row.
+  /// In all of them, in all rounds, and in one row unless rows are pooled.
   double elements = 0;
+  /// The evaluations and the rows whose witnesses are added up.
+  double evaluations = 1, rows = 1;
 };
 
 /// The errors of fits take a fifth of the margin, and noise that keeps the witness within its
@@ -93,7 +99,8 @@ Value totalOfRounds(Value witness, double largest) {
   firsts.push_back(outside.zero(shapeOf(witness), /*secret=*/true));
   SmallVector<Type> types(loop.getResultTypes());
   types.push_back(witness.getType());
-  auto wider = rs::RepeatOp::create(outside, types, firsts, loop.getCount(), nullptr, nullptr);
+  auto wider = rs::RepeatOp::create(outside, types, firsts, loop.getCount(), nullptr, nullptr,
+                                    loop.getCarriedRounds());
   wider.getRegion().takeBody(loop.getRegion());
   loop->replaceAllUsesWith(wider.getResults().drop_back());
   loop.erase();
@@ -101,9 +108,26 @@ Value totalOfRounds(Value witness, double largest) {
   Operation *yield = wider.getBody()->getTerminator();
   Builder inside(yield, witness);
   const Value total = wider.getBody()->addArgument(witness.getType(), witness.getLoc());
-  yield->insertOperands(yield->getNumOperands(),
-                        withinProved(inside, inside.add(total, witness), 0, largest));
+  yield->insertOperands(
+      yield->getNumOperands(),
+      wider.isCarried() ? witness : withinProved(inside, inside.add(total, witness), 0, largest));
   return wider.getResults().back();
+}
+
+/// Whether `value` is computed once for each chunk.
+bool isOutsideRounds(Value value) {
+  auto loop = dyn_cast<rs::RepeatOp>(value.getParentBlock()->getParentOp());
+  return !loop || loop.isCarried();
+}
+
+/// The sum of a witness over all rows, if it has rows and the circuit has such a `pool`.
+Value totalOfRows(Value witness, PoolOp pool) {
+  if (!pool || shapeOf(witness).empty())
+    return witness;
+  Builder builder(witness.getDefiningOp()->getNextNode(), witness);
+  builder.setLoc(witness.getLoc());
+  return PoolOp::create(builder, builder.type({}, /*secret=*/true), witness, pool.getMask(),
+                        nullptr, pool.getMaxRows(), nullptr);
 }
 
 struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
@@ -117,6 +141,8 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
     if (failed(ranges))
       return signalPassFailure();
 
+    const SmallVector<PoolOp> pools = rs::opsOf<PoolOp>(circuit);
+    PoolOp pool = pools.empty() ? nullptr : pools.front();
     std::map<std::pair<uint32_t, bool>, Group> groups;
     DenseMap<Operation *, Table<Range>> inputs;
     for (AssumeOp op : guarded) {
@@ -128,22 +154,27 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
       const bool isFree = ShapedType::isDynamicShape(shapeOf(op));
       Group &group = groups[{*op.getNumber(), isFree}];
       group.ops.push_back(op);
-      group.elements += rs::roundsAround(op) *
+      group.evaluations = isFree && !pool ? 1 : static_cast<double>(circuit.getCarriedRounds());
+      group.rows = isFree && pool ? static_cast<double>(pool.getMaxRows()) : 1;
+      group.elements += group.evaluations * group.rows * rs::roundsAround(op) *
                         static_cast<double>(sizeOf(shapeOf(op).drop_front(isFree ? 1 : 0)));
     }
     for (const auto &[key, group] : groups)
-      addOutput(circuit, key.first, group, inputs);
+      addOutput(circuit, key.first, group, inputs, pool);
     tidy(circuit);
   }
 
   static void addOutput(rs::CircuitOp circuit, uint32_t number, const Group &group,
-                        const DenseMap<Operation *, Table<Range>> &inputs) {
+                        const DenseMap<Operation *, Table<Range>> &inputs, PoolOp pool) {
     const double largest = 4 * group.elements;
     Operation *firstOutput = *circuit.getOps<OutputOp>().begin();
     Value sum;
     for (AssumeOp op : group.ops) {
       Value witness = witnessOf(op, inputs.at(op), group.elements);
-      while (witness.getParentBlock() != circuit.getBody())
+      while (!isOutsideRounds(witness))
+        witness = totalOfRounds(witness, largest / group.evaluations / group.rows);
+      witness = totalOfRows(witness, pool);
+      if (witness.getParentBlock() != circuit.getBody())
         witness = totalOfRounds(witness, largest);
       Builder builder(firstOutput, witness);
       builder.setLoc(op.getLoc());
@@ -155,7 +186,7 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
                                    {builder.getNamedAttr("name", builder.getStringAttr(""))});
     output.setWitness(number);
     output.setThreshold(APFloat(threshold * largest));
-    output.setNoiseTolerance(APFloat(noiseOfWitness * largest));
+    output.setNoiseTolerance(APFloat(noiseOfWitness * largest / group.evaluations));
     output.setDeclared(RealType::get(circuit.getContext()));
   }
 };

@@ -1,5 +1,5 @@
 // Makes every output secret, so that the client decrypts them all alike. Simplification may also
-// have found a loop's first or next state to be public.
+// have found a loop's first or next state to be public, and only secret rows can be pooled.
 
 #include "passes/fhe/Passes.h"
 #include "passes/fhe/Simplify.h"
@@ -35,6 +35,8 @@ struct HideResultsPass : impl::HideResultsBase<HideResultsPass> {
     getOperation().walk([](Operation *op) {
       if (isa<OutputOp, rs::RepeatOp, rs::YieldOp>(op))
         llvm::for_each(op->getOpOperands(), hide);
+      else if (auto pool = dyn_cast<PoolOp>(op))
+        hide(pool.getInputMutable());
     });
     tidy(getOperation());
   }

@@ -1,5 +1,13 @@
 include "mlir/Pass/PassBase.td"
 
+def CarryState : Pass<"fhe-carry-state", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Makes a loop of the way from the carried inputs to the outputs of their names";
+  let description = [{
+    The loop runs one round in each evaluation. So the state keeps its layout and its level, and its
+    range and its errors are bounded for all rounds, as in any loop.
+  }];
+}
+
 def ChooseArithmetic : Pass<"fhe-choose-arithmetic", "::ringsmith::rs::CircuitOp"> {
   let summary = "Gives the whole circuit one arithmetic";
   let description = [{

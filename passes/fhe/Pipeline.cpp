@@ -3,6 +3,7 @@
 namespace ringsmith::fhe {
 
 void buildNormalFormPipeline(mlir::OpPassManager &passes, const Sampler &sampler, NormalForm form) {
+  passes.addPass(createCarryState());
   passes.addPass(createChooseArithmetic({form.bitsAsIntegers}));
   if (form.margin > 0)
     passes.addPass(createGuardAssumptions({form.margin}));

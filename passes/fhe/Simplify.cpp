@@ -60,7 +60,7 @@ void tidy(rs::CircuitOp circuit) {
   for (Value value : rs::valuesOf(circuit)) {
     order.try_emplace(value, order.size());
     Operation *op = value.getDefiningOp<ArrayOpInterface>();
-    if (!op || op->getNumOperands() == 0)
+    if (!op || op->getNumOperands() == 0 || isa<PoolOp>(op))
       continue;
     value.setType(
         tensorOf(shapeOf(value), elementOf(value), llvm::any_of(op->getOperands(), isSecret)));

@@ -63,8 +63,9 @@ bool mustBootstrap(rs::RepeatOp loop) {
   return false;
 }
 
+/// A pool waits for all chunks, which no loop of the plan can.
 bool canStay(rs::RepeatOp loop) {
-  return llvm::all_of(loop.getResults(), isSecret) &&
+  return llvm::all_of(loop.getResults(), isSecret) && rs::opsOf<PoolOp>(loop).empty() &&
          (llvm::all_of(*loop.getBody(), isFree) || mustBootstrap(loop));
 }
 
@@ -84,7 +85,7 @@ struct UnrollLoopsPass : impl::UnrollLoopsBase<UnrollLoopsPass> {
     tidy(getOperation());
     // Inner loops come first.
     for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(getOperation()))
-      if (all || !canStay(loop))
+      if (!loop.isCarried() && (all || !canStay(loop)))
         unroll(loop);
     tidy(getOperation());
   }

@@ -93,10 +93,16 @@ fhe::LinearOp convert(OpBuilder &builder, Value value, const Layout &layout) {
                                          : nullptr;
 }
 
+/// Carried state leaves as it enters, in the layout of its loop.
 void convertPorts(rs::CircuitOp circuit) {
   const uint32_t slotBits = circuit.getRingAttr().getSlotBits();
   OpBuilder builder(circuit.getContext());
+  DenseSet<StringRef> carried;
   for (fhe::OutputOp output : circuit.getOps<fhe::OutputOp>()) {
+    if (output.getRounds()) {
+      carried.insert(output.getName());
+      continue;
+    }
     builder.setInsertionPoint(*circuit.getOps<fhe::OutputOp>().begin());
     const Layout sent = filled(output.getValue(), slotBits);
     if (fhe::LinearOp gathered = convert(builder, output.getValue(), sent)) {
@@ -105,7 +111,7 @@ void convertPorts(rs::CircuitOp circuit) {
     }
   }
   for (fhe::InputOp input : rs::opsOf<fhe::InputOp>(circuit)) {
-    if (!fhe::isSecret(input))
+    if (!fhe::isSecret(input) || carried.contains(input.getName()))
       continue;
     builder.setInsertionPointAfter(input);
     const Layout sent =

@@ -6,6 +6,7 @@
 #include "dialects/rs/Conversion.h"
 #include "passes/layout/LinearLowering.h"
 #include "passes/layout/Passes.h"
+#include "passes/layout/PoolLowering.h"
 #include "passes/layout/ProductLowering.h"
 
 using namespace mlir;
@@ -43,6 +44,10 @@ FailureOr<Value> lower(SlotBuilder &builder, Op op, ValueRange operands) {
 
 FailureOr<Value> lower(SlotBuilder &builder, fhe::ProdOp op, ValueRange operands) {
   return lowerProduct(builder, op, operands[0], mustRepeat(op));
+}
+
+FailureOr<Value> lower(SlotBuilder &builder, fhe::PoolOp op, ValueRange operands) {
+  return lowerPool(builder, op, operands[0], mustRepeat(op));
 }
 
 /// An operand lacks some labels, and so repeats over their slot bits: nothing has to move.
@@ -207,10 +212,10 @@ public:
       value = scatter(builder, value, weight);
       tolerance = builder.getF64FloatAttr(weight * tolerance.getValueAsDouble());
     }
-    rewriter.replaceOpWithNewOp<rlwe::OutputOp>(op, op.getName(), value,
-                                                declaredTypeOf(op.getValue(), op.getDeclared()),
-                                                op.getWitness() ? 0 : op.getBoundBits(), tolerance,
-                                                op.getLimitsAttr(), op.getWitnessAttr());
+    rewriter.replaceOpWithNewOp<rlwe::OutputOp>(
+        op, op.getName(), value, declaredTypeOf(op.getValue(), op.getDeclared()),
+        op.getWitness() ? 0 : op.getBoundBits(), tolerance, op.getLimitsAttr(), op.getWitnessAttr(),
+        op.getRoundsAttr());
     return success();
   }
 
@@ -246,7 +251,7 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
                Lower<fhe::StencilOp>, Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
                Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>>(
       types, circuit.getContext(), shared);
-  patterns.add<LowerOutput>(types, circuit.getContext(), shared);
+  patterns.add<Lower<fhe::PoolOp>, LowerOutput>(types, circuit.getContext(), shared);
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),
                                  {.foldingMode = DialectConversionFoldingMode::Never})))

@@ -89,7 +89,9 @@ void Ties::addOp(Operation *op) {
   } else if (Terms::serves(op)) {
     addLinear(op);
   } else if (auto product = dyn_cast<fhe::ProdOp>(op)) {
-    addProduct(product);
+    addReduction(op, product.getAxes());
+  } else if (auto pool = dyn_cast<fhe::PoolOp>(op)) {
+    addReduction(op, pool.getAxis());
   } else {
     spaces.insert({result, ownAxes(op->getOperand(0))});
   }
@@ -179,15 +181,15 @@ void Ties::tieOperand(OpOperand &operand, const Wishes &wishes) {
       classes.tie(axis, *wish);
 }
 
-void Ties::addProduct(fhe::ProdOp op) {
+void Ties::addReduction(Operation *op, ArrayRef<int64_t> axes) {
   Space kept;
-  for (auto [index, axis] : llvm::enumerate(ownAxes(op.getInput()))) {
-    if (llvm::is_contained(op.getAxes(), index))
+  for (auto [index, axis] : llvm::enumerate(ownAxes(op->getOperand(0)))) {
+    if (llvm::is_contained(axes, index))
       classes.traits(axis).mixed = true;
     else
       kept.push_back(axis);
   }
-  spaces[op] = kept;
+  spaces[op->getResult(0)] = kept;
 }
 
 // A result axis follows an operand axis the more closely, the fewer the differences between their

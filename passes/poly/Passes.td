@@ -12,3 +12,8 @@ def ExpandModDown : Pass<"expand-mod-down", "::ringsmith::rs::CircuitOp"> {
 def AssignDomains : Pass<"assign-domains", "::ringsmith::rs::CircuitOp"> {
   let summary = "Transforms the fewest rows";
 }
+
+def SplitAtPools : Pass<"split-at-pools", "::ringsmith::rs::CircuitOp"> {
+  let summary = "Puts the work for each chunk before all pools, and what needs their totals after them";
+  let description = "A carried loop is first replaced by its one round.";
+}

@@ -31,6 +31,10 @@ public:
 
   static Value lower(rlwe::AssumeOp /*op*/, ValueRange operands) { return operands[0]; }
 
+  Value lower(rlwe::PoolOp /*op*/, ValueRange operands) {
+    return PoolOp::create(builder, type, operands[0]);
+  }
+
   Value lower(rlwe::RescaleOp /*op*/, ValueRange operands) {
     return builder.rescale(operands[0], primes);
   }
@@ -261,7 +265,8 @@ struct LowerOutput : OpConversionPattern<rlwe::OutputOp> {
 
   LogicalResult matchAndRewrite(rlwe::OutputOp op, OpAdaptor adaptor,
                                 ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOpWithNewOp<OutputOp>(op, op.getName(), adaptor.getValue());
+    rewriter.replaceOpWithNewOp<OutputOp>(op, op.getName(), adaptor.getValue(),
+                                          !cast<ShapedType>(op.getArray()).hasStaticShape());
     return success();
   }
 };
@@ -297,7 +302,7 @@ LogicalResult convert(rs::CircuitOp circuit) {
                Lower<rlwe::DotOp>, Lower<rlwe::RotateOp>, Lower<rlwe::RelinearizeOp>,
                Lower<rlwe::RescaleOp>, Lower<rlwe::LinearTransformOp>, Lower<rlwe::TimesIOp>,
                Lower<rlwe::SwitchSecretOp>, Lower<rlwe::ModRaiseOp>, Lower<rlwe::BootstrapOp>,
-               Lower<rlwe::AssumeOp>>(types, context, *scheme);
+               Lower<rlwe::AssumeOp>, Lower<rlwe::PoolOp>>(types, context, *scheme);
   patterns.add<LowerOutput>(types, context);
   rs::addLoopConversion(types, patterns, target);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),

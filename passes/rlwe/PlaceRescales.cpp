@@ -12,7 +12,8 @@
 //
 // A polynomial's steps are placed as if they stood in its place. All of a loop lies at one level,
 // unless it bootstraps. Then a state needs what its next value does, and all bootstraps give the
-// level that the neediest one must, so the way backward is taken until nothing changes.
+// level that the neediest one must, so the way backward is taken until nothing changes. Carried
+// state enters and leaves at the level of its loop.
 
 #include "passes/analysis/Depth.h"
 #include "passes/rlwe/Passes.h"
@@ -46,6 +47,29 @@ rs::RepeatOp flatLoopOf(Value value) {
   return found;
 }
 
+/// The level to which an earlier manifest has pinned a carried state, or 0.
+unsigned pinnedLevelOf(rs::RepeatOp loop, unsigned number) {
+  auto input = loop.getFirsts()[number].getDefiningOp<InputOp>();
+  return input && loop.isCarried() ? input.getPinnedLevel().value_or(0) : 0;
+}
+
+bool isCarried(InputOp input) {
+  return llvm::any_of(input->getUsers(), [](Operation *user) {
+    return isa<rs::RepeatOp>(user) && cast<rs::RepeatOp>(user).isCarried();
+  });
+}
+
+LogicalResult refuseSpending(Operation *op, rs::RepeatOp loop) {
+  if (!loop.isCarried())
+    return emitError(op->getLoc(), "in this layout each round of this loop would spend a level");
+  InFlightDiagnostic error = emitError(op->getLoc())
+                             << "this spends a level of the carried state in each round, and only "
+                                "a bootstrap could give it back";
+  error.attachNote() << "only reals are bootstrapped, and not under bootstrap=False; other state "
+                        "may be added to, and multiplied by whole constants";
+  return error;
+}
+
 class Placer {
 public:
   explicit Placer(rs::CircuitOp circuit)
@@ -56,8 +80,7 @@ public:
     for (const Value value : values) {
       Operation *op = value.getDefiningOp();
       if (op && depthOf(op) > 0 && flatLoopOf(value))
-        return emitError(op->getLoc(),
-                         "in this layout each round of this loop would spend a level");
+        return refuseSpending(op, flatLoopOf(value));
       decideRaised(value);
     }
     if (failed(decideLevels()) || failed(placeInputs()))
@@ -89,7 +112,7 @@ private:
   void decideRaised(Value value) {
     states[value] = {};
     Operation *op = value.getDefiningOp();
-    if (!op || isa<InputOp, rs::RepeatOp, BootstrapOp, ModRaiseOp, SwitchSecretOp>(op) ||
+    if (!op || isa<InputOp, rs::RepeatOp, BootstrapOp, ModRaiseOp, SwitchSecretOp, PoolOp>(op) ||
         flatLoopOf(value))
       return;
     if (depthOf(op) > 0) {
@@ -146,12 +169,14 @@ private:
   unsigned leastLevel(Value value) {
     unsigned level = 0;
     if (rs::RepeatOp flat = flatLoopOf(value)) {
-      for (const Value result : flat.getResults())
-        level = std::max(level, levelOfUses(result));
+      for (const OpResult result : flat.getResults())
+        level =
+            std::max({level, levelOfUses(result), pinnedLevelOf(flat, result.getResultNumber())});
       return level;
     }
     if (auto [loop, number] = rs::stateOf(value); loop)
-      return std::max(levelOfUses(loop.getStates()[number]), levelOfUses(loop.getResult(number)));
+      return std::max({levelOfUses(loop.getStates()[number]), levelOfUses(loop.getResult(number)),
+                       pinnedLevelOf(loop, number)});
     level = levelOfUses(value) + (states[value].raised && !states[value].passedOn ? 1 : 0);
     if (auto bootstrap = value.getDefiningOp<BootstrapOp>())
       return std::max({level, restored, bootstrap.getLevel()});
@@ -193,7 +218,8 @@ private:
       if (pinned && *pinned < level)
         return emitError(input.getLoc()) << "the circuit needs " << level << " levels of this "
                                          << "input, but the manifest gives it " << *pinned;
-      level = pinned.value_or(circuit.getOptions().getLogQ() && restored == 0 ? top : level);
+      const bool fills = circuit.getOptions().getLogQ() && restored == 0 && !isCarried(input);
+      level = pinned.value_or(fills ? top : level);
     }
     return success();
   }
@@ -201,7 +227,8 @@ private:
   /// The value as its user needs it.
   Value deliver(OpOperand &use) {
     Value value = use.get();
-    if (states[value].passedOn)
+    if (auto output = dyn_cast<OutputOp>(use.getOwner());
+        states[value].passedOn || (output && output.getRounds()))
       return value;
     // What a loop takes from outside is made ready outside.
     Operation *user = use.getOwner();

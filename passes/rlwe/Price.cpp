@@ -32,7 +32,8 @@ double sharedSeconds(const rs::Work &work, double keyBytes, rs::OptionsAttr opti
 static bool hasFreeAxis(Type array) { return !cast<ShapedType>(array).hasStaticShape(); }
 
 static std::optional<int64_t> usualRows(rs::CircuitOp circuit) {
-  const bool isFree = llvm::any_of(circuit.getOps<OutputOp>(),
+  const bool isFree = !rs::opsOf<PoolOp>(circuit).empty() ||
+                      llvm::any_of(circuit.getOps<OutputOp>(),
                                    [](OutputOp output) { return hasFreeAxis(output.getArray()); });
   return isFree ? circuit.getOptions().getRows() : std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include "runtime/api/Objects.h"
 #include "runtime/client/Client.h"
 #include "runtime/format/File.h"
+#include "runtime/format/Json.h"
 #include "runtime/math/Interrupt.h"
 
 #include <algorithm>
@@ -27,12 +28,27 @@ public:
 
   std::optional<Document> next() {
     const bool started = first != nullptr;
-    if (!started)
-      first = reader.next();
+    const Document empty = head();
     SharedChunk rows = reader.next();
     if (started && !rows)
       return std::nullopt;
-    return pieceOf(reader.header(), first, std::move(rows));
+    return pieceOf(empty.header, first, std::move(rows));
+  }
+
+  /// A piece with no rows.
+  Document head() {
+    if (!first)
+      first = reader.next();
+    return pieceOf(reader.header(), first, nullptr);
+  }
+
+  /// The rows of the next `count` chunks, or of all that are left.
+  int64_t skip(int64_t count) {
+    head();
+    int64_t rows = 0;
+    for (int64_t own = 0; count > 0 && (own = reader.skip()) != 0; --count)
+      rows += own;
+    return rows;
   }
 
 private:
@@ -79,6 +95,10 @@ RINGSMITH_API int ringsmith_kind(const Handle<Document> *document, int64_t *kind
 
 RINGSMITH_API int ringsmith_describe(const Handle<Document> *document, const char **text) {
   return guard([&] { *text = returnText(document->value.header.describe()); });
+}
+
+RINGSMITH_API int ringsmith_header(const Handle<Document> *document, const char **json) {
+  return guard([&] { *json = returnText(writeHeader(document->value.header)); });
 }
 
 /// Gives -1 if there is no free axis.
@@ -129,11 +149,12 @@ RINGSMITH_API int ringsmith_pieces(const Handle<Document> *document, int64_t *co
   return guard([&] { *count = std::max<int64_t>(std::ssize(document->value.chunks) - 1, 1); });
 }
 
+/// The piece of index -1 has no rows.
 RINGSMITH_API int ringsmith_piece(const Handle<Document> *document, int64_t index, Object **piece) {
   return guard([&] {
     const auto &[header, chunks] = document->value;
-    *piece = new Handle<Document>(
-        pieceOf(header, chunks.front(), chunks.size() > 1 ? chunks.at(index + 1) : nullptr));
+    *piece = new Handle<Document>(pieceOf(
+        header, chunks.front(), chunks.size() > 1 && index >= 0 ? chunks.at(index + 1) : nullptr));
   });
 }
 
@@ -159,6 +180,16 @@ RINGSMITH_API int ringsmith_read(Object *reader, Object **piece) {
     if (std::optional<Document> next = static_cast<Handle<PieceReader> *>(reader)->value.next())
       *piece = new Handle<Document>(std::move(*next));
   });
+}
+
+RINGSMITH_API int ringsmith_read_head(Object *reader, Object **piece) {
+  return guard([&] {
+    *piece = new Handle<Document>(static_cast<Handle<PieceReader> *>(reader)->value.head());
+  });
+}
+
+RINGSMITH_API int ringsmith_skip(Object *reader, int64_t chunks, int64_t *rows) {
+  return guard([&] { *rows = static_cast<Handle<PieceReader> *>(reader)->value.skip(chunks); });
 }
 
 RINGSMITH_API int ringsmith_writer(const char *path, Object **writer) {

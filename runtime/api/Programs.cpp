@@ -72,18 +72,24 @@ RINGSMITH_API int ringsmith_manifest(const Handle<Evaluator> *evaluator, const c
   return guard([&] { *json = returnText(writeManifest(evaluator->value.manifest())); });
 }
 
+/// `goal` is an `Evaluator::Goal`.
 RINGSMITH_API int ringsmith_evaluate(Handle<Evaluator> *evaluator, const Handle<Document> *key,
                                      const Handle<Document> *const *ciphertexts, int64_t count,
-                                     const void *const *inputs, int64_t rows, Object **results) {
+                                     const void *const *inputs, int64_t rows, int64_t goal,
+                                     Object **results) {
   return guard([&] {
     std::vector<Source> sources;
     for (const Handle<Document> *ciphertext : std::span(ciphertexts, count))
       sources.push_back(ciphertext->value.source());
     Evaluator &program = evaluator->value;
-    Document document{program.check(key->value.header, sources), {}};
-    program.evaluate(key->value, sources, importInputs<Array>(program.manifest(), inputs, rows),
-                     [&](SharedChunk chunk) { document.chunks.push_back(std::move(chunk)); });
-    *results = new Handle<Document>(std::move(document));
+    std::vector<SharedChunk> chunks(1);
+    const auto keep = [&](const SharedChunk &chunk) {
+      (chunk->rows == 0 ? chunks.front() : chunks.emplace_back()) = chunk;
+    };
+    Header header =
+        program.evaluate(key->value, sources, importInputs<Array>(program.manifest(), inputs, rows),
+                         keep, static_cast<Evaluator::Goal>(goal));
+    *results = new Handle<Document>(Document{std::move(header), std::move(chunks)});
   });
 }
 

@@ -33,7 +33,8 @@ struct Instruction {
     Polynomial,
     State,
     Repeat,
-    Product
+    Product,
+    Pool
   };
 
   Kind kind = Kind::Input;
@@ -43,6 +44,7 @@ struct Instruction {
   /// Input: its number. Linear: carried axes, rows, columns. Contract: each operand's labels.
   /// Polynomial: {1} in the Chebyshev basis, else {0}. Repeat: {count, its first State}.
   /// Product: the axes along which it multiplies, ascending.
+  /// Pool has none: it sums its first operand over the rows, and multiplies by its third, if any.
   std::vector<std::vector<int64_t>> lists;
   /// Constant: the value. Linear: the weights. Assume: the low and high ends. Polynomial: the
   /// coefficients, lowest first.

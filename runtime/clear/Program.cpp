@@ -48,6 +48,8 @@ Shape withRows(Shape shape, int64_t rows) {
 /// A chunk of the inputs' rows.
 struct Rows {
   int64_t first = 0, count = 0, total = 1;
+
+  bool areLast() const { return first + count == total; }
 };
 
 template <typename Ring>
@@ -57,8 +59,10 @@ class Interpreter {
   static constexpr bool exact = std::is_integral_v<Number>;
 
 public:
-  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows)
-      : ring(ring), code(code), inputs(inputs), rows(rows),
+  /// `totals` has a place for each instruction, in which pools keep their sums between chunks.
+  Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows,
+              std::span<Numbers> totals)
+      : ring(ring), code(code), inputs(inputs), rows(rows), totals(totals),
         width(std::max<int64_t>(code.polynomialLength, 1)), values(code.instructions.size()) {}
 
   /// The values of the instructions, of which only the results are kept.
@@ -129,8 +133,12 @@ private:
       return contract(step);
     case Kind::Product:
       return product(step);
+    case Kind::Pool:
+      return pool(step, totals[&step - code.instructions.data()]);
     case Kind::Assume:
-      check(step);
+      // Until the last chunk, a pool lacks rows.
+      if (isDynamic(step.shape) || rows.areLast())
+        check(step);
       return valueOf(step, 0);
     case Kind::Polynomial:
       return polynomial(step);
@@ -333,6 +341,23 @@ private:
     return out;
   }
 
+  // total[before, after] += in[before, row, after]
+  Numbers pool(const Instruction &step, Numbers &total) const {
+    const Shape &shape = code.instructions[step.operands[0]].shape;
+    const int64_t after = sizeOf(Shape(std::ranges::find(shape, anyRows) + 1, shape.end())) * width;
+    total.resize(sizeOf(step.shape) * width);
+    const Numbers &terms = valueOf(step, 0);
+    for (int64_t i = 0; i < std::ssize(terms); ++i) {
+      Number &sum = total[i / (rows.count * after) * after + i % after];
+      sum = ring.mulAdd(sum, terms[i], 1);
+    }
+    Numbers out = total;
+    if (step.operands.size() > 2)
+      for (Number &number : out)
+        number = ring.mulAdd(0, number, valueOf(step, 2)[0]);
+    return out;
+  }
+
   /// sum += a * b, for one element.
   void addProduct(Number *sum, const Number *a, const Number *b) const {
     if (width == 1)
@@ -428,6 +453,7 @@ private:
   const Code &code;
   std::span<const Array> inputs;
   Rows rows;
+  std::span<Numbers> totals;
   /// The numbers in an element.
   int64_t width;
   std::vector<Numbers> values;
@@ -454,14 +480,15 @@ std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Arra
   for (const int64_t input : code.dynamicInputs)
     if (input < std::ssize(inputs) && !inputs[input].shape.empty())
       rows.total = inputs[input].shape[0];
-  std::vector<std::vector<typename Ring::Number>> numbers(code.results.size());
+  std::vector<std::vector<typename Ring::Number>> numbers(code.results.size()),
+      totals(code.instructions.size());
   const int64_t chunk = chunkRows(code, rows.total);
   do {
     rows.count = std::min(chunk, rows.total - rows.first);
-    const auto values = Interpreter(ring, code, inputs, rows).run();
+    const auto values = Interpreter(ring, code, inputs, rows, totals).run();
     for (size_t i = 0; i < numbers.size(); ++i) {
       const auto &part = values[code.results[i]];
-      if (rows.first == 0 || isDynamic(code.instructions[code.results[i]].shape))
+      if (rows.areLast() || isDynamic(code.instructions[code.results[i]].shape))
         numbers[i].insert(numbers[i].end(), part.begin(), part.end());
     }
     rows.first += rows.count;

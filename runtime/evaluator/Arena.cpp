@@ -2,6 +2,7 @@
 
 #include "runtime/backend/MakeBackend.h"
 #include "runtime/encoding/Packing.h"
+#include "runtime/kernels/Procedures.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,14 +16,29 @@ Ring evaluationRing(const Plan &plan) {
   return ring;
 }
 
-/// Results that are stored as coefficients are first copied to rows after the plan's own.
+/// Results that are stored as coefficients are first copied to rows after the plan's own. A
+/// total takes them too, since no sum may read the rows that it writes.
 Row spareRows(const Plan &plan) {
   const Manifest &manifest = plan.manifest;
   int64_t rows = 0;
   if (headerFor(DocumentKind::Results, {}, manifest).holdsCoefficients())
     for (const Output &output : manifest.outputs)
       rows = std::max(rows, output.ciphertexts() * output.level.primes.size());
+  for (const Pool &pool : plan.pools)
+    rows = std::max(rows, pool.ciphertexts * pool.primes.size());
   return rows * manifest.parameters.parts();
+}
+
+/// The steps for one chunk, or else those that finish the pools; either with all procedures.
+Schedule partOf(const Plan &plan, bool finishes) {
+  Schedule part = plan.schedule;
+  std::vector<Step> &steps = part.steps;
+  const auto cut = steps.end() - static_cast<ptrdiff_t>(plan.finishingSteps);
+  if (finishes)
+    steps.erase(steps.begin() + static_cast<ptrdiff_t>(entryOf(steps)), cut);
+  else
+    steps.erase(cut, steps.end());
+  return part;
 }
 
 double largestIn(const Array &array) {
@@ -41,7 +57,13 @@ Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
     : plan(plan), encoder(encoder),
       backend(
           makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows + spareRows(plan), 1))),
-      algebra(*backend, evaluationRing(plan)), schedule(backend->prepare(plan.schedule)) {
+      algebra(*backend, evaluationRing(plan)) {
+  if (plan.finishingSteps == 0) {
+    schedule = backend->prepare(plan.schedule);
+  } else {
+    schedule = backend->prepare(partOf(plan, /*finishes=*/false));
+    finishing = backend->prepare(partOf(plan, /*finishes=*/true));
+  }
   encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
   // All else is loaded again after an interruption, but the constants must be whole from here on.
   algebra.flush();
@@ -76,6 +98,8 @@ void Arena::loadKey(const Document &key) {
   const uint32_t parts = plan.manifest.parameters.parts();
   const std::vector<SwitchingKey> &held = key.header.keys;
   for (size_t index = 0; index < plan.keys.size(); ++index) {
+    if (plan.keys[index] == none)
+      continue;
     const Block &block =
         key.block(std::ranges::find(held, plan.manifest.keys[index]) - held.begin());
     const Batch out(plan.keys[index], block.shape.ciphertexts * parts, block.shape.primes);
@@ -105,21 +129,60 @@ void Arena::execute() {
   schedule();
 }
 
-SharedChunk Arena::results(const Header &header, int64_t rows) {
+void Arena::finish() {
+  algebra.flush();
+  if (finishing)
+    finishing();
+}
+
+Batch Arena::ciphertexts(const Pool &pool, Row first) const {
+  return {first, static_cast<uint32_t>(pool.ciphertexts * plan.manifest.parameters.parts()),
+          pool.primes.positions()};
+}
+
+void Arena::clearTotals() {
+  for (const Pool &pool : plan.pools)
+    algebra.sum(ciphertexts(pool, pool.total), {});
+}
+
+void Arena::addShares() {
+  for (const Pool &pool : plan.pools) {
+    const Batch total = ciphertexts(pool, pool.total), spare = ciphertexts(pool, plan.rows);
+    algebra.sum(spare, {{total}, {ciphertexts(pool, pool.share)}});
+    algebra.sum(total, {{spare}});
+  }
+}
+
+void Arena::addSubtotal(const Header &header, const Chunk &chunk) {
+  auto block = chunk.blocks.begin();
+  for (const Pool &pool : plan.pools)
+    algebra.load(ciphertexts(pool, pool.share), header, *block++);
+  addShares();
+}
+
+void Arena::store(Batch batch, const Header &header, Block &block) {
+  if (header.holdsCoefficients()) {
+    const Batch spare(plan.rows, batch.count, batch.primes);
+    algebra.sum(spare, {{batch}});
+    batch = spare;
+  }
+  algebra.store(batch, header, block);
+}
+
+std::shared_ptr<Chunk> Arena::totals(const Header &header) {
+  auto chunk = std::make_shared<Chunk>(header, 0);
+  auto block = chunk->blocks.begin();
+  for (const Pool &pool : plan.pools)
+    store(ciphertexts(pool, pool.total), header, *block++);
+  return chunk;
+}
+
+std::shared_ptr<Chunk> Arena::results(const Header &header, int64_t rows) {
   auto chunk = std::make_shared<Chunk>(header, rows);
   auto block = chunk->blocks.begin();
-  for (size_t index = 0; index < header.outputs.size(); ++index) {
-    const Output &output = header.outputs[index];
-    if (output.anyRows != (rows != 0))
-      continue;
-    Batch result = ciphertexts(output, plan.outputs[index]);
-    if (header.holdsCoefficients()) {
-      const Batch spare = ciphertexts(output, plan.rows);
-      algebra.sum(spare, {{result}});
-      result = spare;
-    }
-    algebra.store(result, header, *block++);
-  }
+  for (size_t index = 0; index < plan.outputs.size(); ++index)
+    if (const Output &output = plan.manifest.outputs[index]; output.anyRows == (rows != 0))
+      store(ciphertexts(output, plan.outputs[index]), header, *block++);
   return chunk;
 }
 

@@ -22,20 +22,31 @@ public:
   /// Takes one chunk of each public input, in the plaintext space, at its place among the inputs.
   void loadPublicInputs(std::vector<Array> inputs) { encode(plan.publicInputs, std::move(inputs)); }
 
+  /// The steps for one chunk, and those that need the totals of all.
   void execute();
+  void finish();
+
+  void clearTotals();
+  /// Adds to the totals what the latest chunk has left, or the first chunk of a subtotal.
+  void addShares();
+  void addSubtotal(const Header &header, const Chunk &chunk);
+  /// The first chunk of a subtotal.
+  std::shared_ptr<Chunk> totals(const Header &header);
 
   /// The first chunk of the results if `rows` is 0, and otherwise a later one.
-  SharedChunk results(const Header &header, int64_t rows);
+  std::shared_ptr<Chunk> results(const Header &header, int64_t rows);
 
 private:
   void encode(const HostWork &work, std::vector<Array> inputs);
   Batch ciphertexts(const Port &port, Row first) const;
+  Batch ciphertexts(const Pool &pool, Row first) const;
+  void store(Batch batch, const Header &header, Block &block);
 
   const Plan &plan;
   const Encoder &encoder;
   std::unique_ptr<Backend> backend;
   Algebra algebra;
-  std::function<void()> schedule;
+  std::function<void()> schedule, finishing;
   std::weak_ptr<const Chunk> loadedKey;
 };
 

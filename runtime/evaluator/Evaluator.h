@@ -24,9 +24,13 @@ public:
 
   using Sink = std::function<void(SharedChunk)>;
 
-  /// Only the arrays of public inputs are read.
-  void evaluate(const Document &key, std::span<const Source> ciphertexts, std::vector<Array> arrays,
-                const Sink &sink);
+  /// A subtotal leaves the pools unfinished. Later evaluations take it in place of its rows.
+  enum class Goal : uint8_t { Results, Subtotal };
+
+  /// Only the arrays of public inputs are read. If the program pools, the first chunk of the
+  /// results comes last. Returns their header.
+  Header evaluate(const Document &key, std::span<const Source> ciphertexts,
+                  std::vector<Array> arrays, const Sink &sink, Goal goal = Goal::Results);
 
   /// Makes keys, encrypts, evaluates and decrypts. Any assumptions are checked first.
   std::vector<Array> run(std::vector<Array> arrays);
@@ -42,17 +46,28 @@ private:
 
   class Turn;
 
-  void evaluateChunks(Arena &arena, const Header &results, const std::vector<Array> &arrays,
-                      const Loader &load, const Sink &sink) const;
+  using OwningSink = std::function<void(std::shared_ptr<Chunk>)>;
+
+  /// `tally` is what the totals hold already. Returns what they hold in the end.
+  Tally evaluateChunks(Arena &arena, const Header &results, Tally tally,
+                       const std::vector<Array> &arrays, const Loader &load,
+                       const OwningSink &sink) const;
+  /// For the chunk of `rows` from `first` on. `count` is the number of all, once that is known.
+  void loadPublic(Arena &arena, const std::vector<Array> &arrays, int64_t first, int64_t rows,
+                  std::optional<int64_t> count) const;
+  Tally addSubtotals(std::span<const Source *const> subtotals, Arena &arena,
+                     const Sink &sink) const;
   void encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector<Array> arrays,
                           const Sink &sink) const;
 
-  Header resultsHeader(const Header &key) const;
+  Header resultsHeader(const Header &key, int64_t round = 1) const;
   /// Brings declared arrays into the plaintext space, and gives their free extent, if any.
   std::optional<int64_t> prepare(std::vector<Array> &arrays, bool secretToo,
                                  uint64_t modulus) const;
 
   const Plan plan;
+  /// Empty unless some of its results come back to it.
+  const std::string fingerprint;
   const std::optional<Target> target;
   std::recursive_timed_mutex mutex;
   std::unique_ptr<Client> client;

@@ -2,7 +2,8 @@
 
 #include "runtime/evaluator/Evaluator.h"
 #include "runtime/evaluator/Npy.h"
-#include "runtime/format/File.h"
+#include "runtime/evaluator/Pooling.h"
+#include "runtime/evaluator/ResultsFile.h"
 
 #include <CLI/CLI.hpp>
 #include <unistd.h>
@@ -86,6 +87,12 @@ void protect(const std::string &source, const std::string &output) {
                 "the output would replace " + source + "; choose another with -o");
 }
 
+/// Carried state may be replaced by the next.
+void protect(CiphertextFile &file, const std::string &source, const std::string &output) {
+  if (!file.source().header->round)
+    protect(source, output);
+}
+
 /// An argument is NAME=FILE if it starts with the name of a public input, and else a ciphertext.
 std::vector<Array> readArguments(const Options &options, const Manifest &manifest,
                                  std::list<CiphertextFile> &files) {
@@ -93,11 +100,11 @@ std::vector<Array> readArguments(const Options &options, const Manifest &manifes
   std::vector<Array> arrays(inputs.size());
   std::vector<bool> given(inputs.size());
   for (const std::string &argument : options.inputs) {
-    const auto input = std::ranges::find_if(
-        inputs, [&](const Input &candidate) { return argument.starts_with(candidate.name + "="); });
+    const auto input = std::ranges::find_if(inputs, [&](const Input &candidate) {
+      return !isSupplied(candidate) && argument.starts_with(candidate.name + "=");
+    });
     if (input == inputs.end()) {
-      protect(argument, options.output);
-      files.emplace_back(argument);
+      protect(files.emplace_back(argument), argument, options.output);
       continue;
     }
     const size_t index = input - inputs.begin();
@@ -115,6 +122,8 @@ std::vector<Array> readArguments(const Options &options, const Manifest &manifes
   std::optional<int64_t> rows;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const Input &input = inputs[index];
+    if (isSupplied(input))
+      continue;
     if (input.isPublic && !given[index])
       throw Error(Error::Kind::Input,
                   "a public input is missing: pass " + input.name + "=FILE.npy");
@@ -142,8 +151,21 @@ void evaluateFiles(Evaluator &evaluator, const Options &options) {
   for (CiphertextFile &file : files)
     sources.push_back(file.source());
 
-  DocumentFile output(options.output, evaluator.check(key.header(), sources));
+  const Header results = evaluator.check(key.header(), sources);
+  ResultsFile output(options.output, results);
   Progress progress(files);
+  // Totals show nothing until the end, so their progress is that of reading one input.
+  const std::vector<Input> &inputs = evaluator.manifest().inputs;
+  const auto counted = std::ranges::find_if(
+      inputs, [](const Input &input) { return input.anyRows && !input.isPublic; });
+  for (Source &source : sources)
+    if (results.chunkRows() == 0 && counted != inputs.end() &&
+        std::ranges::count(source.header->inputs, counted->name, &Input::name) != 0)
+      source.next = [&progress, next = std::move(source.next)] {
+        SharedChunk chunk = next();
+        progress.advance(chunk ? chunk->rows : 0);
+        return chunk;
+      };
   std::future<void> written = std::async(std::launch::deferred, [] {});
   evaluator.evaluate(key.readAll(), sources, std::move(arrays), [&](const SharedChunk &chunk) {
     written.get();
@@ -166,7 +188,8 @@ std::string describeInputs(const Manifest &manifest) {
   std::string secret;
   std::string clear;
   for (const Input &input : manifest.inputs)
-    (input.isPublic ? clear : secret) += " " + input.name;
+    if (!isSupplied(input) && !input.unused)
+      (input.isPublic ? clear : secret) += " " + input.name;
   return "Encrypted inputs:" + (secret.empty() ? " none" : secret) +
          "\nPublic inputs:" + (clear.empty() ? " none" : clear) +
          (manifest.parameters.security == 0 ? "\nThis program's parameters are insecure." : "");

@@ -79,6 +79,12 @@ size_t ByteSource::read(std::span<std::byte> target) {
   return count;
 }
 
+void ByteSource::skip(uint64_t count) {
+  if (descriptor >= 0 && lseek(descriptor, static_cast<off_t>(count), SEEK_CUR) < 0)
+    fail("seek in", label);
+  done += count;
+}
+
 AtomicFile::AtomicFile(const std::filesystem::path &path, bool secret, bool executable)
     : label(path) {
   struct stat older{};

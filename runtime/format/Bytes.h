@@ -25,6 +25,8 @@ public:
 
   /// Returns how many bytes it read: fewer than asked only at the end.
   size_t read(std::span<std::byte> target);
+  /// Passes over bytes that are there. A pipe cannot.
+  void skip(uint64_t count);
 
   const std::string &name() const { return label; }
   /// Unknown for a pipe.

@@ -102,6 +102,8 @@ std::string Header::describe() const {
   std::string text = nameOf(kind);
   for (const Input &input : inputs)
     text += (&input == inputs.data() ? " " : ", ") + input.name;
+  if (round)
+    text += " after round " + std::to_string(*round) + ",";
   text += " of key set " + hexadecimal(std::span(keySet).first(4));
   return parameters.security != 0 ? text : text + " (insecure)";
 }
@@ -168,7 +170,7 @@ void Document::requireContinuation(const Header &header, int64_t lastRows, const
   };
   if (rowsOnly(header) != rowsOnly(piece.header))
     throw Error(Error::Kind::Input, "pieces of one ciphertext must hold the same arrays");
-  if (piece.chunks.size() > 1 && lastRows != 0 && lastRows != header.chunkRows())
+  if (piece.chunks.size() > 1 && !header.mayGoOnAfter(lastRows))
     throw Error(Error::Kind::Input, "only the last piece of a ciphertext may be partly filled");
 }
 

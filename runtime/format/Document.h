@@ -26,6 +26,11 @@ struct BlockShape {
   uint64_t rows() const { return static_cast<uint64_t>(ciphertexts) * parts * primes.size(); }
 };
 
+/// How much has gone into the totals of a program that pools rows.
+struct Tally {
+  int64_t rows = 0, chunks = 0;
+};
+
 struct Header {
   DocumentKind kind = DocumentKind::SecretKey;
   KeySetId keySet{};
@@ -36,6 +41,11 @@ struct Header {
   std::vector<SwitchingKey> keys;
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  /// Of results that go back to their program: its fingerprint. Carried state also has the number
+  /// of evaluations that are behind it, and a subtotal has its tally.
+  std::optional<std::string> program;
+  std::optional<int64_t> round;
+  std::optional<Tally> subtotal;
   /// As in the manifest that this was made from, or the file that it was read from.
   std::optional<Version1> version1;
 
@@ -47,6 +57,10 @@ struct Header {
   std::vector<const Port *> ports(bool anyRows) const;
   /// The rows of a full chunk, or 0 if no port has a free axis.
   int64_t chunkRows() const;
+  /// Whether another chunk may follow one of so many rows. Results may be those of several parties.
+  bool mayGoOnAfter(int64_t rows) const {
+    return rows == 0 || rows == chunkRows() || kind == DocumentKind::Results;
+  }
   /// The blocks of the first chunk, or of each later one.
   std::vector<BlockShape> blocks(bool anyRows) const;
 
@@ -88,7 +102,7 @@ private:
 };
 
 /// The first chunk has a block for each key, or for each port with no free axis. Each later one
-/// has a block for each port with a free axis; all but the last are full.
+/// has a block for each port with a free axis. Of inputs, all but the last are full.
 struct Chunk {
   /// Allocates the first chunk if `rows` is 0, and otherwise a later one. Throws `Resource` if the
   /// machine lacks the memory.

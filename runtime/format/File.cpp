@@ -216,7 +216,9 @@ void DocumentReader::readBlock(Block &block, std::span<const SentRun> runs) {
              [](std::span<uint32_t> row) { std::ranges::fill(row, 0); });
 }
 
-SharedChunk DocumentReader::readChunk() {
+std::optional<DocumentReader::Extent> DocumentReader::readChunkFrame() {
+  if (ended)
+    return std::nullopt;
   const bool first = records == 1;
   const Extent extent = readFrame();
   if (!first && extent.rows == endMark) {
@@ -225,20 +227,26 @@ SharedChunk DocumentReader::readChunk() {
     std::byte extra{};
     require(bytes.read(bytesOf(extra)) == 0, "it goes on past its end mark");
     ended = true;
-    return nullptr;
+    return std::nullopt;
   }
 
   const int64_t full = content.chunkRows();
   const auto rows = static_cast<int64_t>(extent.rows);
-  require(first ? rows == 0 : rows >= 1 && rows <= full && (lastRows == 0 || lastRows == full),
+  require(first ? rows == 0 : rows >= 1 && rows <= full && content.mayGoOnAfter(lastRows),
           "it is damaged: a chunk has a wrong number of rows");
   lastRows = rows;
   const double expected = payloadBytes(content, !first);
   require(expected <= maxChunkBytes, "a chunk may have at most 4 TiB");
   require(static_cast<double>(extent.length) == expected,
           "it is damaged: a chunk has a wrong length");
-  auto chunk = std::make_shared<Chunk>(content, rows);
-  const auto runs = runsByBlock(content, !first);
+  return extent;
+}
+
+SharedChunk DocumentReader::readChunk() {
+  if (!readChunkFrame())
+    return nullptr;
+  auto chunk = std::make_shared<Chunk>(content, lastRows);
+  const auto runs = runsByBlock(content, lastRows != 0);
   for (size_t index = 0; index < runs.size(); ++index)
     readBlock(chunk->blocks[index], runs[index]);
   readChecksum();
@@ -247,7 +255,23 @@ SharedChunk DocumentReader::readChunk() {
 
 SharedChunk DocumentReader::next() {
   try {
-    return ended ? nullptr : readChunk();
+    return readChunk();
+  } catch (const Error &error) {
+    throw named(error);
+  }
+}
+
+int64_t DocumentReader::skip() {
+  try {
+    const std::optional<Extent> extent = readChunkFrame();
+    if (!extent)
+      return 0;
+    bytes.skip(extent->length);
+    // The next record's checksum starts from this one's, as the file has it.
+    checksums->take();
+    Checksum stored;
+    read(bytesOf(stored));
+    return lastRows;
   } catch (const Error &error) {
     throw named(error);
   }

@@ -22,6 +22,9 @@ public:
   const Header &header() const { return content; }
   /// Gives null once it has read the end mark.
   SharedChunk next();
+  /// Passes over the next chunk of rows, whose content it does not check. Gives their number, or 0
+  /// at the end mark. The first chunk must have been read.
+  int64_t skip();
 
   Source source();
   Document readAll();
@@ -34,6 +37,8 @@ private:
 
   void readHeaderRecord();
   SharedChunk readChunk();
+  /// That of a chunk; or nothing, after the end mark.
+  std::optional<Extent> readChunkFrame();
   Extent readFrame();
   void readBlock(Block &block, std::span<const SentRun> runs);
   void readChecksum();

@@ -74,6 +74,7 @@ static void fields(Is<Input> auto &input, auto &field) {
   field("clip", input.clip, IfAny{});
   field("columns", input.columns, IfAny{});
   field("sent", input.sent, IfAny{});
+  field("unused", input.unused, IfAny{});
 }
 
 static void fields(Is<Limits> auto &limits, auto &field) {
@@ -89,6 +90,12 @@ static void fields(Is<Output> auto &output, auto &field) {
   field("flooding", output.flooding);
   field("limits", output.limits, IfAny{});
   field("witness", output.witness, IfAny{});
+  field("rounds", output.rounds, IfAny{});
+}
+
+static void fields(Is<Tally> auto &tally, auto &field) {
+  field("rows", tally.rows);
+  field("chunks", tally.chunks);
 }
 
 static void commonFields(auto &record, auto &field) {
@@ -108,6 +115,9 @@ static void fields(Is<Manifest> auto &manifest, auto &field) {
 static void fields(Is<Header> auto &header, auto &field) {
   commonFields(header, field);
   field("seeded", header.seeded);
+  field("program", header.program, IfAny{});
+  field("round", header.round, IfAny{});
+  field("subtotal", header.subtotal, IfAny{});
 }
 
 } // namespace ringsmith::json

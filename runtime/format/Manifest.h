@@ -78,7 +78,22 @@ struct Input : Port {
   /// Files hold only these rows, as when each round key of a cipher meets a lower level. The runs
   /// cover all its ciphertexts, or there are none and all rows are sent.
   std::vector<SentRun> sent;
+  /// If true, only another program of the same key set reads it. Clients encrypt it all the same.
+  std::optional<bool> unused;
 };
+
+/// The two public inputs of a program that pools rows, which the evaluator supplies itself. The
+/// first is the number of all rows, and its range is what the program takes. The second has a bit
+/// for each row of a chunk, which is 0 in those that only fill the chunk up.
+inline constexpr std::string_view rowCountName = "#rows", rowMaskName = "#mask";
+
+/// Each party's last chunk may be partly filled, and brings the noise of a full one.
+inline constexpr int64_t mostParties = 1024;
+
+/// The most chunks that so many rows may come in.
+inline int64_t mostChunks(int64_t rows, int64_t chunkRows) {
+  return std::min(rows, rows / chunkRows + mostParties);
+}
 
 /// The true values of a real result lie in [low, high], and decryption clamps them to it. Before
 /// noise, the computed ones pass it by `overshoot` at most.
@@ -97,6 +112,8 @@ struct Output : Port {
   /// The number of an assumption, if this is no result but its witness. Then no slot exceeds 1 in
   /// magnitude unless that is broken. Witnesses come after the results, and have no names.
   std::optional<uint32_t> witness;
+  /// If it comes back as the input of its name: the most evaluations in a row.
+  std::optional<int64_t> rounds;
 };
 
 /// The results among `outputs`.
@@ -140,6 +157,20 @@ struct Manifest {
     for (const Input &input : inputs)
       if (input.anyRows)
         return input.shape.front();
+    return 0;
+  }
+
+  /// The position of an input, or the number of inputs if none has that name.
+  size_t indexOf(std::string_view name) const {
+    return std::ranges::find(inputs, name, &Input::name) - inputs.begin();
+  }
+  /// Whether it reduces over the free axis.
+  bool pools() const { return indexOf(rowCountName) < inputs.size(); }
+  /// The most evaluations in a row, or 0 if it carries no state.
+  int64_t rounds() const {
+    for (const Output &output : outputs)
+      if (output.rounds)
+        return *output.rounds;
     return 0;
   }
 };

@@ -295,10 +295,35 @@ void validateContent(const auto &record) {
   require(chunkRows.size() <= 1, "all chunks must have equally many rows");
 }
 
+void validatePooling(const Manifest &manifest) {
+  const size_t count = manifest.indexOf(rowCountName), mask = manifest.indexOf(rowMaskName);
+  const auto is = [&](size_t index, Kind kind, size_t rank) {
+    if (index == manifest.inputs.size())
+      return false;
+    const Input &input = manifest.inputs[index];
+    return input.isPublic && input.type.kind == kind && input.shape.size() == rank &&
+           input.anyRows == (rank == 1);
+  };
+  require(count == mask || (is(count, Kind::Integer, 0) && is(mask, Kind::Bit, 1)),
+          "a program that pools needs its public number of rows, and their mask");
+}
+
+void validateCarried(const Manifest &manifest, const Output &output) {
+  const size_t index = manifest.indexOf(output.name);
+  require(output.rounds == manifest.rounds() && output.rounds >= 1 && !output.anyRows &&
+              index < manifest.inputs.size() &&
+              std::equal_to<Port>()(manifest.inputs[index], output),
+          "carried outputs need one number of rounds, and each an input that is like it");
+}
+
 } // namespace
 
 void validate(const Manifest &manifest) {
   validateContent(manifest);
+  validatePooling(manifest);
+  for (const Output &output : manifest.outputs)
+    if (output.rounds)
+      validateCarried(manifest, output);
   require(manifest.structure != Structure::Value || resultsAmong(manifest.outputs).size() == 1,
           "the outputs must form one value, a tuple or a dict");
   for (const Output &output : manifest.outputs)
@@ -320,6 +345,10 @@ void validate(const Header &header) {
               header.seeded ==
                   (canSeed && (isPublicKey || (header.seeded && kind == DocumentKind::Inputs))),
           "its content does not fit its kind");
+  const Tally tally = header.subtotal.value_or(Tally{});
+  require(header.round.value_or(1) >= 1 && 0 <= tally.chunks && tally.chunks <= tally.rows &&
+              static_cast<double>(tally.rows) <= maxElements,
+          "its count of rounds or of rows is impossible");
 }
 
 } // namespace ringsmith

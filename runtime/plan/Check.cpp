@@ -27,6 +27,7 @@ public:
 
     const std::vector<Step> &steps = plan.schedule.steps;
     const size_t entry = entryOf(steps);
+    require(plan.finishingSteps <= steps.size() - entry, "no procedure can finish the pools");
     for (size_t number = 0; number < steps.size(); ++number) {
       place = "step " + std::to_string(number);
       if (number < entry && !open)
@@ -38,11 +39,10 @@ public:
     firstJob = ++job;
     for (size_t index = 0; index < plan.outputs.size(); ++index) {
       const Output &output = plan.manifest.outputs[index];
-      const Window own = output.level.primes;
-      const int64_t count = plan.manifest.parameters.parts() * output.ciphertexts() * own.size();
-      for (int64_t row = 0; row < count; ++row)
-        read(plan.outputs[index] + row, own.first + row % own.size());
+      readCiphertexts(plan.outputs[index], output.ciphertexts(), output.level.primes);
     }
+    for (const Pool &pool : plan.pools)
+      readCiphertexts(pool.share, pool.ciphertexts, pool.primes);
   }
 
 private:
@@ -94,12 +94,18 @@ private:
                 plan.inputs.size() == manifest.inputs.size() &&
                 plan.outputs.size() == manifest.outputs.size(),
             "each key, input and output needs a row");
-    for (size_t index = 0; index < plan.keys.size(); ++index) {
-      const SwitchingKey &key = manifest.keys[index];
-      supply(plan.keys[index], parts * std::ssize(key.gadget.digitEnds), key.positions());
+    for (size_t index = 0; index < plan.keys.size(); ++index)
+      if (const SwitchingKey &key = manifest.keys[index]; plan.keys[index] != none)
+        supply(plan.keys[index], parts * std::ssize(key.gadget.digitEnds), key.positions());
+    for (const Pool &pool : plan.pools) {
+      require(pool.ciphertexts >= 1 && pool.ciphertexts <= plan.rows &&
+                  pool.primes.first < pool.primes.end &&
+                  manifest.parameters.q().contains(pool.primes),
+              "a pool needs ciphertexts, and primes of Q");
+      supply(pool.total, parts * pool.ciphertexts, pool.primes.positions());
     }
     for (size_t index = 0; index < plan.inputs.size(); ++index)
-      if (const Input &input = manifest.inputs[index]; !input.isPublic)
+      if (const Input &input = manifest.inputs[index]; !input.isPublic && !input.unused)
         supply(plan.inputs[index], parts * input.ciphertexts(), input.level.primes.positions());
     for (const HostWork *work : {&plan.constants, &plan.publicInputs})
       for (const Encoding &encoding : work->encodings) {
@@ -126,6 +132,11 @@ private:
     require(row.bound <= primes[prime], "a row holds residues of a larger prime");
     if (row.reader < firstJob)
       row.reader = job;
+  }
+
+  void readCiphertexts(Row first, int64_t count, Window own) {
+    for (int64_t row = 0; row < plan.manifest.parameters.parts() * count * own.size(); ++row)
+      read(first + row, own.first + row % own.size());
   }
 
   void setBound(Row index, uint32_t bound) {

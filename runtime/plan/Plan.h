@@ -32,16 +32,26 @@ struct HostWork {
   std::vector<Encoding> encodings;
 };
 
-/// The schedule writes no row of a key, a plaintext or an input, so it can run again.
+/// Ciphertexts that are added up over all chunks, each stored as [part][prime].
+struct Pool {
+  int64_t ciphertexts = 0;
+  Window primes;
+  /// The steps for a chunk leave its `share`, and the evaluator adds that to the `total`.
+  Row share = 0, total = 0;
+};
+
+/// The schedule writes no row of a key, a plaintext, an input or a total, so it can run again.
 struct Plan {
   Manifest manifest;
   /// The manifest's primes are followed by these, which only the evaluator uses.
   std::vector<uint32_t> auxiliaryPrimes;
   /// The size of the arena.
   Row rows = 0;
-  /// Where each key of the manifest starts, transformed, as [digit][part][its positions].
+  /// Where each key of the manifest starts, transformed, as [digit][part][its positions]; `none`
+  /// for one that only other programs need.
   std::vector<Row> keys;
-  /// Where each input and output starts, as [ciphertext][part][prime]; `none` for a public input.
+  /// Where each input and output starts, as [ciphertext][part][prime]; `none` for an input that is
+  /// public or unused.
   std::vector<Row> inputs, outputs;
   /// Done once, when the plan is loaded.
   HostWork constants;
@@ -52,12 +62,18 @@ struct Plan {
   clear::Program simulation;
   uint64_t simulationModulus = 0;
   Schedule schedule;
+  std::vector<Pool> pools;
+  /// The last so many steps read the totals, and run once after all chunks.
+  uint64_t finishingSteps = 0;
 };
 
 /// Everything but `plan.schedule.steps`, which the generated source spells out.
 std::vector<uint8_t> writePlan(const Plan &plan);
 /// It takes plans of format version 1 too.
 Plan readPlan(std::span<const Step> steps, std::span<const uint8_t> data);
+
+/// A hash of the manifest and the steps, with their constants. It is the same for either target.
+std::string fingerprintOf(const Plan &plan);
 
 /// Back ends trust their schedules, so `readPlan` checks the rules of Schedule.h and of `Plan`
 /// first. It throws an `Error` of kind `Format` that names the step at fault.

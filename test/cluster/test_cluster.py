@@ -78,24 +78,27 @@ def test_equals_one_machine(cluster, program, rows):
     assert result.to_bytes() == program.evaluate(keys.evaluation, *ciphertexts, **public).to_bytes()
 
 
-def test_survives_a_killed_worker(cluster, program, tmp_path):
-    killed = tmp_path / "killed"
-
+def killer(killed, after):
     class Kill(distributed.WorkerPlugin):
-        """Kills the first worker to finish a second chunk, before it can hand that over."""
+        """Kills the first worker to finish so many tasks, before it can hand the last over."""
 
         finished = 0
 
         def transition(self, key, start, finish, **_):
             self.finished += finish == "memory"
-            if self.finished == 2:
+            if self.finished == after:
                 try:
                     killed.touch(exist_ok=False)
                 except FileExistsError:
                     return
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    cluster.register_plugin(Kill(), "kill")
+    return Kill()
+
+
+def test_survives_a_killed_worker(cluster, program, tmp_path):
+    killed = tmp_path / "killed"
+    cluster.register_plugin(killer(killed, after=2), "kill")
     keys, ciphertexts, public, expected = make_job(program, ROWS)
     result = rs.cluster.evaluate(cluster, program, keys.evaluation, *ciphertexts, **public)
     cluster.unregister_worker_plugin("kill")
@@ -245,3 +248,91 @@ def test_errors_reach_the_caller(cluster, program):
         rs.cluster.evaluate(cluster, program, other.evaluation, *ciphertexts, **public)
     with pytest.raises(rs.InputError, match="rows"):
         rs.cluster.evaluate(cluster, program, keys.evaluation, *ciphertexts, offset=[1], factor=1)
+
+
+def summarise(x, weights, offset):
+    scores = x @ weights + offset
+    return scores.sum(), x.T @ x, scores
+
+
+@pytest.fixture(scope="module")
+def pooling():
+    circuit = rs.circuit(
+        x=rs.integer(0, 9, shape=(None, 3)),
+        weights=rs.integer(0, 9, shape=(3,)),
+        offset=rs.integer(0, 9, shape=(None,), public=True),
+    )(summarise)
+    toy = {"parameters": rs.Parameters(ring_degree=64), "insecure": True, "target": "cpu"}
+    return circuit.compile(max_rows=2000, rows=4, **toy)
+
+
+def check_pooling(cluster, program, folder, trouble=None):
+    """The rows come as a ciphertext, a file and a future. There are enough for three levels."""
+    rng = np.random.default_rng(0)
+    x, offset, weights = rng.integers(0, 10, (2000, 3)), rng.integers(0, 10, 2000), [1, 2, 3]
+    client, keys = program.client, program.client.keygen()
+    client.encrypt(keys.secret, x=x[50:1990], weights=weights).save(folder / "rows")
+    last = cluster.submit(rs.load, client.encrypt(keys.public, x=x[1990:]).to_bytes())
+    parties = client.encrypt(keys.public, x=x[:50]), folder / "rows", last
+    sent = Troubled(program, trouble) if trouble else program
+    result = rs.cluster.evaluate(cluster, sent, keys.evaluation, *parties, offset=offset)
+    expected = summarise(x, weights, offset)
+    for found, right in zip(client.decrypt(keys.secret, result), expected, strict=True):
+        np.testing.assert_array_equal(found, right)
+
+
+def test_pools_in_a_tree_with_a_worker_killed(cluster, pooling, tmp_path):
+    killed = tmp_path / "killed"
+    cluster.register_plugin(killer(killed, after=20), "kill")
+    check_pooling(cluster, pooling, tmp_path)
+    cluster.unregister_worker_plugin("kill")
+    assert killed.exists()
+
+
+def test_pools_without_a_worker_that_cannot_load(cluster, pooling, tmp_path):
+    def trouble():
+        try:
+            (tmp_path / "first").touch(exist_ok=False)
+        except FileExistsError:
+            return
+        raise MemoryError
+
+    check_pooling(cluster, pooling, tmp_path, trouble)
+
+
+def test_refuses_bad_files_and_too_many_rows(cluster, pooling, tmp_path):
+    keys, path = pooling.client.keygen(), tmp_path / "rows"
+    data = pooling.client.encrypt(keys.secret, x=np.ones((40, 3)), weights=[1, 2, 3]).to_bytes()
+    middle = len(data) // 2
+
+    def evaluate(*parties):
+        offset = np.zeros(40 * len(parties))
+        rs.cluster.evaluate(cluster, pooling, keys.evaluation, *parties, offset=offset)
+
+    with pytest.raises(rs.ResourceError, match="cannot read"):
+        evaluate(path)
+    for damaged in data[:-1], data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]:
+        path.write_bytes(damaged)
+        with pytest.raises(rs.FormatError):
+            evaluate(path)
+    path.write_bytes(data)
+    with pytest.raises(rs.InputError, match="two ciphertexts hold the input 'weights'"):
+        evaluate(path, path)
+    with pytest.raises(rs.InputError, match="max_rows=2000"):
+        evaluate(*[rs.load(data)] * 51)
+
+
+def test_carries_state(cluster):
+    circuit = rs.circuit(total=rs.integer(0, 0), x=rs.integer(0, 9, shape=(None,)))
+    program = circuit(lambda total, x: total + x.sum()).compile(
+        carry=["total"], rounds=2, parameters=rs.Parameters(ring_degree=64), insecure=True
+    )
+    keys = program.client.keygen()
+    state, x = (
+        program.client.encrypt(keys.public, **own) for own in ({"total": 0}, {"x": [9] * 200})
+    )
+    for _ in range(2):
+        state = rs.cluster.evaluate(cluster, program, keys.evaluation, state, x)
+    assert program.client.decrypt(keys.secret, state) == 3600
+    with pytest.raises(rs.InputError, match="rounds=2"):
+        rs.cluster.evaluate(cluster, program, keys.evaluation, state, x)

@@ -21,7 +21,7 @@ from .._inputs import Array as Values
 from .._options import PerOutput, accuracies
 from .._program import Program
 from .._source import refusal, render, warn
-from .._trace.array import Array
+from .._trace.array import Array, Engine
 from .._trace.cuts import Cut, Treat, Use
 from .._trace.operands import element_of
 from ..errors import AccuracyWarning, AssumptionError, CompileError
@@ -82,6 +82,7 @@ class Calibration:
         self._seen: dict[Cut, _Span] = {}
         self._tolerances: Mapping[str, tuple[float, float]] = {}
         self._allowed: dict[Cut, float] = {}
+        self._engine: Engine | None = None
         for batch in samples.kept:
             run(batch, self._watch)
         early = {cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()}
@@ -92,6 +93,7 @@ class Calibration:
         self._warn_if_few(early)
 
     def _watch(self, cut: Cut, value: Array) -> Any:
+        self._engine = value.engine
         low, high = float(np.min(value.node)), float(np.max(value.node))
         if not math.isfinite(high - low):
             raise refusal("on the samples, this is given a value that is infinite or NaN")
@@ -201,6 +203,9 @@ class Calibration:
         low, high = (np.full((1,) * value.ndim, end) for end in self._ranges[cut])
         worth = _WORTH_OF_PRODUCT if cut.use is Use.PRODUCT else _WORTH_OF_FUNCTION
         more = {"low": low, "high": high, "allowed": self._allowed[cut], "worth": worth}
+        # Errors grow with the rows of a sum, which the samples do not show. So they are proved.
+        if self._engine and self._engine.sums_rows:
+            del more["allowed"]
         return value.engine.compute("assume", [value], value.type, **more)
 
     def _confirms(self, simulate: Callable[[Batch], Mapping[str, Values]]) -> bool:

@@ -76,6 +76,15 @@ def _circuit_options(parser: argparse.ArgumentParser) -> None:
     add("--bandwidth", type=_number, metavar="BYTES", help="a second, to the server (1.25e8)")
     add("--evaluations", type=_number, metavar="N", help="requests for each upload of keys (100)")
     add("--rows", type=_number, metavar="N", help="the usual rows of a request with a free axis")
+    add("--max-rows", type=_number, metavar="N", help="the most rows that are pooled (1e6)")
+    add(
+        "--carry",
+        action="extend",
+        type=lambda text: text.split(","),
+        metavar="NAME[,NAME]",
+        help="outputs that come back as the inputs of their names",
+    )
+    add("--rounds", type=_number, metavar="N", help="the most evaluations that carry them")
     add("--max-request-bytes", type=_number, metavar="BYTES", help="limit the encrypted inputs")
     add("--max-key-bytes", type=_number, metavar="BYTES", help="limit the evaluation key's file")
     add("--max-peak-bytes", type=_number, metavar="BYTES", help="limit the server's memory")

@@ -103,7 +103,7 @@ def encrypt(arguments: argparse.Namespace) -> None:
     """Encrypts some or all of the secret inputs."""
     _protect(arguments.output, arguments.key, arguments.manifest, *_input_paths(arguments))
     client = _client(arguments)
-    ports = client._manifest.inputs
+    ports = client._manifest.joint_inputs
     blocks = _counted(
         read_inputs(arguments, ports, client._manifest.chunk_rows), ports, arguments.output
     )
@@ -134,7 +134,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     def results() -> Iterator[dict[str, Array]]:
         fixed: dict[str, Array] = {}
-        for number, block in enumerate(read_inputs(arguments, manifest.inputs, rows)):
+        # Rows that are pooled must meet under one key.
+        blocks = read_inputs(arguments, manifest.inputs, None if manifest.max_rows else rows)
+        for number, block in enumerate(blocks):
             fixed = check_inputs(manifest.inputs, fixed | block, number * rows)
             result = program.run(**fixed)
             if manifest.structure != "dict":

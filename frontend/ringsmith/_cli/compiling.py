@@ -10,6 +10,7 @@ from .circuits import load_circuit, running, split_suffix
 from .reading import read_inputs
 
 _OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest", "margin")
+_OPTIONS += ("max_rows", "carry", "rounds")
 
 
 def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str, Array]]:

@@ -57,6 +57,8 @@ class Engine(abc.ABC):
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
         self._rounds = 1
         self.cuts: Cuts | None = None
+        # Whether rows have been pooled yet, and whether into a sum, which grows with their number.
+        self.has_pooled = self.sums_rows = False
 
     @abc.abstractmethod
     def compute(self, op: str, operands: Sequence["Array"], result: ArrayType, **more: Any) -> Any:
@@ -64,6 +66,22 @@ class Engine(abc.ABC):
 
     @abc.abstractmethod
     def rearrange(self, move: Move, operands: Sequence["Array"], element: Element) -> "Array": ...
+
+    @abc.abstractmethod
+    def pool(self, x: "Array", element: Element, share: "Array | None") -> "Array":
+        """The sum over the free axis. A mean has a `share`, which is 1 over the number of rows."""
+
+    @abc.abstractmethod
+    def row_count(self, least: int) -> "Array":
+        """The number of all rows, as a public integer. Fewer than `least` are refused."""
+
+    def middle_of(self, x: "Array") -> NDArray[Any] | None:
+        """The middle of its range, if that is known."""
+        return None
+
+    def never_negative(self, x: "Array") -> "Array":
+        """Notes of a real value what its intervals do not show."""
+        return x
 
     @contextlib.contextmanager
     def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence["Array"]], None]]:
@@ -218,7 +236,8 @@ class Array(NDArrayOperatorsMixin):
         if extent is None:
             raise refusal(
                 "this needs the number of rows, or mixes them, but their axis is declared None",
-                "such rows are independent; to compute across them, give the axis a fixed extent",
+                "sum, mean, var, std, cov and x.T @ y can take in all such rows; for anything else "
+                "across them, give the axis a fixed extent",
             )
         return extent
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from .._limits import INTEGER_BITS
 from .._source import here, render
-from .._types import Element, InputType, Kind, Shape
-from ..errors import AssumptionError
+from .._types import INTEGER, Element, InputType, Kind, Shape
+from ..errors import AssumptionError, InputError
 from .array import Array, ArrayType, Engine, Move, dtype_of
 from .elementwise import sample
 from .gather import Planner
@@ -117,6 +117,20 @@ class Calculator(Engine):
             rows = [polynomial.coefficients for polynomial in values.flat]
             return np.array(rows, np.int64).reshape(*values.shape, element.length)
         return values.astype(dtype_of(element), order="C")
+
+    def pool(self, x: Array, element: Element, share: Array | None) -> Array:
+        axis = x.shape.index(None)
+        values = self._arithmetic("sum", [x.node], element, {"axes": [axis]})
+        result = ArrayType(x.shape[:axis] + x.shape[axis + 1 :], element, secret=True)
+        return Array(self, result, values if share is None else np.asarray(values / self._rows))
+
+    def row_count(self, least: int) -> Array:
+        if self._rows < least:
+            raise InputError(
+                f"a mean or a variance of {self._rows} rows has no value: "
+                f"this circuit needs at least {least}"
+            )
+        return Array(self, ArrayType((), INTEGER, secret=False), np.array(self._rows))
 
     def rearrange(self, move: Move, operands: Sequence[Array], element: Element) -> Array:
         shapes = [operand.shape for operand in operands]

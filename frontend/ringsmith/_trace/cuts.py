@@ -91,6 +91,9 @@ class Cuts:
 
     def _cut(self, value: Array, use: Use, operand: int) -> Array:
         known = [*self._inputs, *(after for _, after in self._latest)]
+        # The samples show one value of what is pooled, and so no range.
+        if value.engine.has_pooled and None not in value.shape:
+            return value
         if value.element != REAL or (
             use is Use.PRODUCT and any(_same(value.node, node) for node in known)
         ):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._source import refusal
-from . import arithmetic, moves, products, statistics, views, writes
+from . import arithmetic, moves, pooling, products, statistics, views, writes
 from .arguments import like_numpy, like_ufunc, making
 from .arithmetic import add, approximate, bit_and, bit_or, bit_xor, divide, multiply, subtract
 from .array import FUNCTIONS, UFUNCS, Array, Form
@@ -73,7 +73,7 @@ for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
     _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
 _FOLDS = {"and": arithmetic.all_bits, "or": arithmetic.any_bits, "xor": arithmetic.parity}
-_SUM, _PRODUCT = in_dtype(arithmetic.total, counts=True), in_dtype(arithmetic.product, counts=True)
+_SUM, _PRODUCT = in_dtype(pooling.total, counts=True), in_dtype(arithmetic.product, counts=True)
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,
     "multiply": _PRODUCT,
@@ -96,8 +96,8 @@ UFUNCS["vecdot", "__call__"] = like_ufunc("vecdot", products.vecdot, common_orde
 _NEW: dict[Function, Function] = {
     np.sum: _SUM,
     np.prod: _PRODUCT,
-    np.mean: in_dtype(arithmetic.mean),
-    np.var: in_dtype(arithmetic.variance),
+    np.mean: in_dtype(pooling.mean),
+    np.var: in_dtype(pooling.variance),
     np.std: in_dtype(statistics.deviation),
     np.average: statistics.average,
     np.all: _FOLDS["and"],

@@ -13,11 +13,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from .._limits import LISTED, PRODUCTS
 from .._source import refusal
 from .._types import INTEGER, Element
-from .arithmetic import multiply, total
+from .arithmetic import multiply
 from .array import Array, apply
 from .growth import check_growth
 from .moves import convert, raise_rank, rearrange
 from .operands import checked_shape, common_element, engine_of, lift, operand
+from .pooling import total
 
 Labels = Sequence[Hashable]
 
@@ -56,10 +57,9 @@ def _pair(lhs: _Term, rhs: _Term, kept: list[Hashable], element: Element) -> _Te
         for term in (lhs, rhs)
         for label, n in zip(term.labels, term.array.shape, strict=True)
     }
+    if rows := [label for label, n in extents.items() if n is None and label not in kept]:
+        return _summed(_pair(lhs, rhs, rows + kept, element), set(kept))
     order = kept + [label for label in extents if label not in kept]
-    for axis, label in enumerate(lhs.labels):
-        if label not in kept:
-            lhs.array.extent(axis)
     shape = checked_shape(tuple(extents[label] for label in kept))
     PRODUCTS.check(math.prod(extent or 1 for extent in extents.values()))
     array = apply(

@@ -9,7 +9,7 @@ import numpy as np
 from .._limits import DIFFERENCES
 from .._source import refusal
 from .._types import BIT, REAL, is_whole
-from . import arithmetic, moves
+from . import arithmetic, moves, pooling
 from .array import Array
 from .operands import constant, operand, stored
 from .views import common_order
@@ -50,13 +50,16 @@ def covariance(x: Any, rowvar: bool = True, bias: bool = False, ddof: int | None
     if x.ndim > 2:
         raise refusal(f"np.cov takes a vector or a matrix, not the shape {x.shape}")
     rows: Any = np.atleast_2d(x if rowvar else x.T)
+    spent = int(not bias) if ddof is None else constant(ddof).item()
+    if rows.shape[1] is None:
+        return np.squeeze(pooling.covariance(rows, spent))
     centred = rows - rows.mean(axis=1, keepdims=True)
-    freedom = rows.extent(1) - (int(not bias) if ddof is None else constant(ddof).item())
+    freedom = rows.extent(1) - spent
     return np.squeeze(centred @ np.conj(centred).T / max(freedom, 0))
 
 
 def deviation(x: Array, axis: Any = None, keepdims: bool = False, ddof: float = 0) -> Array:
-    return arithmetic.approximate(arithmetic.variance(x, axis, keepdims, ddof), np.sqrt, "sqrt")
+    return arithmetic.approximate(pooling.variance(x, axis, keepdims, ddof), np.sqrt, "sqrt")
 
 
 def _counts_exactly(dtype: np.dtype[Any], count: int) -> bool:

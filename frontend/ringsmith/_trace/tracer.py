@@ -4,8 +4,12 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from .._deployment import ROW_COUNT, ROW_MASK, Deployment
 from .._source import Location, here, refusal
-from .._types import Element, InputType
+from .._types import BIT, INTEGER, Element, InputType
 from ..errors import CompileError
 from . import spelling
 from .array import Array, ArrayType, Engine, Move
@@ -15,14 +19,22 @@ from .printer import Names, Printer
 from .sampling import UserFunctions
 from .spelling import UNIT, attribute, tensor_type
 
+_COUNT, _MASK = ArrayType((), INTEGER, secret=False), ArrayType((None,), BIT, secret=False)
+
 
 class Tracer(Engine):
     """A node is a `Value`."""
 
     encrypts = True
 
-    def __init__(self, definition: Location, files: dict[str, bytes] | None = None) -> None:
+    def __init__(
+        self,
+        definition: Location,
+        files: dict[str, bytes] | None = None,
+        deployment: Deployment | None = None,
+    ) -> None:
         super().__init__()
+        self._deployment = deployment or Deployment()
         self._files = files
         self.functions = UserFunctions()
         self._planner = Planner()
@@ -34,6 +46,10 @@ class Tracer(Engine):
         # The rounds of a loop share one copy of each op's text.
         self._forms: dict[Form, Form] = {}
         self._calls: list[Rounds] = []
+        self._declared: dict[Value, InputType] = {}
+        # The values that are known only once all rows have come, and the fewest rows they need.
+        self._pooled: set[Value] = set()
+        self._least_rows = 0
 
     def _alias(self, location: Location) -> int:
         return self._aliases.setdefault(location, len(self._aliases))
@@ -52,7 +68,50 @@ class Tracer(Engine):
                 | {"columns": declared.columns or None, "clip": UNIT if declared.clip else None}
             )
         node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
+        self._declared[node] = declared
         return Array(self, result, node)
+
+    def _supplied(self, name: str, result: ArrayType) -> Array:
+        """An input that the evaluator supplies. `module` spells it out, once its range is known."""
+        return Array(self, result, self._source(name, self._definition))
+
+    def _spelt(self, source: Op) -> Op:
+        assert isinstance(source.form, Form)
+        ends = {"low": np.array(self._least_rows), "high": np.array(self._deployment.max_rows)}
+        texts = {
+            ROW_COUNT: f'fhe.input "{ROW_COUNT}" {attribute(ends)} -> {tensor_type(_COUNT)}',
+            ROW_MASK: f'fhe.input "{ROW_MASK}" -> {tensor_type(_MASK)}',
+        }
+        text = texts.get(source.form.before)
+        return source._replace(form=source.form._replace(before=text)) if text else source
+
+    def row_count(self, least: int) -> Array:
+        if least > (most := self._deployment.max_rows):
+            raise refusal(f"this needs at least {least} rows, but max_rows={most}")
+        self._least_rows = max(self._least_rows, least)
+        count = self._supplied(ROW_COUNT, _COUNT)
+        self._pooled.add(count.node)
+        return count
+
+    def pool(self, x: Array, element: Element, share: Array | None) -> Array:
+        self.row_count(least=0)
+        operands = [x, self._supplied(ROW_MASK, _MASK), *([] if share is None else [share])]
+        result = ArrayType(tuple(filter(None, x.shape)), element, secret=True)
+        node = self.compute("pool", operands, result, max_rows=self._deployment.max_rows)
+        self._pooled.add(node)
+        return Array(self, result, node)
+
+    def middle_of(self, x: Array) -> NDArray[Any] | None:
+        declared = self._declared.get(x.node)
+        if declared is None or declared.low is None or declared.high is None:
+            return None
+        return np.asarray(declared.low / 2 + declared.high / 2)
+
+    def never_negative(self, x: Array) -> Array:
+        low, high = (np.full((1,) * x.ndim, end) for end in (0.0, np.finfo(float).max))
+        return Array(
+            self, x.type, self.compute("assume", [x], x.type, low=low, high=high, proved=UNIT)
+        )
 
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
         at = self._alias(here())
@@ -63,6 +122,13 @@ class Tracer(Engine):
             exact = more.pop("exact")
             more["function"] = more["function"] or self.functions.name(exact, result.shape)
         nodes = tuple([operand.node for operand in operands])
+        if not self._pooled.isdisjoint(nodes):
+            if None in result.shape:
+                raise refusal(
+                    "a result for all rows may not feed back into the rows, which pass only once",
+                    "return it, and give it to another circuit as an input; or use var, std or cov",
+                )
+            self._pooled.add(len(self._ops))
         inputs = ", ".join([tensor_type(operand.type) for operand in operands])
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
@@ -111,17 +177,22 @@ class Tracer(Engine):
         options: Mapping[str, Any],
     ) -> str:
         returned = {name: output.node for name, output in outputs.items()}
-        ops = [*self._sources.values(), *rolled(self._ops, self._calls, returned.values())]
+        ops = [
+            *map(self._spelt, self._sources.values()),
+            *rolled(self._ops, self._calls, returned.values()),
+        ]
         names: Names = {}
         at = f"loc(#at{self._definition})"
         lines = [
             *(f"#at{alias} = {spelling.location(own)}" for own, alias in self._aliases.items()),
-            f"rs.circuit options {spelling.options(options)} returns #rs.structure<{structure}> {{",
+            f"rs.circuit options {spelling.options(options)} returns #rs.structure<{structure}>"
+            f"{' attributes {joins}' * self._deployment.joins} {{",
             *Printer().lines(ops, names, "  "),
         ]
         for name, output in outputs.items():
             tolerance, rtol = accuracies[name]
-            accuracy = attribute({"tolerance": tolerance, "rtol": rtol})
+            rounds = self._deployment.rounds if name in self._deployment.carry else None
+            accuracy = attribute({"tolerance": tolerance, "rtol": rtol, "rounds": rounds})
             lines.append(
                 f"  fhe.output {spelling.string(name)} {names[returned[name]]} {accuracy}"
                 f" : {tensor_type(output.type)} {at}"

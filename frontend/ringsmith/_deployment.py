@@ -1,0 +1,109 @@
+"""The options that say how a program is fed: with how many rows, and with its own results."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from ._inputs import Array
+from ._limits import ROUNDS
+from ._types import InputType, promote
+from .errors import CompileError
+
+if TYPE_CHECKING:
+    from ._trace.array import Array as Traced
+
+DEFAULT_MAX_ROWS = 1_000_000
+# As many as the elements of an array in a file.
+_MOST_ROWS = 2**40
+
+# The public inputs that the evaluator supplies itself; see runtime/format/Manifest.h.
+ROW_COUNT, ROW_MASK = "#rows", "#mask"
+
+_Output = TypeVar("_Output")
+
+
+class JointManifest(bytes):
+    """A manifest to follow, all of whose keys and inputs the new one is to keep."""
+
+
+def _count(name: str, value: Any, most: int) -> int:
+    is_number = isinstance(value, int | float | np.integer | np.floating)
+    if not is_number or isinstance(value, bool) or not 1 <= value <= most or value != int(value):
+        raise CompileError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return int(value)
+
+
+@dataclasses.dataclass(frozen=True)
+class Deployment:
+    max_rows: int = DEFAULT_MAX_ROWS
+    carry: tuple[str, ...] = ()
+    rounds: int = 1
+    joins: bool = False
+
+    @classmethod
+    def checked(
+        cls, inputs: Mapping[str, InputType], max_rows: Any, carry: Any, rounds: Any, manifest: Any
+    ) -> "Deployment":
+        names = [carry] if isinstance(carry, str) else [] if carry is None else carry
+        if not isinstance(names, list | tuple | set) or not all(isinstance(x, str) for x in names):
+            raise CompileError(f"carry must be a list of names, not {carry!r}")
+        if bool(names) != (rounds is not None):
+            raise CompileError(
+                "carry= names the outputs that come back as inputs, and rounds= says in how many "
+                "evaluations at most; give both"
+            )
+        for name in names:
+            if name not in inputs:
+                raise CompileError(f"carry names {name!r}, but the inputs are {list(inputs)}")
+            if inputs[name].public or None in inputs[name].shape:
+                raise CompileError(f"to be carried, {name} must be secret, and of a fixed shape")
+        return cls(
+            _count("max_rows", max_rows, _MOST_ROWS),
+            tuple(sorted(set(names))),
+            _count("rounds", rounds, ROUNDS.most) if names else 1,
+            isinstance(manifest, JointManifest),
+        )
+
+    def named(self, structure: str, outputs: dict[str, _Output]) -> dict[str, _Output]:
+        """A circuit's one value takes the name of its one carried input."""
+        if structure == "value" and len(self.carry) == 1:
+            return {self.carry[0]: outputs["0"]}
+        for name in self.carry:
+            if name not in outputs:
+                raise CompileError(
+                    f"carry names {name!r}, but the outputs are {list(outputs)}; "
+                    f"return a dict that has the next {name} under that name"
+                )
+        return outputs
+
+    def check_state(self, name: str, first: InputType, next: "Traced") -> None:
+        if next.shape != first.shape or promote(first.element, next.element) != first.element:
+            raise CompileError(
+                f"the carried {name} enters as {first.element} values of shape {first.shape}, "
+                f"but leaves as {next.element} values of shape {next.shape}"
+            )
+
+    def fresh(self, inputs: Mapping[str, _Output]) -> list[_Output]:
+        """Those that keep to their declared ranges in all rounds."""
+        return [value for name, value in inputs.items() if name not in self.carry]
+
+
+def through_rounds(
+    step: Callable[[Mapping[str, Array]], Mapping[str, Array]],
+    inputs: Mapping[str, Array],
+    carry: Iterable[str],
+    rounds: int,
+) -> Mapping[str, Array]:
+    """The outputs of all rounds, stacked. The inputs that are not carried stay as they are."""
+    results = []
+    for _ in range(rounds):
+        results.append(step(inputs))
+        inputs = {
+            **inputs,
+            **{name: results[-1][name].astype(inputs[name].dtype) for name in carry},
+        }
+    if rounds == 1:
+        return results[0]
+    return {name: np.stack([own[name] for own in results]) for name in results[0]}
