@@ -36,8 +36,10 @@ unsigned wholeDepthOf(Operation *op) {
 /// Two ciphertexts of reals share their matrices, which take half the time. A value that has no
 /// bounds of its own lies inside an array op, where sums may be far larger than its result.
 double costOf(Value value) {
-  if (value.getDefiningOp<rlwe::PoolOp>())
-    return INFINITY;
+  // An averaged pool must not be bootstrapped. An infinite cost would rule out its users too.
+  constexpr double prohibitive = 1e9;
+  if (auto pool = value.getDefiningOp<rlwe::PoolOp>(); pool && pool.getAveraged())
+    return prohibitive;
   constexpr double preference = 0.01;
   auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
   const int64_t batch = rlwe::batchOf(value);

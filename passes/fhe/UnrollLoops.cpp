@@ -84,7 +84,7 @@ struct UnrollLoopsPass : impl::UnrollLoopsBase<UnrollLoopsPass> {
     simplify(getOperation());
     tidy(getOperation());
     // Inner loops come first.
-    for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(getOperation()))
+    for (rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(getOperation()))
       if (!loop.isCarried() && (all || !canStay(loop)))
         unroll(loop);
     tidy(getOperation());

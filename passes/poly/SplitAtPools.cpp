@@ -28,7 +28,7 @@ void inlineCarriedLoops(rs::CircuitOp circuit) {
 
 LogicalResult split(rs::CircuitOp circuit) {
   DenseSet<Value> lateValues;
-  SmallVector<Operation *> pools, late;
+  SmallVector<Operation *> pools, late, outputs;
   for (Operation &op : *circuit.getBody()) {
     auto input = dyn_cast<fhe::InputOp>(op);
     auto output = dyn_cast<OutputOp>(op);
@@ -38,16 +38,17 @@ LogicalResult split(rs::CircuitOp circuit) {
       return emitError(op.getLoc(), "a result for all rows may not feed back into the rows");
     if (isa<PoolOp>(op))
       pools.push_back(&op);
-    else if (isLate && !output)
+    else if (output)
+      outputs.push_back(&op);
+    else if (isLate)
       late.push_back(&op);
     if (isLate || isa<PoolOp>(op) || (input && input.getName() == StringRef(rowCountName)))
       lateValues.insert_range(op.getResults());
   }
   if (pools.empty())
     return success();
-  Operation *end = *circuit.getOps<OutputOp>().begin();
-  for (Operation *op : llvm::concat<Operation *>(pools, late))
-    op->moveBefore(end);
+  for (Operation *op : llvm::concat<Operation *>(pools, late, outputs))
+    op->moveBefore(circuit.getBody(), circuit.getBody()->end());
   return success();
 }
 

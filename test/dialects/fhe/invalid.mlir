@@ -405,3 +405,22 @@ rs.circuit {
   // expected-error @+1 {{must have the extent of its paired axis, or half of that}}
   %0 = fhe.input "x" {high = dense<1.0> : tensor<1xf64>, pairs = #rs.pairs<axis = 0, extent = 8>} -> tensor<3x!fhe.secret<!fhe.complex>>
 }
+
+// -----
+
+!rows = tensor<?x!fhe.secret<!fhe.mod<7>>>
+rs.circuit {
+  %x = fhe.input "x" -> !rows
+  %mask = fhe.input "#mask" -> tensor<?x!fhe.bit>
+  // expected-error @+1 {{must drop the dynamic axis of its operand}}
+  %0 = fhe.pool %x, %mask {max_rows = 9} : (!rows, tensor<?x!fhe.bit>) -> !rows
+}
+
+// -----
+
+!rows = tensor<?x!fhe.secret<!fhe.mod<7>>>
+rs.circuit {
+  %x = fhe.input "x" -> !rows
+  // expected-error @+1 {{needs a public bit for each row}}
+  %0 = fhe.pool %x, %x {max_rows = 9} : (!rows, !rows) -> tensor<!fhe.secret<!fhe.mod<7>>>
+}

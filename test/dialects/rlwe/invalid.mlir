@@ -333,3 +333,13 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
   // expected-error @+1 {{has a layout with more slots than its ring}}
   %x = rlwe.input "x" {array = tensor<2x!fhe.real, #rs.layout<[[9]]>>, bounds = array<f64: 1.0>} -> !rlwe.ct<1>
 }
+
+// -----
+
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !rlwe.ct<1>
+  // expected-error @+1 {{must go straight into a product at its own level}}
+  %0 = rlwe.pool %x {averaged, chunks = 8} : (!rlwe.ct<1>) -> !rlwe.ct<1>
+  rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1>
+}

@@ -146,3 +146,15 @@ rs.circuit {
     rs.yield %s : !x
   }
 }
+
+// -----
+
+!x = tensor<2x!fhe.bit>
+rs.circuit {
+  %x = fhe.input "x" -> !x
+  // expected-error @+1 {{must run once in an evaluation}}
+  %0 = rs.repeat 2 times from %x {carried_rounds = 2} : (!x) -> !x {
+  ^bb0(%s: !x):
+    rs.yield %s : !x
+  }
+}
