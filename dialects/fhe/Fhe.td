@@ -143,12 +143,16 @@ def Fhe_ProdOp : Fhe_Op<"prod", "Product over axes, which the result lacks",
 
 def Fhe_PoolOp : Fhe_Op<"pool", "Sum or mean over the dynamic axis, which the result lacks",
     (ins AnyRankedTensor:$input, AnyRankedTensor:$mask, Optional<AnyRankedTensor>:$share,
-         ConfinedAttr<I64Attr, [IntPositive]>:$max_rows), ["inferRange", "carryErrors"],
+         ConfinedAttr<I64Attr, [IntPositive]>:$max_rows, UnitAttr:$collects), ["inferRange", "carryErrors"],
     [Pure, SpendsLevels, RunsInClear]> {
   let description = [{
     It takes all rows of all chunks, up to `max_rows`. `mask` is the public input that tells the rows of
     a chunk from what fills it up. A mean has a `share`, which is 1 over the number of rows. The result
     is always secret, and nothing with a dynamic axis may depend on it.
+
+    One that `collects` adds nothing up, and serves a maximum or the like. The dynamic axis comes first,
+    and two static ones take its place: for the chunks, and for the rows of each. These hold every row,
+    and copies of some where rows are lacking.
   }];
   let extraClassDeclaration = [{
     /// The dynamic axis of the input.

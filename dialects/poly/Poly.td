@@ -104,7 +104,10 @@ def Poly_ReduceOp : Poly_UnaryOp<"reduce", "The remainder modulo the ring's cycl
 def Poly_ForwardOp : Poly_UnaryOp<"forward", "From coefficients to the NTT or the DGT", "Coefficients">;
 def Poly_InverseOp : Poly_UnaryOp<"inverse", "From the NTT or the DGT to coefficients", "Transformed">;
 
-def Poly_PoolOp : Poly_UnaryOp<"pool", "The sum over all chunks of rows, which the evaluator keeps", "Transformed">;
+def Poly_PoolOp : Poly_Op<"pool", "The sum over all chunks of rows, which the evaluator keeps", "Transformed"> {
+  let description = "With `places`, it keeps that many chunks' batches one after another, and adds none up.";
+  let arguments = (ins Poly_RnsType:$input, DefaultValuedAttr<I64Attr, "0">:$places);
+}
 
 def Poly_DivideOp : Poly_Op<"divide", "Exact division by the product of other primes"> {
   let arguments = (ins Poly_RnsType:$input, DenseI32ArrayAttr:$primes);

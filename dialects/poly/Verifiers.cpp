@@ -48,7 +48,9 @@ LogicalResult ModDownOp::verify() { return verifyUnary(*this, Basis::Fewer); }
 LogicalResult ReduceOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult ForwardOp::verify() { return verifyUnary(*this, Basis::Same); }
 LogicalResult InverseOp::verify() { return verifyUnary(*this, Basis::Same); }
-LogicalResult PoolOp::verify() { return verifyUnary(*this, Basis::Same); }
+LogicalResult PoolOp::verify() {
+  return verifyUnary(*this, Basis::Same, std::max<size_t>(getPlaces(), 1));
+}
 LogicalResult EncodeOp::verify() {
   return rs::verifyPacking(*this, getArray(), getType().getBatch());
 }

@@ -110,9 +110,11 @@ def Rlwe_AssumeOp : Rlwe_CiphertextOp<"assume", "Its operand, under bounds that 
 }
 
 def Rlwe_PoolOp : Rlwe_CiphertextOp<"pool", "The sum of a batch over all chunks of rows",
-    (ins Rlwe_CiphertextType:$input, ConfinedAttr<I64Attr, [IntPositive]>:$chunks, UnitAttr:$averaged)> {
+    (ins Rlwe_CiphertextType:$input, ConfinedAttr<I64Attr, [IntPositive]>:$chunks, UnitAttr:$averaged,
+         UnitAttr:$collects)> {
   let description = [{
-    There are at most that many `chunks`. It is never raised, and never bootstrapped.
+    There are at most that many `chunks`. It is never raised. One that `collects` has a batch for each
+    chunk, one after another, and adds none up.
 
     If it is `averaged`, its one user multiplies it by 1 / n, for n rows in k chunks. Since k is at
     most n, errors come out no larger than if both were `chunks`, and that plaintext's bound says so.

@@ -18,6 +18,11 @@ DEFAULT_MAX_ROWS = 1_000_000
 # As many as the elements of an array in a file.
 _MOST_ROWS = 2**40
 
+# A maximum keeps each chunk apart until the last has come, and each party starts a new chunk.
+_PARTIES_OF_MAXIMUM = 8
+# The slots of the ring in which circuits bootstrap.
+_LARGEST_CHUNK = 2**15
+
 # The public inputs that the evaluator supplies itself; see runtime/format/Manifest.h.
 ROW_COUNT, ROW_MASK = "#rows", "#mask"
 
@@ -65,6 +70,18 @@ class Deployment:
             _count("rounds", rounds, ROUNDS.most) if names else 1,
             isinstance(manifest, JointManifest),
         )
+
+    @property
+    def places(self) -> tuple[int, int]:
+        """The chunks that a maximum has room for, and the rows of each.
+
+        They are so small that the parties' last chunks at most double their number: 1,000 rows
+        take 15 chunks of 128.
+        """
+        rows = min(
+            max(2 ** (self.max_rows - 1).bit_length() // _PARTIES_OF_MAXIMUM, 1), _LARGEST_CHUNK
+        )
+        return min((self.max_rows - 1) // rows + _PARTIES_OF_MAXIMUM, self.max_rows), rows
 
     def named(self, structure: str, outputs: dict[str, _Output]) -> dict[str, _Output]:
         """A circuit's one value takes the name of its one carried input."""

@@ -64,7 +64,8 @@ class Tasks:
             while pending:
                 yield next_result()
         finally:
-            self._cluster.cancel([task.future for _, task in pending])
+            for _, task in pending:
+                task.future.cancel()
 
     def reduce(
         self,
@@ -138,13 +139,13 @@ class Tasks:
 
             address = distributed.get_worker().address
             try:
-                from ringsmith import _worker
+                import ringsmith._worker as worker
                 from ringsmith.errors import ResourceError
             except ImportError as error:
                 cause = f"{error}; install this release of Ringsmith there"
                 raise RuntimeError(unable, address, cause) from None
             try:
-                return getattr(_worker, function)(*arguments)
+                return getattr(worker, function)(*arguments)
             except (ResourceError, MemoryError) as error:
                 raise RuntimeError(unable, address, str(error) or "out of memory") from None
 

@@ -103,7 +103,8 @@ public:
 private:
   void addPool(poly::PoolOp op) {
     const ArrayRef<uint32_t> primes = op.getType().getPrimes();
-    plan.pools.push_back({.ciphertexts = op.getType().getBatch() / setting.parts(),
+    plan.pools.push_back({.ciphertexts = op.getInput().getType().getBatch() / setting.parts(),
+                          .places = static_cast<int64_t>(op.getPlaces()),
                           .primes = {primes.front(), primes.back() + 1},
                           .share = fixed.uses.at(&op.getInputMutable()),
                           .total = fixed.values.at(op)});

@@ -32,7 +32,7 @@ public:
       } else if (isa<poly::OutputOp>(op)) {
         fixed.uses[&op.getOpOperand(0)] = reserve(op.getOperand(0));
       } else if (auto pool = dyn_cast<poly::PoolOp>(op)) {
-        fixed.uses[&pool.getInputMutable()] = reserve(pool);
+        fixed.uses[&pool.getInputMutable()] = reserve(pool.getInput());
         fixed.values[pool] = reserve(pool);
       } else if (isa<poly::InputOp, poly::EncodeOp>(op)) {
         fixed.values[op.getResult(0)] = reserve(op.getResult(0));

@@ -127,7 +127,7 @@ Value totalOfRows(Value witness, PoolOp pool) {
   Builder builder(witness.getDefiningOp()->getNextNode(), witness);
   builder.setLoc(witness.getLoc());
   return PoolOp::create(builder, builder.type({}, /*secret=*/true), witness, pool.getMask(),
-                        nullptr, pool.getMaxRows(), nullptr);
+                        nullptr, pool.getMaxRows(), /*collects=*/false, nullptr);
 }
 
 struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {

@@ -199,9 +199,12 @@ private:
       modulus = std::lcm(modulus, own);
     }
     const rs::EarlierAttr earlier = circuit.getEarlierAttr();
+    // Bits modulo 2 do not rotate, so each pooled row would take a ciphertext.
     if (modulus == 1)
-      return (earlier ? earlier.getModulus() > 2 : bitsAsIntegers) ? integer
-                                                                   : Type(ModType::get(context, 2));
+      return (earlier ? earlier.getModulus() > 2
+                      : bitsAsIntegers || !rs::opsOf<PoolOp>(circuit).empty())
+                 ? integer
+                 : Type(ModType::get(context, 2));
 
     const bool large = llvm::any_of(values, [](Value value) {
       return isSecret(value) &&

@@ -158,12 +158,17 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
       convertPorts(circuit);
   }
 
-  /// Those of an earlier manifest's chunks, or else those that the user expects.
+  /// Those of an earlier manifest's chunks, or else those that the user expects, or fewer if a pool
+  /// that collects has no room for them.
   static std::optional<int64_t> usualRows(rs::CircuitOp circuit) {
     for (fhe::InputOp input : circuit.getOps<fhe::InputOp>())
       if (input.getPinned() && ShapedType::isDynamicShape(fhe::shapeOf(input)))
         return int64_t{1} << input.getPinnedAttr().getAxes().front().bits.size();
-    return circuit.getOptions().getRows();
+    std::optional<int64_t> rows = circuit.getOptions().getRows();
+    for (fhe::PoolOp pool : rs::opsOf<fhe::PoolOp>(circuit))
+      if (pool.getCollects())
+        rows = std::min(rows.value_or(INT64_MAX), fhe::shapeOf(pool)[1]);
+    return rows;
   }
 };
 

@@ -20,7 +20,21 @@ static Value times(SlotBuilder &builder, Value value, Value plain) {
   return builder.dot(rlwe::batchOf(value), value, plain, products);
 }
 
-Value lowerPool(SlotBuilder &builder, fhe::PoolOp op, Value input, bool repeat) {
+static FailureOr<Value> collect(SlotBuilder &builder, fhe::PoolOp op, Value input) {
+  const Packing rows(op.getInput().getType()), places(op.getType());
+  if (!places.layout.front().bits.empty() ||
+      !llvm::equal(llvm::drop_begin(places.layout), rows.layout))
+    return emitError(op.getLoc(),
+                     "in this layout a chunk has more rows than max_rows= leaves room for");
+  return rlwe::PoolOp::create(builder, builder.ciphertexts(places.ciphertexts()), input,
+                              places.ciphertexts() / rows.ciphertexts(), /*averaged=*/false,
+                              /*collects=*/true, nullptr)
+      .getResult();
+}
+
+FailureOr<Value> lowerPool(SlotBuilder &builder, fhe::PoolOp op, Value input, bool repeat) {
+  if (op.getCollects())
+    return collect(builder, op, input);
   const Layout rows{rs::layoutOf(op.getInput().getType()).getAxes()[op.getAxis()]};
   const Packing chunk(fhe::shapeOf(op.getMask()), rows);
   // A chunk of one row is never filled up.
@@ -28,8 +42,9 @@ Value lowerPool(SlotBuilder &builder, fhe::PoolOp op, Value input, bool repeat) 
     input = times(builder, input, builder.encode(op.getMask(), chunk));
 
   const int64_t chunks = mostChunks(static_cast<int64_t>(op.getMaxRows()), chunk.shape[0]);
-  Value total = rlwe::PoolOp::create(builder, input.getType(), input, chunks,
-                                     /*averaged=*/op.getShare() != nullptr, nullptr);
+  Value total =
+      rlwe::PoolOp::create(builder, input.getType(), input, chunks,
+                           /*averaged=*/op.getShare() != nullptr, /*collects=*/false, nullptr);
   if (op.getShare()) {
     const Value share = builder.encode(op.getShare(), Packing(Shape(), Layout()));
     share.getDefiningOp<rlwe::EncodeOp>().setBounds(ArrayRef{1 / static_cast<double>(chunks)});

@@ -1,4 +1,4 @@
-// Lowers a sum or a mean over all rows.
+// Lowers a sum, a mean or a collection of all rows.
 
 #pragma once
 
@@ -7,6 +7,7 @@
 namespace ringsmith::layout {
 
 /// `input` is the lowered operand, and `repeat` is as in `SlotBuilder::fold`.
-mlir::Value lowerPool(SlotBuilder &builder, fhe::PoolOp op, mlir::Value input, bool repeat);
+mlir::FailureOr<mlir::Value> lowerPool(SlotBuilder &builder, fhe::PoolOp op, mlir::Value input,
+                                       bool repeat);
 
 } // namespace ringsmith::layout

@@ -91,7 +91,7 @@ void Ties::addOp(Operation *op) {
   } else if (auto product = dyn_cast<fhe::ProdOp>(op)) {
     addReduction(op, product.getAxes());
   } else if (auto pool = dyn_cast<fhe::PoolOp>(op)) {
-    addReduction(op, pool.getAxis());
+    pool.getCollects() ? addCollection(pool) : addReduction(op, pool.getAxis());
   } else {
     spaces.insert({result, ownAxes(op->getOperand(0))});
   }
@@ -190,6 +190,14 @@ void Ties::addReduction(Operation *op, ArrayRef<int64_t> axes) {
       kept.push_back(axis);
   }
   spaces[op->getResult(0)] = kept;
+}
+
+// Each chunk's ciphertexts stay as they are.
+void Ties::addCollection(fhe::PoolOp op) {
+  const Space places = addValue(op, fhe::shapeOf(op));
+  classes.traits(places.front()).stacked = true;
+  for (auto [place, axis] : llvm::zip(llvm::drop_begin(places), ownAxes(op.getInput())))
+    classes.tie(place, axis);
 }
 
 // A result axis follows an operand axis the more closely, the fewer the differences between their

@@ -30,6 +30,7 @@ private:
   void addInput(fhe::InputOp input);
   void addOp(mlir::Operation *op);
   void addLoop(rs::RepeatOp loop);
+  void addCollection(fhe::PoolOp op);
   void addReduction(mlir::Operation *op, llvm::ArrayRef<int64_t> axes);
   void addContraction(fhe::ContractOp op);
   void addLinear(mlir::Operation *op);

@@ -31,8 +31,8 @@ public:
 
   static Value lower(rlwe::AssumeOp /*op*/, ValueRange operands) { return operands[0]; }
 
-  Value lower(rlwe::PoolOp /*op*/, ValueRange operands) {
-    return PoolOp::create(builder, type, operands[0]);
+  Value lower(rlwe::PoolOp op, ValueRange operands) {
+    return PoolOp::create(builder, type, operands[0], op.getCollects() ? op.getChunks() : 0);
   }
 
   Value lower(rlwe::RescaleOp /*op*/, ValueRange operands) {

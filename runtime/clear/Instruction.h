@@ -34,7 +34,8 @@ struct Instruction {
     State,
     Repeat,
     Product,
-    Pool
+    Pool,
+    Collect
   };
 
   Kind kind = Kind::Input;
@@ -45,6 +46,7 @@ struct Instruction {
   /// Polynomial: {1} in the Chebyshev basis, else {0}. Repeat: {count, its first State}.
   /// Product: the axes along which it multiplies, ascending.
   /// Pool has none: it sums its first operand over the rows, and multiplies by its third, if any.
+  /// Nor has Collect, which lays those rows out along two axes, and repeats the last to fill them.
   std::vector<std::vector<int64_t>> lists;
   /// Constant: the value. Linear: the weights. Assume: the low and high ends. Polynomial: the
   /// coefficients, lowest first.

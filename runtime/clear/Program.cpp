@@ -135,6 +135,8 @@ private:
       return product(step);
     case Kind::Pool:
       return pool(step, totals[&step - code.instructions.data()]);
+    case Kind::Collect:
+      return collect(step, totals[&step - code.instructions.data()]);
     case Kind::Assume:
       // Until the last chunk, a pool lacks rows.
       if (isDynamic(step.shape) || rows.areLast())
@@ -355,6 +357,16 @@ private:
     if (step.operands.size() > 2)
       for (Number &number : out)
         number = ring.mulAdd(0, number, valueOf(step, 2)[0]);
+    return out;
+  }
+
+  Numbers collect(const Instruction &step, Numbers &earlier) const {
+    earlier.insert(earlier.end(), valueOf(step, 0).begin(), valueOf(step, 0).end());
+    const size_t row = sizeOf(Shape(step.shape.begin() + 2, step.shape.end())) * width;
+    Numbers out = earlier;
+    out.resize(sizeOf(step.shape) * width);
+    for (size_t i = std::max(earlier.size(), row); i < out.size(); ++i)
+      out[i] = out[i - row];
     return out;
   }
 

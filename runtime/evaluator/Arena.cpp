@@ -21,11 +21,13 @@ Ring evaluationRing(const Plan &plan) {
 Row spareRows(const Plan &plan) {
   const Manifest &manifest = plan.manifest;
   int64_t rows = 0;
-  if (headerFor(DocumentKind::Results, {}, manifest).holdsCoefficients())
+  const bool copies = headerFor(DocumentKind::Results, {}, manifest).holdsCoefficients();
+  if (copies)
     for (const Output &output : manifest.outputs)
       rows = std::max(rows, output.ciphertexts() * output.level.primes.size());
   for (const Pool &pool : plan.pools)
-    rows = std::max(rows, pool.ciphertexts * pool.primes.size());
+    rows = std::max(rows,
+                    (copies ? pool.ciphertextsInTotal() : pool.ciphertexts) * pool.primes.size());
   return rows * manifest.parameters.parts();
 }
 
@@ -135,29 +137,48 @@ void Arena::finish() {
     finishing();
 }
 
-Batch Arena::ciphertexts(const Pool &pool, Row first) const {
-  return {first, static_cast<uint32_t>(pool.ciphertexts * plan.manifest.parameters.parts()),
-          pool.primes.positions()};
+Batch Arena::ciphertexts(const Pool &pool, Row first, int64_t place, int64_t count) const {
+  const int64_t polynomials = pool.ciphertexts * plan.manifest.parameters.parts();
+  return {static_cast<Row>(first + place * polynomials * pool.primes.size()),
+          static_cast<uint32_t>(count * polynomials), pool.primes.positions()};
 }
 
 void Arena::clearTotals() {
   for (const Pool &pool : plan.pools)
-    algebra.sum(ciphertexts(pool, pool.total), {});
+    algebra.sum(ciphertexts(pool, pool.total, 0, std::max<int64_t>(pool.places, 1)), {});
 }
 
-void Arena::addShares() {
-  for (const Pool &pool : plan.pools) {
-    const Batch total = ciphertexts(pool, pool.total), spare = ciphertexts(pool, plan.rows);
-    algebra.sum(spare, {{total}, {ciphertexts(pool, pool.share)}});
-    algebra.sum(total, {{spare}});
+void Arena::addShare(const Pool &pool) {
+  const Batch total = ciphertexts(pool, pool.total), spare = ciphertexts(pool, plan.rows);
+  algebra.sum(spare, {{total}, {ciphertexts(pool, pool.share)}});
+  algebra.sum(total, {{spare}});
+}
+
+void Arena::addShares(int64_t before) {
+  for (const Pool &pool : plan.pools)
+    if (pool.places == 0)
+      addShare(pool);
+    else
+      algebra.sum(ciphertexts(pool, pool.total, before), {{ciphertexts(pool, pool.share)}});
+}
+
+void Arena::addSubtotal(const Header &header, const Chunk &chunk, int64_t before) {
+  const int64_t chunks = header.subtotal.value_or(Tally{}).chunks;
+  for (size_t index = 0; index < plan.pools.size() && chunks != 0; ++index) {
+    const Pool &pool = plan.pools[index];
+    algebra.load(pool.places == 0 ? ciphertexts(pool, pool.share)
+                                  : ciphertexts(pool, pool.total, before, chunks),
+                 header, chunk.blocks[index]);
+    if (pool.places == 0)
+      addShare(pool);
   }
 }
 
-void Arena::addSubtotal(const Header &header, const Chunk &chunk) {
-  auto block = chunk.blocks.begin();
+void Arena::fillPlaces(int64_t chunks) {
   for (const Pool &pool : plan.pools)
-    algebra.load(ciphertexts(pool, pool.share), header, *block++);
-  addShares();
+    for (int64_t place = std::max<int64_t>(chunks, 1); place < pool.places; ++place)
+      algebra.sum(ciphertexts(pool, pool.total, place),
+                  {{ciphertexts(pool, pool.total, place - 1)}});
 }
 
 void Arena::store(Batch batch, const Header &header, Block &block) {
@@ -173,7 +194,7 @@ std::shared_ptr<Chunk> Arena::totals(const Header &header) {
   auto chunk = std::make_shared<Chunk>(header, 0);
   auto block = chunk->blocks.begin();
   for (const Pool &pool : plan.pools)
-    store(ciphertexts(pool, pool.total), header, *block++);
+    store(ciphertexts(pool, pool.total, 0, std::max<int64_t>(pool.places, 1)), header, *block++);
   return chunk;
 }
 

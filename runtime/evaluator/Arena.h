@@ -27,9 +27,12 @@ public:
   void finish();
 
   void clearTotals();
-  /// Adds to the totals what the latest chunk has left, or the first chunk of a subtotal.
-  void addShares();
-  void addSubtotal(const Header &header, const Chunk &chunk);
+  /// Adds to the totals what the latest chunk has left, or the first chunk of a subtotal. They hold
+  /// that many chunks `before`.
+  void addShares(int64_t before);
+  void addSubtotal(const Header &header, const Chunk &chunk, int64_t before);
+  /// Gives the places after the first `chunks` copies of the last.
+  void fillPlaces(int64_t chunks);
   /// The first chunk of a subtotal.
   std::shared_ptr<Chunk> totals(const Header &header);
 
@@ -39,7 +42,9 @@ public:
 private:
   void encode(const HostWork &work, std::vector<Array> inputs);
   Batch ciphertexts(const Port &port, Row first) const;
-  Batch ciphertexts(const Pool &pool, Row first) const;
+  /// Of `count` chunks' places, from number `place` on.
+  Batch ciphertexts(const Pool &pool, Row first, int64_t place = 0, int64_t count = 1) const;
+  void addShare(const Pool &pool);
   void store(Batch batch, const Header &header, Block &block);
 
   const Plan &plan;

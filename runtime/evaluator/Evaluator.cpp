@@ -164,7 +164,7 @@ Tally Evaluator::evaluateChunks(Arena &arena, const Header &results, Tally tally
     if (rows == 0 && (first != 0 || results.subtotal))
       break;
     tally = {tally.rows + rows, tally.chunks + (rows != 0 ? 1 : 0)};
-    checkTally(manifest(), tally, /*isFinal=*/false);
+    checkTally(plan, tally, /*isFinal=*/false);
     if (first == 0 || publicRows || (pools && rows != before))
       loadPublic(arena, arrays, first, rows, std::nullopt);
     arena.execute();
@@ -172,7 +172,7 @@ Tally Evaluator::evaluateChunks(Arena &arena, const Header &results, Tally tally
       sink(arena.results(results, 0));
     if (rows == 0)
       break;
-    arena.addShares();
+    arena.addShares(tally.chunks - 1);
     if (results.chunkRows() != 0)
       sink(arena.results(results, rows));
     first += before = rows;
@@ -180,8 +180,9 @@ Tally Evaluator::evaluateChunks(Arena &arena, const Header &results, Tally tally
   if (results.subtotal) {
     sink(arena.totals(results));
   } else if (pools) {
-    checkTally(manifest(), tally, /*isFinal=*/true);
+    checkTally(plan, tally, /*isFinal=*/true);
     loadPublic(arena, arrays, 0, 0, tally.rows);
+    arena.fillPlaces(tally.chunks);
     arena.finish();
     sink(arena.results(results, 0));
   }
@@ -197,8 +198,8 @@ Tally Evaluator::addSubtotals(std::span<const Source *const> subtotals, Arena &a
       throw Error(Error::Kind::Format, "a subtotal does not hold its program's pools");
     const Tally own = header.subtotal.value_or(Tally{});
     tally = {tally.rows + own.rows, tally.chunks + own.chunks};
-    checkTally(manifest(), tally, /*isFinal=*/false);
-    arena.addSubtotal(header, *source->next());
+    checkTally(plan, tally, /*isFinal=*/false);
+    arena.addSubtotal(header, *source->next(), tally.chunks - own.chunks);
     while (const SharedChunk rows = source->next())
       sink(rows);
   }
@@ -256,7 +257,7 @@ void Evaluator::encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector
                                    const Sink &sink) const {
   const std::vector<Input> &inputs = manifest().inputs;
   const int64_t rows = prepare(arrays, true, manifest().parameters.plain.modulus).value_or(0);
-  checkTally(manifest(), {rows}, /*isFinal=*/true);
+  checkTally(plan, {rows}, /*isFinal=*/true);
   arena.loadKey(keys.evaluation);
   arena.clearTotals();
   Encryptor encryptor(client->target(), client->encoder, keys.publicKey, inputs);
@@ -288,7 +289,7 @@ std::vector<Array> Evaluator::run(std::vector<Array> arrays) {
 
 std::vector<Array> Evaluator::simulate(std::vector<Array> arrays) const {
   const int64_t rows = prepare(arrays, true, plan.simulationModulus).value_or(0);
-  checkTally(manifest(), {rows}, /*isFinal=*/true);
+  checkTally(plan, {rows}, /*isFinal=*/true);
   supplyRows(manifest(), rows, rows, rows, plan.simulationModulus, arrays);
   std::vector<Array> outputs = clear::run(plan.simulation, arrays, plan.simulationModulus);
   for (size_t index = 0; index < outputs.size(); ++index) {

@@ -5,7 +5,8 @@
 
 namespace ringsmith {
 
-void checkTally(const Manifest &manifest, Tally tally, bool isFinal) {
+void checkTally(const Plan &plan, Tally tally, bool isFinal) {
+  const Manifest &manifest = plan.manifest;
   if (!manifest.pools())
     return;
   const Input &count = manifest.inputs[manifest.indexOf(rowCountName)];
@@ -14,13 +15,19 @@ void checkTally(const Manifest &manifest, Tally tally, bool isFinal) {
   if (tally.rows > most)
     throw Error(Error::Kind::Input, "there are more rows than max_rows=" + std::to_string(most) +
                                         "; compile the circuit for more");
-  if (tally.chunks > mostChunks(most, manifest.chunkRows()))
-    throw Error(Error::Kind::Input, "the rows come in too many ciphertexts: " +
-                                        std::to_string(mostParties) + " can always be pooled");
+  int64_t chunks = mostChunks(most, manifest.chunkRows());
+  for (const Pool &pool : plan.pools)
+    chunks = pool.places != 0 ? std::min(chunks, pool.places) : chunks;
+  if (tally.chunks > chunks)
+    throw Error(Error::Kind::Input, "the rows come in too many ciphertexts: this program takes " +
+                                        std::to_string(chunks) + " chunks of up to " +
+                                        std::to_string(manifest.chunkRows()) +
+                                        " rows, and each ciphertext starts a new one");
   if (isFinal && tally.rows < least)
-    throw Error(Error::Kind::Input, "a mean or a variance of " + std::to_string(tally.rows) +
-                                        " rows has no value: this circuit needs at least " +
-                                        std::to_string(least));
+    throw Error(Error::Kind::Input,
+                "there are " + std::to_string(tally.rows) +
+                    " rows, and what this circuit makes of them needs at least " +
+                    std::to_string(least));
 }
 
 void supplyRows(const Manifest &manifest, std::optional<int64_t> count, int64_t rows,
@@ -45,7 +52,7 @@ std::vector<Output> outputsOfSubtotal(const Plan &plan) {
     Output &total = outputs.emplace_back();
     total.name = "#total " + std::to_string(outputs.size());
     total.type.kind = ValueType::Kind::Integer;
-    total.shape = {pool.ciphertexts};
+    total.shape = {pool.ciphertextsInTotal()};
     total.layout.resize(1);
     total.level.primes = pool.primes;
   }

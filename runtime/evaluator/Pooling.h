@@ -15,7 +15,7 @@ inline bool isSupplied(const Input &input) {
 
 /// Throws an `Error` of kind `Input` if a program that pools takes fewer rows or chunks; or, once
 /// the tally `isFinal`, if it needs more.
-void checkTally(const Manifest &manifest, Tally tally, bool isFinal);
+void checkTally(const Plan &plan, Tally tally, bool isFinal);
 
 /// Sets those inputs among `arrays`, modulo `modulus`: the number of all rows, and a mask of
 /// `length` bits whose first `rows` are set. With no `count`, it is the most that may come.

@@ -98,11 +98,12 @@ private:
       if (const SwitchingKey &key = manifest.keys[index]; plan.keys[index] != none)
         supply(plan.keys[index], parts * std::ssize(key.gadget.digitEnds), key.positions());
     for (const Pool &pool : plan.pools) {
-      require(pool.ciphertexts >= 1 && pool.ciphertexts <= plan.rows &&
+      require(pool.ciphertexts >= 1 && pool.ciphertexts <= plan.rows && pool.places >= 0 &&
+                  pool.places <= plan.rows / pool.ciphertexts &&
                   pool.primes.first < pool.primes.end &&
                   manifest.parameters.q().contains(pool.primes),
               "a pool needs ciphertexts, and primes of Q");
-      supply(pool.total, parts * pool.ciphertexts, pool.primes.positions());
+      supply(pool.total, parts * pool.ciphertextsInTotal(), pool.primes.positions());
     }
     for (size_t index = 0; index < plan.inputs.size(); ++index)
       if (const Input &input = manifest.inputs[index]; !input.isPublic && !input.unused)

@@ -22,7 +22,8 @@ static void fields(Is<HostWork> auto &work, auto &archive) {
 }
 
 static void fields(Is<Pool> auto &pool, auto &archive) {
-  archive(pool.ciphertexts, pool.primes.first, pool.primes.end, pool.share, pool.total);
+  archive(pool.ciphertexts, pool.places, pool.primes.first, pool.primes.end, pool.share,
+          pool.total);
 }
 
 static void fields(Is<Plan> auto &plan, auto &archive) {

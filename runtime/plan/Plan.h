@@ -35,9 +35,14 @@ struct HostWork {
 /// Ciphertexts that are added up over all chunks, each stored as [part][prime].
 struct Pool {
   int64_t ciphertexts = 0;
+  /// Unless this is 0, they are not added up: the total has that many places, one for each chunk.
+  /// Those that are left over get copies of the last.
+  int64_t places = 0;
   Window primes;
   /// The steps for a chunk leave its `share`, and the evaluator adds that to the `total`.
   Row share = 0, total = 0;
+
+  int64_t ciphertextsInTotal() const { return ciphertexts * std::max<int64_t>(places, 1); }
 };
 
 /// The schedule writes no row of a key, a plaintext, an input or a total, so it can run again.

@@ -78,25 +78,7 @@ def test_equals_one_machine(cluster, program, rows):
     assert result.to_bytes() == program.evaluate(keys.evaluation, *ciphertexts, **public).to_bytes()
 
 
-def killer(killed, after):
-    class Kill(distributed.WorkerPlugin):
-        """Kills the first worker to finish so many tasks, before it can hand the last over."""
-
-        finished = 0
-
-        def transition(self, key, start, finish, **_):
-            self.finished += finish == "memory"
-            if self.finished == after:
-                try:
-                    killed.touch(exist_ok=False)
-                except FileExistsError:
-                    return
-                os.kill(os.getpid(), signal.SIGKILL)
-
-    return Kill()
-
-
-def test_survives_a_killed_worker(cluster, program, tmp_path):
+def test_survives_a_killed_worker(cluster, program, killer, tmp_path):
     killed = tmp_path / "killed"
     cluster.register_plugin(killer(killed, after=2), "kill")
     keys, ciphertexts, public, expected = make_job(program, ROWS)
@@ -281,7 +263,7 @@ def check_pooling(cluster, program, folder, trouble=None):
         np.testing.assert_array_equal(found, right)
 
 
-def test_pools_in_a_tree_with_a_worker_killed(cluster, pooling, tmp_path):
+def test_pools_in_a_tree_with_a_worker_killed(cluster, pooling, killer, tmp_path):
     killed = tmp_path / "killed"
     cluster.register_plugin(killer(killed, after=20), "kill")
     check_pooling(cluster, pooling, tmp_path)

@@ -285,3 +285,29 @@ def test_only_the_total_is_rotated():
     program = rs.circuit(x=X)(lambda x: x.sum(axis=0)).compile(layout="transposed", **TOY)
     assert "rlwe.rotate" in program.ir("rlwe").partition("rlwe.pool")[2]
     assert "rlwe.rotate" not in program.ir("rlwe").partition("rlwe.pool")[0]
+
+
+@pytest.mark.parametrize("max_rows", [1, 5, 300])
+def test_any_and_all(max_rows):
+    def function(x):
+        return x.any(axis=0), (~x.T).all(axis=1, keepdims=True), x.all(), x.any(axis=1).all()
+
+    circuit = rs.circuit(x=rs.bit(shape=(None, 3)))(function)
+    program = circuit.compile(max_rows=max_rows, **TOY)
+    for rows in sorted({1, max_rows // 2 + 1, max_rows}):
+        for place in 0, rows // 2, rows - 1:
+            x = np.zeros((rows, 3), bool)
+            x[place, 1] = x[:, 2] = True
+            for own in x, ~x, x | True:
+                for run in circuit, program.simulate:
+                    assert_close(run(x=own), function(own), 0)
+                parties = [{"x": part} for part in np.array_split(own, 8)]
+                assert_close(pooled(program, parties), function(own), 0)
+    with pytest.raises(rs.InputError, match="needs at least 1"):
+        program.run(x=np.zeros((0, 3)))
+
+
+def test_a_collection_has_room_for_few_parties():
+    program = rs.circuit(x=rs.bit(shape=(None,)))(lambda x: x.any()).compile(max_rows=64, **TOY)
+    with pytest.raises(rs.InputError, match="too many ciphertexts: this program takes 15 chunks"):
+        pooled(program, [{"x": [0]}] * 16)

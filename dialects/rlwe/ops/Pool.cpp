@@ -12,16 +12,22 @@ LogicalResult PoolOp::verify() {
   };
   if (getAveraged() && !llvm::all_of((*this)->getUsers(), takesItAsItIs))
     return emitOpError("must go straight into a product at its own level, if it is averaged");
-  return verifyElementwise(*this);
+  if (!getCollects())
+    return verifyElementwise(*this);
+  if (std::cmp_not_equal(batchOf(*this), getChunks() * batchOf(getInput())))
+    return emitOpError("must have a batch for each chunk that it collects");
+  return success();
 }
 
 void PoolOp::describeNoise(NoiseTerms &noise) {
+  const auto terms = static_cast<long double>(getCollects() ? 1 : getChunks());
   for (int64_t row = 0; row < batchOf(*this); ++row)
-    noise.multiply(row, {getInput(), row}, {static_cast<long double>(getChunks())});
+    noise.multiply(row, {getInput(), row % batchOf(getInput())}, {terms});
 }
 
 void PoolOp::addWork(rs::Work &work, const Rules &rules) {
-  work.sum(2 * rules.rowsOf(getType()), rules.rowsOf(getType()));
+  const double rows = rules.rowsOf(getInput().getType());
+  work.sum(2 * rows, rows);
 }
 
 } // namespace ringsmith::rlwe

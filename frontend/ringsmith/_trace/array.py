@@ -72,6 +72,10 @@ class Engine(abc.ABC):
         """The sum over the free axis. A mean has a `share`, which is 1 over the number of rows."""
 
     @abc.abstractmethod
+    def collect(self, x: "Array") -> "Array":
+        """Two fixed axes in place of the free first one, with each row at least once."""
+
+    @abc.abstractmethod
     def row_count(self, least: int) -> "Array":
         """The number of all rows, as a public integer. Fewer than `least` are refused."""
 
@@ -236,8 +240,8 @@ class Array(NDArrayOperatorsMixin):
         if extent is None:
             raise refusal(
                 "this needs the number of rows, or mixes them, but their axis is declared None",
-                "sum, mean, var, std, cov and x.T @ y can take in all such rows; for anything else "
-                "across them, give the axis a fixed extent",
+                "sum, mean, var, std, cov, max, min, any, all and x.T @ y can take in all such "
+                "rows; for anything else across them, give the axis a fixed extent",
             )
         return extent
 

@@ -124,11 +124,15 @@ class Calculator(Engine):
         result = ArrayType(x.shape[:axis] + x.shape[axis + 1 :], element, secret=True)
         return Array(self, result, values if share is None else np.asarray(values / self._rows))
 
+    def collect(self, x: Array) -> Array:
+        self.row_count(least=1)
+        return Array(self, ArrayType((1, self._rows, *x.shape[1:]), x.element, True), x.node[None])
+
     def row_count(self, least: int) -> Array:
         if self._rows < least:
             raise InputError(
-                f"a mean or a variance of {self._rows} rows has no value: "
-                f"this circuit needs at least {least}"
+                f"there are {self._rows} rows, and what this circuit makes of them needs at least "
+                f"{least}"
             )
         return Array(self, ArrayType((), INTEGER, secret=False), np.array(self._rows))
 

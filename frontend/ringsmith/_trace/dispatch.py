@@ -72,7 +72,11 @@ for _name in ("tanh", "exp", "log", "sqrt"):
 for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
     _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
-_FOLDS = {"and": arithmetic.all_bits, "or": arithmetic.any_bits, "xor": arithmetic.parity}
+_FOLDS = {
+    "and": pooling.collecting(arithmetic.all_bits),
+    "or": pooling.collecting(arithmetic.any_bits),
+    "xor": arithmetic.parity,
+}
 _SUM, _PRODUCT = in_dtype(pooling.total, counts=True), in_dtype(arithmetic.product, counts=True)
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,

@@ -4,7 +4,7 @@ The rows pass only once. So a variance is E[x²] - E[x]², and nothing pooled ma
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,23 @@ def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
         return arithmetic.mean(x, axis, keepdims)
     result, others = _mean_of_rows(x), _others(x, axis)
     return _kept(arithmetic.mean(result, others) if others else result, x, axis, keepdims)
+
+
+def collecting(reduction: Callable[[Array, Axes, bool], Array]) -> Callable[..., Array]:
+    """Extends to the free axis a reduction that copies of a row do not change, as a maximum."""
+
+    def extended(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+        if not takes_rows(x, axis):
+            return reduction(x, axis, keepdims)
+        free = x.shape.index(None)
+        x.engine.check_overwritten()
+        x.engine.has_pooled = True
+        places = x.engine.collect(rearrange(lambda a: np.moveaxis(a, free, 0), x))
+        # The chunks go first: they lie in different ciphertexts, so that takes no rotation.
+        rest = (0, *(other + 1 for other in _others(x, axis)))
+        return _kept(reduction(reduction(places, 0, False), rest, False), x, axis, keepdims)
+
+    return extended
 
 
 def _centred(x: Array, axis: Axes) -> Array:

@@ -15,6 +15,7 @@ from . import spelling
 from .array import Array, ArrayType, Engine, Move
 from .gather import Planner
 from .loops import Boundary, Form, Op, Rounds, Value, rolled
+from .operands import checked_shape
 from .printer import Names, Printer
 from .sampling import UserFunctions
 from .spelling import UNIT, attribute, tensor_type
@@ -93,13 +94,21 @@ class Tracer(Engine):
         self._pooled.add(count.node)
         return count
 
-    def pool(self, x: Array, element: Element, share: Array | None) -> Array:
-        self.row_count(least=0)
-        operands = [x, self._supplied(ROW_MASK, _MASK), *([] if share is None else [share])]
-        result = ArrayType(tuple(filter(None, x.shape)), element, secret=True)
-        node = self.compute("pool", operands, result, max_rows=self._deployment.max_rows)
+    def _pool(self, x: Array, result: ArrayType, *share: Array, **more: Any) -> Array:
+        operands = [x, self._supplied(ROW_MASK, _MASK), *share]
+        node = self.compute("pool", operands, result, max_rows=self._deployment.max_rows, **more)
         self._pooled.add(node)
         return Array(self, result, node)
+
+    def pool(self, x: Array, element: Element, share: Array | None) -> Array:
+        self.row_count(least=0)
+        result = ArrayType(tuple(filter(None, x.shape)), element, secret=True)
+        return self._pool(x, result, *([] if share is None else [share]))
+
+    def collect(self, x: Array) -> Array:
+        self.row_count(least=1)
+        shape = checked_shape((*self._deployment.places, *x.shape[1:]))
+        return self._pool(x, ArrayType(shape, x.element, secret=True), collects=UNIT)
 
     def middle_of(self, x: Array) -> NDArray[Any] | None:
         declared = self._declared.get(x.node)

@@ -424,3 +424,13 @@ rs.circuit {
   // expected-error @+1 {{needs a public bit for each row}}
   %0 = fhe.pool %x, %x {max_rows = 9} : (!rows, !rows) -> tensor<!fhe.secret<!fhe.mod<7>>>
 }
+
+// -----
+
+!rows = tensor<?x!fhe.secret<!fhe.bit>>
+rs.circuit {
+  %x = fhe.input "x" -> !rows
+  %mask = fhe.input "#mask" -> tensor<?x!fhe.bit>
+  // expected-error @+1 {{needs a place for each row}}
+  %0 = fhe.pool %x, %mask {max_rows = 9, collects} : (!rows, tensor<?x!fhe.bit>) -> tensor<2x4x!fhe.secret<!fhe.bit>>
+}

@@ -343,3 +343,12 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
   %0 = rlwe.pool %x {averaged, chunks = 8} : (!rlwe.ct<1>) -> !rlwe.ct<1>
   rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1>
 }
+
+// -----
+
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !rlwe.ct<1>
+  // expected-error @+1 {{must have a batch for each chunk that it collects}}
+  %0 = rlwe.pool %x {collects, chunks = 8} : (!rlwe.ct<1>) -> !rlwe.ct<1>
+}

@@ -13,7 +13,7 @@
 // CHECK-NEXT:  poly.output
 rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {order} {
   %x = poly.input "x" -> !two
-  %0 = rs.repeat 1 times from %x {carried_rounds = 5} : (!two) -> !two {
+  %0 = rs.repeat 1 times from %x {carried_rounds = 5, bounds = [array<f64: 1.0>]} : (!two) -> !two {
   ^bb0(%s: !two):
     %total = poly.pool %s : (!two) -> !two
     rs.yield %total : !two
