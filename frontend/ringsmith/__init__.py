@@ -3,6 +3,7 @@
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, repeat, sigmoid, take
+from ._joint import compile_all
 from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._options import Parameters
 from ._program import Program
@@ -47,6 +48,7 @@ __all__ = [
     "bit",
     "circuit",
     "cluster",
+    "compile_all",
     "complex",
     "gelu",
     "integer",

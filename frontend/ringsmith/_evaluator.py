@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ._deployment import through_rounds
 from ._inputs import Array, check_inputs
 from ._manifest import Manifest
-from ._runtime import Handle, call, create
+from ._runtime import Handle, call, create, query
 from ._source import warn
 from .client import _TARGETS, Ciphertext, Client, EvaluationKey, _handle_of
 from .errors import AccuracyWarning, InputError
@@ -44,15 +45,24 @@ class Evaluator:
         return Client(self.manifest.text, insecure=True, target=target)
 
     def evaluate(
-        self, key: EvaluationKey, ciphertexts: Sequence[Ciphertext], public: Mapping[str, object]
+        self,
+        key: EvaluationKey,
+        ciphertexts: Sequence[Ciphertext],
+        public: Mapping[str, object],
+        subtotal: bool = False,
     ) -> Ciphertext:
+        """A `subtotal` leaves pools unfinished. Later evaluations take it in place of its rows."""
         key_handle = _handle_of(key, EvaluationKey)
         handles = [_handle_of(ciphertext, Ciphertext) for ciphertext in ciphertexts]
         for port in self.manifest.inputs:
             if not port.public and port.name in public:
                 raise InputError(f"{port.name} is secret: encrypt it, and pass the ciphertext")
         arrays = check_inputs((port for port in self.manifest.inputs if port.public), public)
-        arguments = self.manifest.arguments(arrays)
+        arguments = *self.manifest.arguments(arrays), int(subtotal)
+        if self.manifest.max_rows:
+            free = next(port.name for port in self.manifest.inputs if port.any_rows)
+            tables = [own._handle for own in ciphertexts if free in own._inputs()]
+            self.manifest.check_rows(sum(query("rows", table) for table in tables))
         return Ciphertext(
             create("evaluate", self._handle, key_handle, handles, len(handles), *arguments)
         )
@@ -64,10 +74,21 @@ class Evaluator:
     def simulate(self, inputs: Mapping[str, object]) -> Any:
         return self._answer("simulate", inputs)
 
-    def simulate_named(self, inputs: Mapping[str, object]) -> dict[str, Array]:
-        """Gives none if a comparison has been too close to call."""
-        outputs, warning = self._compute("simulate", inputs)
-        return {} if warning else self.manifest.named(outputs)
+    def simulate_named(self, inputs: Mapping[str, object]) -> Mapping[str, Array]:
+        """With carried state, the outputs of all rounds, stacked.
+
+        It gives none if a comparison has been too close to call.
+        """
+        manifest, warnings = self.manifest, []
+
+        def step(arrays: Mapping[str, Array]) -> Mapping[str, Array]:
+            outputs, warning = self._compute("simulate", arrays)
+            warnings.append(warning)
+            return manifest.named(outputs)
+
+        arrays = check_inputs(manifest.inputs, inputs)
+        results = through_rounds(step, arrays, manifest.carry, manifest.rounds)
+        return {} if any(warnings) else results
 
     def benchmark(self, repeats: int) -> list[float]:
         """The seconds of each of `repeats` warm evaluations of one chunk of random inputs."""
@@ -76,13 +97,13 @@ class Evaluator:
         return list(map(float, seconds))
 
     def _answer(self, function: str, inputs: Mapping[str, object]) -> Any:
-        outputs, warning = self._compute(function, inputs)
+        outputs, warning = self._compute(function, check_inputs(self.manifest.inputs, inputs))
         if warning:
             warn(warning, AccuracyWarning)
         return self.manifest.structured(outputs)
 
-    def _compute(self, function: str, inputs: Mapping[str, object]) -> tuple[list[Array], str]:
-        arrays, rows = self.manifest.arguments(check_inputs(self.manifest.inputs, inputs))
+    def _compute(self, function: str, inputs: Mapping[str, Array]) -> tuple[list[Array], str]:
+        arrays, rows = self.manifest.arguments(inputs)
         outputs = self.manifest.empty_outputs(rows)
         warning = ctypes.c_char_p()
         call(function, self._handle, arrays, rows, outputs, ctypes.byref(warning))

@@ -3,7 +3,8 @@
 // Loops come first, from the innermost out. A loop takes k rounds at a time, and its state enters
 // them with a fixed number of levels. Both are chosen for the least cost a round. If x = x*x + c
 // has 14 levels to spend, 200 rounds become a loop of 14 times 14 rounds and one bootstrap, and 4
-// more rounds. Around it, the loop then only asks for levels of what it reads.
+// more rounds. Around it, the loop then only asks for levels of what it reads. Carried state takes
+// one round at a time.
 
 #include "passes/analysis/Depth.h"
 #include "passes/bootstrap/Fourier.h"
@@ -36,6 +37,10 @@ unsigned wholeDepthOf(Operation *op) {
 /// bounds of its own lies inside an array op, where sums may be far larger than its result. Just
 /// before a cut, a bootstrap's error has no time to grow.
 double costOf(Value value) {
+  // An averaged pool must not be bootstrapped. An infinite cost would rule out its users too.
+  constexpr double prohibitive = 1e9;
+  if (auto pool = value.getDefiningOp<rlwe::PoolOp>(); pool && pool.getAveraged())
+    return prohibitive;
   constexpr double preference = 0.01;
   auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
   const int64_t batch = rlwe::batchOf(value);
@@ -165,8 +170,12 @@ void bootstrapFor(Value value, function_ref<bool(OpOperand &)> isServed) {
 }
 
 void insert(const Graph &graph, const Placement &placement) {
+  // Carried state leaves with the levels that its loop has given it.
   for (const uint32_t node : placement.nodes)
-    bootstrapFor(graph.values[node], [](OpOperand &) { return true; });
+    bootstrapFor(graph.values[node], [](OpOperand &use) {
+      auto output = dyn_cast<rlwe::OutputOp>(use.getOwner());
+      return !output || !output.getRounds();
+    });
 }
 
 /// One way to run a loop.
@@ -185,6 +194,10 @@ public:
     const Stride stride = chooseStride();
     if (stride.levels.empty())
       return failure();
+    if (loop.isCarried()) {
+      loop.setLevels(stride.levels);
+      return bootstrap(loop);
+    }
     // The last rounds need no bootstrap after them, so they leave the loop.
     const uint64_t count = (loop.getCount() - 1) / stride.rounds;
     OpBuilder builder(loop);
@@ -223,7 +236,7 @@ private:
     const unsigned spendable = budget.restored - budget.taken;
     const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(loop));
     Stride best;
-    for (unsigned rounds = 1; rounds <= spendable; ++rounds) {
+    for (unsigned rounds = 1; rounds <= (loop.isCarried() ? 1 : spendable); ++rounds) {
       Graph graph(budget, refreshable);
       const auto nexts = graph.addRounds(loop, rounds);
       const std::vector<unsigned> needs = needsOf(graph.nodes);
@@ -233,8 +246,8 @@ private:
         // A state that spends little, such as a running total, need not have as many. A total of
         // witnesses has only to be scattered.
         std::vector<int32_t> levels;
-        for (auto [state, need] : llvm::zip(loop.getStates(), needs))
-          levels.push_back(refreshable.contains(state)
+        for (auto [state, result, need] : llvm::zip(loop.getStates(), loop.getResults(), needs))
+          levels.push_back(refreshable.contains(state) || refreshable.contains(result)
                                ? static_cast<int32_t>(std::min(level, budget.taken + need))
                                : 1);
         if (const std::optional<Placement> placement = placeFrom(graph, nexts, levels);
@@ -267,9 +280,11 @@ private:
   Budget budget;
 };
 
-/// A linear loop that spends levels is better written out, and so made one matrix.
-bool multiplies(rs::RepeatOp loop) {
-  return llvm::any_of(rs::opsOf<rlwe::DotOp>(loop), rlwe::isProduct);
+/// A linear loop that spends levels is better written out, and so made one matrix, unless it is
+/// carried.
+bool needsBootstraps(rs::RepeatOp loop) {
+  return loop.isCarried() ? spendsLevels(loop)
+                          : llvm::any_of(rs::opsOf<rlwe::DotOp>(loop), rlwe::isProduct);
 }
 
 struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
@@ -291,7 +306,7 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool minds
   if (levels < leastLevelsOf(circuit))
     return failure();
   for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(circuit))
-    if (multiplies(loop) && failed(LoopPlacer(loop, budget).run()))
+    if (needsBootstraps(loop) && failed(LoopPlacer(loop, budget).run()))
       return failure();
 
   const DenseSet<Value> refreshable = valuesForResults(circuit);

@@ -196,8 +196,10 @@ private:
     const rs::EarlierAttr earlier = circuit.getEarlierAttr();
     if (!orders.empty())
       return chooseToCompare(modulus);
+    // Bits modulo 2 do not rotate, so each pooled row would take a ciphertext.
     if (modulus == 1)
-      return (earlier ? earlier.getModulus() > 2 : form.bitsAsIntegers)
+      return (earlier ? earlier.getModulus() > 2
+                      : form.bitsAsIntegers || !rs::opsOf<PoolOp>(circuit).empty())
                  ? integer
                  : Type(ModType::get(context, 2));
 

@@ -93,10 +93,16 @@ fhe::LinearOp convert(OpBuilder &builder, Value value, const Layout &layout) {
                                          : nullptr;
 }
 
+/// Carried state leaves as it enters, in the layout of its loop.
 void convertPorts(rs::CircuitOp circuit) {
   const uint32_t slotBits = circuit.getRingAttr().getSlotBits();
   OpBuilder builder(circuit.getContext());
+  DenseSet<StringRef> carried;
   for (fhe::OutputOp output : circuit.getOps<fhe::OutputOp>()) {
+    if (output.getRounds()) {
+      carried.insert(output.getName());
+      continue;
+    }
     builder.setInsertionPoint(*circuit.getOps<fhe::OutputOp>().begin());
     const Layout sent = filled(output.getValue(), slotBits);
     if (fhe::LinearOp gathered = convert(builder, output.getValue(), sent)) {
@@ -105,7 +111,7 @@ void convertPorts(rs::CircuitOp circuit) {
     }
   }
   for (fhe::InputOp input : rs::opsOf<fhe::InputOp>(circuit)) {
-    if (!fhe::isSecret(input))
+    if (!fhe::isSecret(input) || carried.contains(input.getName()))
       continue;
     builder.setInsertionPointAfter(input);
     const Layout sent =
@@ -152,12 +158,17 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
       convertPorts(circuit);
   }
 
-  /// Those of an earlier manifest's chunks, or else those that the user expects.
+  /// Those of an earlier manifest's chunks, or else those that the user expects, or fewer if a pool
+  /// that collects has no room for them.
   static std::optional<int64_t> usualRows(rs::CircuitOp circuit) {
     for (fhe::InputOp input : circuit.getOps<fhe::InputOp>())
       if (input.getPinned() && ShapedType::isDynamicShape(fhe::shapeOf(input)))
         return int64_t{1} << input.getPinnedAttr().getAxes().front().bits.size();
-    return circuit.getOptions().getRows();
+    std::optional<int64_t> rows = circuit.getOptions().getRows();
+    for (fhe::PoolOp pool : rs::opsOf<fhe::PoolOp>(circuit))
+      if (pool.getCollects())
+        rows = std::min(rows.value_or(INT64_MAX), fhe::shapeOf(pool)[1]);
+    return rows;
   }
 };
 

@@ -49,6 +49,8 @@ Shape withRows(Shape shape, int64_t rows) {
 /// A chunk of the inputs' rows.
 struct Rows {
   int64_t first = 0, count = 0, total = 1;
+
+  bool areLast() const { return first + count == total; }
 };
 
 template <typename Ring>
@@ -58,9 +60,10 @@ class Interpreter {
   static constexpr bool exact = std::is_integral_v<Number>;
 
 public:
+  /// `totals` has a place for each instruction, in which pools keep their sums between chunks.
   Interpreter(Ring ring, const Code &code, std::span<const Array> inputs, Rows rows,
-              std::string *warning)
-      : ring(ring), code(code), inputs(inputs), rows(rows), warning(warning),
+              std::span<Numbers> totals, std::string *warning)
+      : ring(ring), code(code), inputs(inputs), rows(rows), totals(totals), warning(warning),
         width(std::max<int64_t>(code.polynomialLength, 1)), values(code.instructions.size()) {}
 
   /// The values of the instructions, of which only the results are kept.
@@ -131,8 +134,14 @@ private:
       return contract(step);
     case Kind::Product:
       return product(step);
+    case Kind::Pool:
+      return pool(step, totals[&step - code.instructions.data()]);
+    case Kind::Collect:
+      return collect(step, totals[&step - code.instructions.data()]);
     case Kind::Assume:
-      check(step);
+      // Until the last chunk, a pool lacks rows.
+      if (isDynamic(step.shape) || rows.areLast())
+        check(step);
       return valueOf(step, 0);
     case Kind::Polynomial:
       return polynomial(step);
@@ -342,6 +351,33 @@ private:
     return out;
   }
 
+  // total[before, after] += in[before, row, after]
+  Numbers pool(const Instruction &step, Numbers &total) const {
+    const Shape &shape = code.instructions[step.operands[0]].shape;
+    const int64_t after = sizeOf(Shape(std::ranges::find(shape, anyRows) + 1, shape.end())) * width;
+    total.resize(sizeOf(step.shape) * width);
+    const Numbers &terms = valueOf(step, 0);
+    for (int64_t i = 0; i < std::ssize(terms); ++i) {
+      Number &sum = total[i / (rows.count * after) * after + i % after];
+      sum = ring.mulAdd(sum, terms[i], 1);
+    }
+    Numbers out = total;
+    if (step.operands.size() > 2)
+      for (Number &number : out)
+        number = ring.mulAdd(0, number, valueOf(step, 2)[0]);
+    return out;
+  }
+
+  Numbers collect(const Instruction &step, Numbers &earlier) const {
+    earlier.insert(earlier.end(), valueOf(step, 0).begin(), valueOf(step, 0).end());
+    const size_t row = sizeOf(Shape(step.shape.begin() + 2, step.shape.end())) * width;
+    Numbers out = earlier;
+    out.resize(sizeOf(step.shape) * width);
+    for (size_t i = std::max(earlier.size(), row); i < out.size(); ++i)
+      out[i] = out[i - row];
+    return out;
+  }
+
   /// sum += a * b, for one element.
   void addProduct(Number *sum, const Number *a, const Number *b) const {
     if (width == 1)
@@ -486,6 +522,7 @@ private:
   const Code &code;
   std::span<const Array> inputs;
   Rows rows;
+  std::span<Numbers> totals;
   std::string *warning;
   /// The numbers in an element.
   int64_t width;
@@ -514,14 +551,15 @@ std::vector<Array> runInChunks(Ring ring, const Code &code, std::span<const Arra
   for (const int64_t input : code.dynamicInputs)
     if (input < std::ssize(inputs) && !inputs[input].shape.empty())
       rows.total = inputs[input].shape[0];
-  std::vector<std::vector<typename Ring::Number>> numbers(code.results.size());
+  std::vector<std::vector<typename Ring::Number>> numbers(code.results.size()),
+      totals(code.instructions.size());
   const int64_t chunk = chunkRows(code, rows.total);
   do {
     rows.count = std::min(chunk, rows.total - rows.first);
-    const auto values = Interpreter(ring, code, inputs, rows, warning).run();
+    const auto values = Interpreter(ring, code, inputs, rows, totals, warning).run();
     for (size_t i = 0; i < numbers.size(); ++i) {
       const auto &part = values[code.results[i]];
-      if (rows.first == 0 || isDynamic(code.instructions[code.results[i]].shape))
+      if (rows.areLast() || isDynamic(code.instructions[code.results[i]].shape))
         numbers[i].insert(numbers[i].end(), part.begin(), part.end());
     }
     rows.first += rows.count;

@@ -22,20 +22,36 @@ public:
   /// Takes one chunk of each public input, in the plaintext space, at its place among the inputs.
   void loadPublicInputs(std::vector<Array> inputs) { encode(plan.publicInputs, std::move(inputs)); }
 
+  /// The steps for one chunk, and those that need the totals of all.
   void execute();
+  void finish();
+
+  void clearTotals();
+  /// Adds to the totals what the latest chunk has left, or the first chunk of a subtotal. They hold
+  /// that many chunks `before`.
+  void addShares(int64_t before);
+  void addSubtotal(const Header &header, const Chunk &chunk, int64_t before);
+  /// Gives the places after the first `chunks` copies of the last.
+  void fillPlaces(int64_t chunks);
+  /// The first chunk of a subtotal.
+  std::shared_ptr<Chunk> totals(const Header &header);
 
   /// The first chunk of the results if `rows` is 0, and otherwise a later one.
-  SharedChunk results(const Header &header, int64_t rows);
+  std::shared_ptr<Chunk> results(const Header &header, int64_t rows);
 
 private:
   void encode(const HostWork &work, std::vector<Array> inputs);
   Batch ciphertexts(const Port &port, Row first) const;
+  /// Of `count` chunks' places, from number `place` on.
+  Batch ciphertexts(const Pool &pool, Row first, int64_t place = 0, int64_t count = 1) const;
+  void addShare(const Pool &pool);
+  void store(Batch batch, const Header &header, Block &block);
 
   const Plan &plan;
   const Encoder &encoder;
   std::unique_ptr<Backend> backend;
   Algebra algebra;
-  std::function<void()> schedule;
+  std::function<void()> schedule, finishing;
   std::weak_ptr<const Chunk> loadedKey;
 };
 

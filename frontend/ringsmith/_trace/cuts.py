@@ -117,6 +117,9 @@ class Cuts:
 
     def cut(self, value: Array, use: Use, operand: int = 0) -> Array:
         known = [*self._inputs, *(after for _, after in self._latest)]
+        # The samples show one value of what is pooled, and so no range.
+        if value.engine.has_pooled and None not in value.shape:
+            return value
         if (
             self._is_suspended
             or not value.type.secret

@@ -9,7 +9,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._source import refusal
-from . import arithmetic, moves, normalizations, ordering, products, statistics, views, writes
+from . import (
+    arithmetic,
+    moves,
+    normalizations,
+    ordering,
+    pooling,
+    products,
+    statistics,
+    views,
+    writes,
+)
 from .arguments import like_numpy, like_ufunc, making
 from .arithmetic import add, approximate, bit_and, bit_or, bit_xor, divide, multiply, subtract
 from .array import FUNCTIONS, UFUNCS, Array, Form
@@ -81,8 +91,12 @@ for _name in ("tanh", "exp", "log", "sqrt"):
 for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
     _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
-_FOLDS = {"and": arithmetic.all_bits, "or": arithmetic.any_bits, "xor": arithmetic.parity}
-_SUM, _PRODUCT = in_dtype(arithmetic.total, counts=True), in_dtype(arithmetic.product, counts=True)
+_FOLDS = {
+    "and": pooling.collecting(arithmetic.all_bits),
+    "or": pooling.collecting(arithmetic.any_bits),
+    "xor": arithmetic.parity,
+}
+_SUM, _PRODUCT = in_dtype(pooling.total, counts=True), in_dtype(arithmetic.product, counts=True)
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,
     "multiply": _PRODUCT,
@@ -109,8 +123,8 @@ _NEW: dict[Function, Function] = {
     **ordering.NEW,
     np.sum: _SUM,
     np.prod: _PRODUCT,
-    np.mean: in_dtype(arithmetic.mean),
-    np.var: in_dtype(arithmetic.variance),
+    np.mean: in_dtype(pooling.mean),
+    np.var: in_dtype(pooling.variance),
     np.std: in_dtype(statistics.deviation),
     np.average: statistics.average,
     np.all: _FOLDS["and"],

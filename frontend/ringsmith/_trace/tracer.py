@@ -4,17 +4,25 @@ import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from .._deployment import ROW_COUNT, ROW_MASK, Deployment
+from .._options import DEFAULT_RESOLUTION
 from .._source import Location, here, refusal
-from .._types import Element, InputType
+from .._types import BIT, INTEGER, Element, InputType
 from ..errors import CompileError
 from . import spelling
 from .array import Array, ArrayType, Engine, Move
 from .gather import Planner
 from .history import History
 from .loops import Boundary, Form, Op, Rounds, Value, rolled
+from .operands import checked_shape
 from .printer import Names, Printer
 from .sampling import UserFunctions
 from .spelling import UNIT, attribute, tensor_type
+
+_COUNT, _MASK = ArrayType((), INTEGER, secret=False), ArrayType((None,), BIT, secret=False)
 
 
 class Tracer(Engine):
@@ -23,12 +31,17 @@ class Tracer(Engine):
     encrypts = True
 
     def __init__(
-        self, definition: Location, files: dict[str, bytes] | None, resolution: float
+        self,
+        definition: Location,
+        files: dict[str, bytes] | None = None,
+        resolution: float = DEFAULT_RESOLUTION,
+        deployment: Deployment | None = None,
     ) -> None:
         super().__init__()
         self.history = History()
         self._resolution = resolution
         self._doubts: list[tuple[Array, float, int]] = []
+        self._deployment = deployment or Deployment()
         self._files = files
         self.functions = UserFunctions()
         self._planner = Planner()
@@ -40,6 +53,10 @@ class Tracer(Engine):
         # The rounds of a loop share one copy of each op's text.
         self._forms: dict[Form, Form] = {}
         self._calls: list[Rounds] = []
+        self._declared: dict[Value, InputType] = {}
+        # The values that are known only once all rows have come, and the fewest rows they need.
+        self._pooled: set[Value] = set()
+        self._least_rows = 0
 
     def _alias(self, location: Location) -> int:
         return self._aliases.setdefault(location, len(self._aliases))
@@ -58,7 +75,58 @@ class Tracer(Engine):
                 | {"columns": declared.columns or None, "clip": UNIT if declared.clip else None}
             )
         node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
+        self._declared[node] = declared
         return Array(self, result, node)
+
+    def _supplied(self, name: str, result: ArrayType) -> Array:
+        """An input that the evaluator supplies. `module` spells it out, once its range is known."""
+        return Array(self, result, self._source(name, self._definition))
+
+    def _spelt(self, source: Op) -> Op:
+        assert isinstance(source.form, Form)
+        ends = {"low": np.array(self._least_rows), "high": np.array(self._deployment.max_rows)}
+        texts = {
+            ROW_COUNT: f'fhe.input "{ROW_COUNT}" {attribute(ends)} -> {tensor_type(_COUNT)}',
+            ROW_MASK: f'fhe.input "{ROW_MASK}" -> {tensor_type(_MASK)}',
+        }
+        text = texts.get(source.form.before)
+        return source._replace(form=source.form._replace(before=text)) if text else source
+
+    def row_count(self, least: int) -> Array:
+        if least > (most := self._deployment.max_rows):
+            raise refusal(f"this needs at least {least} rows, but max_rows={most}")
+        self._least_rows = max(self._least_rows, least)
+        count = self._supplied(ROW_COUNT, _COUNT)
+        self._pooled.add(count.node)
+        return count
+
+    def _pool(self, x: Array, result: ArrayType, *share: Array, **more: Any) -> Array:
+        operands = [x, self._supplied(ROW_MASK, _MASK), *share]
+        node = self.compute("pool", operands, result, max_rows=self._deployment.max_rows, **more)
+        self._pooled.add(node)
+        return Array(self, result, node)
+
+    def pool(self, x: Array, element: Element, share: Array | None) -> Array:
+        self.row_count(least=0)
+        result = ArrayType(tuple(filter(None, x.shape)), element, secret=True)
+        return self._pool(x, result, *([] if share is None else [share]))
+
+    def collect(self, x: Array) -> Array:
+        self.row_count(least=1)
+        shape = checked_shape((*self._deployment.places, *x.shape[1:]))
+        return self._pool(x, ArrayType(shape, x.element, secret=True), collects=UNIT)
+
+    def middle_of(self, x: Array) -> NDArray[Any] | None:
+        declared = self._declared.get(x.node)
+        if declared is None or declared.low is None or declared.high is None:
+            return None
+        return np.asarray(declared.low / 2 + declared.high / 2)
+
+    def never_negative(self, x: Array) -> Array:
+        low, high = (np.full((1,) * x.ndim, end) for end in (0.0, np.finfo(float).max))
+        return Array(
+            self, x.type, self.compute("assume", [x], x.type, low=low, high=high, proved=UNIT)
+        )
 
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
         at = self._alias(here())
@@ -71,6 +139,13 @@ class Tracer(Engine):
         if more.get("resolution"):
             more["resolution"] = self._resolution
         nodes = tuple([operand.node for operand in operands])
+        if not self._pooled.isdisjoint(nodes):
+            if None in result.shape:
+                raise refusal(
+                    "a result for all rows may not feed back into the rows, which pass only once",
+                    "return it, and give it to another circuit as an input; or use var, std or cov",
+                )
+            self._pooled.add(len(self._ops))
         inputs = ", ".join([tensor_type(operand.type) for operand in operands])
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
@@ -124,17 +199,19 @@ class Tracer(Engine):
     ) -> str:
         returned = {name: output.node for name, output in outputs.items()}
         needed = [*returned.values(), *(doubt.node for doubt, _, _ in self._doubts)]
-        ops = [*self._sources.values(), *rolled(self._ops, self._calls, needed)]
+        ops = [*map(self._spelt, self._sources.values()), *rolled(self._ops, self._calls, needed)]
         names: Names = {}
         at = f"loc(#at{self._definition})"
         lines = [
             *(f"#at{alias} = {spelling.location(own)}" for own, alias in self._aliases.items()),
-            f"rs.circuit options {spelling.options(options)} returns #rs.structure<{structure}> {{",
+            f"rs.circuit options {spelling.options(options)} returns #rs.structure<{structure}>"
+            f"{' attributes {joins}' * self._deployment.joins} {{",
             *Printer().lines(ops, names, "  "),
         ]
         for name, output in outputs.items():
             tolerance, rtol = accuracies[name]
-            accuracy = attribute({"tolerance": tolerance, "rtol": rtol})
+            rounds = self._deployment.rounds if name in self._deployment.carry else None
+            accuracy = attribute({"tolerance": tolerance, "rtol": rtol, "rounds": rounds})
             lines.append(
                 f"  fhe.output {spelling.string(name)} {names[returned[name]]} {accuracy}"
                 f" : {tensor_type(output.type)} {at}"
