@@ -5,7 +5,8 @@ from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, repeat, sigmoid, take
 from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._options import Parameters
-from ._program import Program
+from ._program import Program, load_program
+from ._service import Remote, asgi, connect
 from ._types import bit, complex, integer, modular, polynomial, real
 from .client import Ciphertext, Client, EvaluationKey, KeySet, PublicKey, SecretKey, load
 from .errors import (
@@ -19,6 +20,7 @@ from .errors import (
     InputError,
     KeyMismatchError,
     ResourceError,
+    ServiceError,
 )
 
 __all__ = [
@@ -39,20 +41,25 @@ __all__ = [
     "Parameters",
     "Program",
     "PublicKey",
+    "Remote",
     "ResourceError",
     "SecretKey",
+    "ServiceError",
     "approximate",
+    "asgi",
     "assume",
     "bigint",
     "bit",
     "circuit",
     "cluster",
     "complex",
+    "connect",
     "gelu",
     "integer",
     "layer_norm",
     "lib",
     "load",
+    "load_program",
     "lookup",
     "modular",
     "polynomial",

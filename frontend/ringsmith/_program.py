@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from ._atomic import replacing, reporting_os_errors
+from ._display import Report, program_html
 from ._evaluator import Evaluator
+from ._options import CHOICES
 from ._runtime import NATIVE, cuda_available
+from ._saved import append_archive, read_archive
 from ._types import is_whole
 from .client import Ciphertext, Client, EvaluationKey
-from .errors import CompileError, InputError, ResourceError
+from .errors import CompileError, FormatError, InputError, ResourceError
 
 STAGES = {"fhe": "fhe.mlir", "rlwe": "rlwe.mlir", "poly": "poly.mlir", "source": "source.cpp"}
 
@@ -83,9 +86,9 @@ class Program:
             raise InputError(f"the stages are {', '.join(STAGES)}; there is no {stage!r}")
         return self._files[STAGES[stage]].decode()
 
-    def report(self) -> dict[str, Any]:
+    def report(self) -> Report:
         """What the compiler chose, and the counts and bytes of one evaluation."""
-        return {"target": self._target, **self._explanation["report"]}
+        return Report({"target": self._target, **self._explanation["report"]})
 
     def benchmark(self, repeats: int = 10) -> dict[str, Any]:
         """Times warm evaluations of random encrypted inputs that already lie on the device."""
@@ -99,7 +102,10 @@ class Program:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the server's executable to `path`, and the manifest to `path` + ".json"."""
+        """Writes the server's executable to `path`, and the manifest to `path` + ".json".
+
+        `rs.load_program` reads the executable back.
+        """
         command = [
             *host_compiler(),
             *("-std=c++20", "-O1", "-s", "-Wl,--gc-sections", f"-I{NATIVE / 'include'}"),
@@ -119,6 +125,7 @@ class Program:
                     raise ResourceError(f"`{command[0]}` could not build the executable:\n{detail}")
                 with Path(folder, "program").open("rb") as built:
                     shutil.copyfileobj(built, executable)
+                append_archive(executable, self._files, self._requested)
                 # A full disk must show before either file is replaced.
                 executable.flush()
             manifest.write(self._files["manifest.json"])
@@ -130,3 +137,27 @@ class Program:
         report = self._explanation["report"]
         guarantee = report.get("guarantee", "proved")
         return f"<{guarantee} program under {report['scheme']}, of degree {report['ring_degree']}>"
+
+    def _repr_html_(self) -> str:
+        return program_html(self._evaluator.manifest, self.report())
+
+
+def load_program(path: str | os.PathLike[str], *, target: str | None = None) -> Program:
+    """Reads the executable that `Program.save` wrote, with no compiler and without running it.
+
+    `target` is "cpu", "cuda" or "auto", in place of the one that the program was compiled with.
+    """
+    if target not in (None, *CHOICES["target"]):
+        raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
+    try:
+        files, saved_target = read_archive(path)
+        program = Program(files, target or saved_target)
+        # Making the evaluator checks the plan.
+        if (
+            json.loads(program._evaluator.manifest.text)["parameters"]
+            != (json.loads(files["manifest.json"])["parameters"])
+        ):
+            raise FormatError("its plan and its manifest are of different programs")
+    except FormatError as error:
+        raise FormatError(f"cannot load {path}: {error}") from None
+    return program

@@ -43,6 +43,13 @@ class ResourceError(Error):
     """Too little memory or disk, a file out of reach, or no GPU or toolchain."""
 
 
+class ServiceError(Error):
+    """A server that is out of reach, or that refuses a request for a reason with no other class."""
+
+    status: int | None = None
+    """The HTTP status, if there was an answer."""
+
+
 class AccuracyWarning(UserWarning):
     """The circuit computes what was asked, which is far from what was probably meant."""
 

@@ -3,8 +3,11 @@
 
 #include "runtime/api/Objects.h"
 #include "runtime/evaluator/Evaluator.h"
+#include "runtime/format/File.h"
 
 #include <algorithm>
+#include <fstream>
+#include <list>
 
 namespace ringsmith::api {
 namespace {
@@ -106,6 +109,30 @@ RINGSMITH_API int ringsmith_simulate(const Handle<Evaluator> *evaluator, const v
 RINGSMITH_API int ringsmith_benchmark(Handle<Evaluator> *evaluator, int64_t repeats,
                                       double *seconds) {
   return guard([&] { std::ranges::copy(evaluator->value.benchmark(repeats), seconds); });
+}
+
+/// As `ringsmith_evaluate`, but from files and to a scratch file, with one chunk in memory at once.
+RINGSMITH_API int ringsmith_evaluate_files(Handle<Evaluator> *evaluator,
+                                           const Handle<Document> *key, const char *const *paths,
+                                           int64_t count, const void *const *inputs, int64_t rows,
+                                           const char *results) {
+  return guard([&] {
+    std::list<ByteSource> files;
+    std::list<DocumentReader> readers;
+    std::vector<Source> sources;
+    for (const char *path : std::span(paths, count))
+      sources.push_back(readers.emplace_back(files.emplace_back(path)).source());
+    Evaluator &program = evaluator->value;
+    std::ofstream file(results, std::ios::binary);
+    DocumentWriter writer(program.check(key->value.header, sources), [&](auto bytes) {
+      if (!file.write(reinterpret_cast<const char *>(bytes.data()), std::ssize(bytes)).flush())
+        throw Error(Error::Kind::Resource,
+                    "cannot write the results: " + std::generic_category().message(errno));
+    });
+    program.evaluate(key->value, sources, importInputs<Array>(program.manifest(), inputs, rows),
+                     [&](const SharedChunk &chunk) { writer.write(*chunk); });
+    writer.finish();
+  });
 }
 
 } // namespace ringsmith::api

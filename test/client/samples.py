@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
+from ringsmith._saved import append_archive
 
 pd = pytest.importorskip("pandas")
 
@@ -80,6 +81,15 @@ def write_sample(name, folder):
         getattr(keys, kind).save(folder / f"{kind}.key")
     inputs.save(folder / "inputs.ct")
     program.evaluate(keys.evaluation, inputs).save(folder / "results.ct")
+    if name == "rows":
+        write_saved_sample(program, folder)
+
+
+def write_saved_sample(program, folder):
+    """What `save` writes, with a few bytes in place of the machine code."""
+    with (folder / "program").open("wb") as file:
+        file.write(b"\x7fELF and so on")
+        append_archive(file, program._files, "cpu")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from ..errors import Error
 from . import commands
 from .doctor import doctor
 from .explain import explain
+from .serving import serve, serve_options
 
 
 def _per_output(text: str) -> Any:
@@ -137,6 +138,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-o", "--output", metavar="FILE", help=results)
     add = command(explain, _circuit_options)
     add("--plot", metavar="FILE", help="draw modulus and error along the circuit")
+    command(serve, _circuit_options, lambda own: serve_options(own, _number))
     command(doctor)
     return parser
 

@@ -37,3 +37,9 @@ def compile_circuit(arguments: argparse.Namespace) -> Program:
         options["samples"] = _samples(arguments, circuit._ports)
     with running(split_suffix(arguments.circuit)[0]):
         return circuit.compile(parameters=Parameters(**pinned), **options)
+
+
+def given_options(arguments: argparse.Namespace) -> set[str]:
+    """The options of `compile` that the command line sets to other than their defaults."""
+    names = (*_OPTIONS, "samples", *(field.name for field in dataclasses.fields(Parameters)))
+    return {n for n in names if getattr(arguments, n, None) not in (None, *CHOICES.get(n, ())[:1])}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._atomic import replacing
+from .._display import duration, formatted
 from ..errors import InputError, ResourceError
 from .compiling import compile_circuit
 
@@ -36,30 +37,6 @@ _FILES = {"request_bytes": "request", "response_bytes": "response", "key_file_by
 _PRICES = {**_FILES, "kernel_seconds": "kernels", "seconds": "in all"}
 
 
-def _scaled(value: float, step: int, units: Sequence[str]) -> str:
-    for unit in units[:-1]:
-        if value < 999.5:
-            return f"{value:.3g} {unit}"
-        value /= step
-    return f"{value:.3g} {units[-1]}"
-
-
-def _seconds(seconds: float) -> str:
-    return _scaled(seconds * 1e6, 1000, ("us", "ms", "s"))
-
-
-def _figure(name: str, value: Any) -> str:
-    if name.endswith("bytes"):
-        return _scaled(value, 1024, ("B", "KiB", "MiB", "GiB"))
-    if isinstance(value, bool):
-        return "yes" if value else "NO"
-    if name == "security":
-        return f"{value} bits" if value else "NONE: these parameters are insecure"
-    if name.endswith("seconds"):
-        return _seconds(value)
-    return f"{value:.1f}" if isinstance(value, float) else str(value)
-
-
 def _print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
     print(title)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -82,7 +59,7 @@ def _line_row(line: dict[str, Any], counts: list[str]) -> list[str]:
         *(str(line[name]) for name in counts),
         f"{line['modulus_bits']:.0f} bits",
         "none" if line["error_bits"] is None else f"2^{line['error_bits']:.1f}",
-        _seconds(line["seconds"]),
+        duration(line["seconds"]),
         _quoted(line),
     ]
 
@@ -90,7 +67,7 @@ def _line_row(line: dict[str, Any], counts: list[str]) -> list[str]:
 def _candidate_row(candidate: dict[str, Any], names: list[str], chosen: bool) -> list[str]:
     return [
         *(str(candidate[name]) for name in names),
-        *(_figure(name, candidate[name]) for name in _PRICES),
+        *(formatted(name, candidate[name]) for name in _PRICES),
         "chosen" if chosen else "" if candidate["within_limits"] else "over a limit",
     ]
 
@@ -144,10 +121,10 @@ def explain(arguments: argparse.Namespace) -> None:
     rows = program._evaluator.manifest.chunk_rows
     _print_table(
         "\nOne evaluation" + (f", of a chunk of {rows:,} rows" if rows else ""),
-        [[label, _figure(name, report[name])] for name, label in _LABELS.items()],
+        [[label, formatted(name, report[name])] for name, label in _LABELS.items()],
     )
     _print_table(
-        "\nFiles", [[label, _figure(name, report[name])] for name, label in _FILES.items()]
+        "\nFiles", [[label, formatted(name, report[name])] for name, label in _FILES.items()]
     )
     if candidates := program._explanation["candidates"]:
         _print_candidates(candidates)
