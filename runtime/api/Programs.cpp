@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <fstream>
 #include <list>
+#include <utility>
 
 namespace ringsmith::api {
 namespace {
@@ -111,7 +112,7 @@ RINGSMITH_API int ringsmith_benchmark(Handle<Evaluator> *evaluator, int64_t repe
   return guard([&] { std::ranges::copy(evaluator->value.benchmark(repeats), seconds); });
 }
 
-/// As `ringsmith_evaluate`, but from files and to a scratch file, with one chunk in memory at once.
+/// As `ringsmith_evaluate`, but from files and to a scratch file, a chunk at a time.
 RINGSMITH_API int ringsmith_evaluate_files(Handle<Evaluator> *evaluator,
                                            const Handle<Document> *key, const char *const *paths,
                                            int64_t count, const void *const *inputs, int64_t rows,
@@ -123,14 +124,26 @@ RINGSMITH_API int ringsmith_evaluate_files(Handle<Evaluator> *evaluator,
     for (const char *path : std::span(paths, count))
       sources.push_back(readers.emplace_back(files.emplace_back(path)).source());
     Evaluator &program = evaluator->value;
-    std::ofstream file(results, std::ios::binary);
+    // It is empty, and ext4 would write a file that had been truncated out to the disk.
+    std::ofstream file(results, std::ios::binary | std::ios::app);
     DocumentWriter writer(program.check(key->value.header, sources), [&](auto bytes) {
       if (!file.write(reinterpret_cast<const char *>(bytes.data()), std::ssize(bytes)).flush())
         throw Error(Error::Kind::Resource,
                     "cannot write the results: " + std::generic_category().message(errno));
     });
+    // A file starts with the chunk that has no rows. Any that are found before it wait.
+    std::vector<SharedChunk> waiting;
+    bool isStarted = false;
+    const auto write = [&](const SharedChunk &chunk) {
+      if (!isStarted && chunk->rows != 0)
+        return waiting.push_back(chunk);
+      isStarted = true;
+      writer.write(*chunk);
+      for (const SharedChunk &early : std::exchange(waiting, {}))
+        writer.write(*early);
+    };
     program.evaluate(key->value, sources, importInputs<Array>(program.manifest(), inputs, rows),
-                     [&](const SharedChunk &chunk) { writer.write(*chunk); });
+                     write);
     writer.finish();
   });
 }

@@ -73,6 +73,7 @@ def test_what_the_server_tells(user, program):
     assert user.http.get("/manifest").content == program.client._manifest.text
     limits = user.http.get("/limits").json()
     assert (limits["rows"], limits["keys"], limits["ciphertexts"]) == (ROWS, 1, 256)
+    assert limits["public_inputs"] == ["w", "b"]
     assert len(user.key) < limits["key_bytes"] < 2 * len(user.key) + 2**13
     size = len(user.secret + user.public)
     assert size < limits["request_bytes"] < size + 2**15

@@ -213,6 +213,7 @@ class Service:
                 "keys": self.room,
                 "key_bytes": self._sizes.key,
                 "request_bytes": self._sizes.request(1, with_key=False),
+                "public_inputs": [port.name for port in self._public],
             }
         )
 

@@ -48,9 +48,11 @@ def _filling() -> Iterator[IO[bytes]]:
         raise
 
 
-def _free_inputs(header: bytes) -> set[str]:
+def _free_ports(header: bytes) -> set[str]:
     try:
-        return {port["name"] for port in json.loads(header).get("inputs", ()) if port["any_rows"]}
+        content = json.loads(header)
+        ports = [(side, port) for side in ("inputs", "outputs") for port in content.get(side, ())]
+        return {f"{side}: {port['name']}" for side, port in ports if port["any_rows"]}
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise Refusal("damaged", "a ciphertext's header is damaged") from None
 
@@ -128,7 +130,7 @@ class Body:
             write(frame)
             if number == 0:
                 write(header := await self._read(length))
-                names = _free_inputs(header)
+                names = _free_ports(header)
             else:
                 self._count(names, 0 if rows == _END_MARK else rows)
                 await self._copy(length, write)

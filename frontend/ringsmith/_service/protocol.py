@@ -115,8 +115,8 @@ class Sizes:
         self.rows = rows
         self.key = largest_file(client, Kind.EVALUATION_KEY)
         self.header = len(client._manifest.text) + _HEADER_SLACK
-        # Earlier results may come back as inputs.
-        self._inputs = largest_file(client, Kind.INPUTS, rows) + largest_file(client, Kind.RESULTS)
+        self._inputs = largest_file(client, Kind.INPUTS, rows)
+        self._results = largest_file(client, Kind.RESULTS, rows)
         self._chunk = largest_file(client, Kind.INPUTS, 1) - largest_file(client, Kind.INPUTS)
         self.public = sum(
             math.prod(port.array_shape(rows)) * np.dtype(port.dtype).itemsize + _HEADER_SLACK
@@ -127,4 +127,6 @@ class Sizes:
     def request(self, ciphertexts: int, with_key: bool) -> int:
         # Each further file has a header of its own, and may end in a chunk that is partly filled.
         further = (ciphertexts - 1) * (self.header + self._chunk)
-        return with_key * self.key + self._inputs + further + self.public
+        # One file may be earlier results, which come back as inputs.
+        files = self._inputs + self._results if further else max(self._inputs, self._results)
+        return with_key * self.key + files + further + self.public
