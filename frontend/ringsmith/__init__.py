@@ -6,7 +6,8 @@ from ._functions import approximate, assume, lookup, repeat, sigmoid, take
 from ._joint import compile_all
 from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._options import Parameters
-from ._program import Program
+from ._program import Program, load_program
+from ._service import Remote, asgi, connect
 from ._types import bit, complex, integer, modular, polynomial, real
 from .client import Ciphertext, Client, EvaluationKey, KeySet, PublicKey, SecretKey, load
 from .errors import (
@@ -20,6 +21,7 @@ from .errors import (
     InputError,
     KeyMismatchError,
     ResourceError,
+    ServiceError,
 )
 
 __all__ = [
@@ -40,9 +42,12 @@ __all__ = [
     "Parameters",
     "Program",
     "PublicKey",
+    "Remote",
     "ResourceError",
     "SecretKey",
+    "ServiceError",
     "approximate",
+    "asgi",
     "assume",
     "bigint",
     "bit",
@@ -50,11 +55,13 @@ __all__ = [
     "cluster",
     "compile_all",
     "complex",
+    "connect",
     "gelu",
     "integer",
     "layer_norm",
     "lib",
     "load",
+    "load_program",
     "lookup",
     "modular",
     "polynomial",
