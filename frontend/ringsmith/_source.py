@@ -22,7 +22,10 @@ _LIBRARIES = tuple(f"{Path(file).parent}{os.sep}" for file in (__file__, np.__fi
 
 
 class Location(NamedTuple):
-    """Columns count bytes from 1, and a range ends before its last column."""
+    """Columns count bytes from 1, and a range ends before its last column.
+
+    A model has no lines. Its places have the line 0, and `file` names the model and the node.
+    """
 
     file: str
     line: int
@@ -139,7 +142,8 @@ def render(
 ) -> str:
     head = [message]
     if location:
-        head = [f"{location.file}:{location.line}: {severity}: {message}", *_quote(location)]
+        place = f"{location.file}:{location.line}" if location.line else location.file
+        head = [f"{place}: {severity}: {message}", *_quote(location)]
     return "\n".join(itertools.chain(head, (f"note: {note}" for note in notes)))
 
 

@@ -1,0 +1,36 @@
+"""Circuits from trained models. scikit-learn and PyTorch come by way of ONNX.
+
+`reading` opens a file, `graph` runs its nodes, and `operators` has the NumPy of each. They need the
+`onnx` package, which is optional, and so are imported only when they are called for.
+"""
+
+import importlib
+import os
+from typing import Any
+
+from .._circuit import Circuit
+from .._types import InputType
+from ..errors import ResourceError
+
+
+def require(extra: str, *packages: str) -> None:
+    for package in packages:
+        try:
+            importlib.import_module(package)
+        except ImportError as error:
+            raise ResourceError(
+                f"this model needs {package}: pip install 'ringsmith[{extra}]'"
+            ) from error
+
+
+def from_onnx(model: str | os.PathLike[str] | bytes | Any, /, **inputs: InputType) -> Circuit:
+    """The circuit of an ONNX model: a path, the file's bytes, or an `onnx.ModelProto`.
+
+    Keywords declare the model's inputs. For a model with one input, any name will do. One output
+    comes as a value, and several as a dict.
+    """
+    require("onnx", "onnx")
+    from .binding import circuit_of
+    from .reading import read
+
+    return circuit_of(read(model), inputs)

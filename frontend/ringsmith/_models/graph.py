@@ -1,0 +1,144 @@
+"""A model as a list of nodes, which runs on plain and traced arrays alike."""
+
+import collections
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._source import Location, blaming, refusal, render
+from .._trace.array import Array
+from .._types import Shape
+from ..errors import Error, ResourceError
+from .operators import OPERATORS
+from .operators.common import widened
+from .operators.layers import normalization_as_affine
+
+
+class Declared(NamedTuple):
+    """What a model says of an input. An extent of None is left open."""
+
+    shape: Shape | None
+    kind: str
+    """That of its NumPy type."""
+
+
+@dataclasses.dataclass
+class Node:
+    operator: str
+    inputs: list[str]
+    """An optional one that is left out has the name ""."""
+    outputs: list[str]
+    attributes: dict[str, Any]
+    opset: int
+    at: Location
+
+    def run(self, values: Mapping[str, Any], wanted: set[str], one_row: bool) -> dict[str, Any]:
+        """Those of its outputs that are `wanted`."""
+        function = OPERATORS[self.operator]
+        parameters = inspect.signature(function).parameters
+        offered = {"opset": self.opset, "outputs": len(self.outputs), "one_row": one_row}
+        keywords = self.attributes | {key: offered[key] for key in offered.keys() & parameters}
+        given = [values[name] if name else None for name in self.inputs]
+        # CastLike is the only operator that asks how narrow a type is.
+        operands = given if self.operator == "CastLike" else list(map(widened, given))
+        try:
+            with blaming(self.at), np.errstate(all="ignore"):
+                results = function(*operands, **keywords)
+                results = results if isinstance(results, tuple) else (results,)
+                if wanted.intersection(self.outputs[len(results) :]):
+                    raise refusal(f"Ringsmith computes only {len(results)} of this node's outputs")
+                pairs = zip(self.outputs, results, strict=False)
+                found = {name: x() if callable(x) else x for name, x in pairs if name in wanted}
+        except MemoryError as error:
+            raise ResourceError(render(self.at, "there is too little memory for this")) from error
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
+            if isinstance(error.__cause__, Error):
+                raise error.__cause__ from None
+            shapes = ", ".join(str(x.shape) for x in given if x is not None)
+            notes = [f"the shapes of its inputs are {shapes}"] if shapes else []
+            if any(isinstance(x, np.ndarray) and None in x.flat for x in given):
+                notes.append("it needs the number of rows, so give the first axis a fixed extent")
+            raise refusal(str(error), *notes, at=self.at) from error
+        return {name: x if isinstance(x, Array) else np.asarray(x) for name, x in found.items()}
+
+
+@dataclasses.dataclass
+class Graph:
+    title: str
+    inputs: dict[str, Declared]
+    outputs: list[str]
+    nodes: list[Node]
+    constants: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        """Drops the nodes that no output needs."""
+        needed, kept = set(self.outputs), []
+        for node in reversed(self.nodes):
+            if needed.intersection(filter(None, node.outputs)):
+                needed.update(node.inputs)
+                kept.append(node)
+        self.nodes = kept[::-1]
+
+    @property
+    def at(self) -> Location:
+        return Location(self.title, 0)
+
+    def _uses(self) -> collections.Counter[str]:
+        operands = (name for node in self.nodes for name in node.inputs if name)
+        return collections.Counter([*operands, *self.outputs])
+
+    def run(self, inputs: Mapping[str, Any], one_row: bool = False) -> dict[str, Any]:
+        """With `one_row`, the model was made for a batch of 1, which the free axis replaces."""
+        values, uses = self.constants | dict(inputs), self._uses()
+        wanted = set(uses)
+        for node in self.nodes:
+            values |= node.run(values, wanted, one_row)
+            for name in filter(None, node.inputs):
+                uses[name] -= 1
+                if not uses[name]:
+                    del values[name]
+        return {name: widened(values[name]) for name in self.outputs}
+
+    def fold(self) -> None:
+        """Computes once what depends on no input, and moves normalizations into convolutions."""
+        uses, kept = self._uses(), []
+        wanted = set(uses)
+        makers: dict[str, Node] = {}
+        for node in self.nodes:
+            first = node.inputs[0] if node.inputs else ""
+            if self._are_constant(node.inputs):
+                self.constants |= node.run(self.constants, wanted, one_row=False)
+            elif not (first in makers and uses[first] == 1 and self._absorb(makers[first], node)):
+                makers[node.outputs[0]] = node
+                kept.append(node)
+        self.nodes = kept
+        self.constants = {
+            name: self.constants[name] for name in self._uses().keys() & self.constants
+        }
+
+    def _are_constant(self, names: list[str]) -> bool:
+        return all(name in self.constants for name in names if name)
+
+    def _absorb(self, conv: Node, norm: Node) -> bool:
+        """(w * x + b) s + t is (s w) * x + (b s + t), which takes one level and not two."""
+        if (
+            (conv.operator, norm.operator) != ("Conv", "BatchNormalization")
+            or len(norm.outputs) > 1
+            or norm.attributes.get("training_mode")
+            or not self._are_constant(conv.inputs[1:] + norm.inputs[1:])
+        ):
+            return False
+        weights, *bias = (widened(self.constants[name]) for name in conv.inputs[1:] if name)
+        statistics = [widened(self.constants[name]) for name in norm.inputs[1:]]
+        if any(own.shape != weights.shape[:1] for own in (*bias, *statistics)):
+            return False
+        factor, shift = normalization_as_affine(*statistics, norm.attributes.get("epsilon"))
+        # No name in a file holds a lone surrogate, so these are new.
+        names = [f"{conv.outputs[0]}\ud800{part}" for part in ("weights", "bias")]
+        self.constants[names[0]] = (weights.T * factor).T
+        self.constants[names[1]] = sum(bias) * factor + shift
+        conv.inputs, conv.outputs = [conv.inputs[0], *names], norm.outputs
+        return True

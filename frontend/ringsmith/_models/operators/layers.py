@@ -1,0 +1,248 @@
+"""Products, convolutions, pooling and normalizations. Images are [batch, channel, *space]."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+import ringsmith as rs
+
+from ..._source import refusal
+from .common import Operator, Tensor, axes_of, by_channel, choice
+
+_EPSILON = 1e-5  # ONNX's default, for every normalization.
+
+
+class _Axis(NamedTuple):
+    """How windows slide along one axis of space."""
+
+    extent: int
+    taps: int
+    stride: int
+    dilation: int
+    before: int
+    after: int
+    count: int
+
+    @property
+    def span(self) -> int:
+        return (self.taps - 1) * self.dilation + 1
+
+    @property
+    def places(self) -> Tensor:
+        """[window, tap]. Those in the padding are negative, or `extent` and more."""
+        starts = np.arange(self.count) * self.stride - self.before
+        return np.add.outer(starts, np.arange(self.taps) * self.dilation)
+
+
+def _axes(
+    x: Tensor,
+    kernel_shape: Sequence[int],
+    auto_pad: str = "NOTSET",
+    ceil_mode: int = 0,
+    dilations: Sequence[int] = (),
+    pads: Sequence[int] = (),
+    strides: Sequence[int] = (),
+) -> list[_Axis]:
+    rank = x.ndim - 2
+    ones, pads = [1] * rank, pads or [0] * 2 * rank
+    rows = x.shape[2:], kernel_shape, strides or ones, dilations or ones, pads[:rank], pads[rank:]
+    if any(len(row) != rank for row in rows) or min([*rows[1], *rows[2], *rows[3]]) < 1:
+        raise refusal(f"this node's windows do not fit an input of shape {x.shape}")
+    same = {"NOTSET": None, "VALID": None, "SAME_UPPER": math.floor, "SAME_LOWER": math.ceil}
+    half = choice("auto_pad", auto_pad or "NOTSET", same)
+    axes = []
+    for extent, taps, stride, dilation, before, after in zip(*rows, strict=True):
+        span = (taps - 1) * dilation + 1
+        if half:
+            total = max((math.ceil(extent / stride) - 1) * stride + span - extent, 0)
+            before, after = half(total / 2), total - half(total / 2)
+        steps = (before + extent + after - span) / stride
+        count = (math.ceil if ceil_mode else math.floor)(steps) + 1
+        if ceil_mode and (count - 1) * stride >= before + extent:
+            count -= 1  # No window starts in the padding at the end.
+        axes.append(_Axis(extent, taps, stride, dilation, before, after, count))
+    return axes
+
+
+def _windows(x: Tensor, axes: list[_Axis]) -> Tensor:
+    """[batch, channel, *windows, *taps], with zeros in the padding."""
+    margins = [(a.before, max(a.after, int(a.places.max()) + 1 - a.extent)) for a in axes]
+    if np.any(margins):
+        x = np.pad(x, [(0, 0), (0, 0), *margins])
+    every: Any = sliding_window_view
+    starts = (slice(0, a.count * a.stride, a.stride) for a in axes)
+    taps = (slice(None, None, a.dilation) for a in axes)
+    return every(x, [a.span for a in axes], range(2, x.ndim))[:, :, *starts, *taps]
+
+
+def _conv(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor = None,
+    group: int = 1,
+    kernel_shape: Any = None,
+    **sliding: Any,
+) -> Tensor:
+    """The compiler fuses the padding, the windows and the product into one level."""
+    if x.shape[1] != weights.shape[1] * group:
+        raise refusal(f"weights of shape {weights.shape} do not fit an input of shape {x.shape}")
+    patches = _windows(x, _axes(x, weights.shape[2:], **sliding))
+    space, taps = "xyzw"[: x.ndim - 2], "pqrs"[: x.ndim - 2]
+    if group == 1:
+        y = np.einsum(f"bc{space}{taps},kc{taps}->bk{space}", patches, weights, optimize=True)
+    else:
+        patches = patches.reshape(x.shape[0], group, -1, *patches.shape[2:])
+        weights = weights.reshape(group, -1, *weights.shape[1:])
+        y = np.einsum(f"bgc{space}{taps},gkc{taps}->bgk{space}", patches, weights, optimize=True)
+        y = y.reshape(x.shape[0], -1, *y.shape[3:])
+    return y if bias is None else y + by_channel(bias, y)
+
+
+def _counts(axes: list[_Axis], with_padding: bool) -> Tensor:
+    """The elements in each window."""
+    counts = []
+    for a in axes:
+        low, high = (-a.before, a.extent + a.after) if with_padding else (0, a.extent)
+        counts.append(((low <= a.places) & (a.places < high)).sum(axis=1))
+    return functools.reduce(np.multiply.outer, counts)
+
+
+def _window_sums(x: Tensor, axes: list[_Axis]) -> Tensor:
+    return _windows(x, axes).sum(axis=tuple(range(-len(axes), 0)))
+
+
+def _average_pool(x: Tensor, count_include_pad: int = 0, **sliding: Any) -> Tensor:
+    axes = _axes(x, **sliding)
+    return _window_sums(x, axes) / _counts(axes, bool(count_include_pad))
+
+
+def _max_pool(x: Tensor, storage_order: int = 0, **sliding: Any) -> Tensor:
+    """Padding must never win, so a tap that falls in it reads another element of its window."""
+    axes = _axes(x, **sliding)
+    for number, a in reversed(list(enumerate(axes, 2))):
+        inside = (a.places >= 0) & (a.places < a.extent)
+        if not inside.any(axis=1).all():
+            raise refusal("a window here holds nothing but padding")
+        first = np.take_along_axis(a.places, inside.argmax(axis=1)[:, None], 1)
+        x = np.take(x, np.where(inside, a.places, first), number)
+    return x.max(axis=tuple(range(3, x.ndim, 2)))
+
+
+def _space(x: Tensor) -> tuple[int, ...]:
+    return tuple(range(2, x.ndim))
+
+
+def _gemm(
+    a: Tensor,
+    b: Tensor,
+    c: Tensor = None,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    transA: int = 0,
+    transB: int = 0,
+) -> Tensor:
+    a, b = a.mT if transA and a.ndim > 1 else a, b.T if transB else b
+    y = a @ (b if alpha == 1 else alpha * b)
+    return y if c is None or not beta else y + (c if beta == 1 else beta * c)
+
+
+def normalization_as_affine(*statistics: Tensor) -> tuple[Tensor, Tensor]:
+    """The factor and the shift of a BatchNormalization, from its inputs and its epsilon."""
+    scale, bias, mean, variance, epsilon = statistics
+    factor = scale / np.sqrt(variance + (_EPSILON if epsilon is None else epsilon))
+    return factor, bias - mean * factor
+
+
+def _batch_normalization(
+    x: Tensor,
+    *statistics: Tensor,
+    epsilon: float = _EPSILON,
+    momentum: float = 0.9,
+    spatial: int = 1,
+    training_mode: int = 0,
+    outputs: int,
+) -> Tensor:
+    if training_mode or outputs > 1:
+        raise refusal("this takes the statistics of its batch; export the model for inference")
+    factor, shift = normalization_as_affine(*statistics, epsilon)
+    return x * by_channel(factor, x) + by_channel(shift, x)
+
+
+def _standardized(x: Tensor, axis: int, epsilon: float) -> Tensor:
+    """Over the axes from `axis` on."""
+    flat = x if axis == x.ndim - 1 else x.reshape(*x.shape[:axis], -1)
+    return rs.layer_norm(flat, eps=epsilon).reshape(x.shape)
+
+
+def _layer_normalization(
+    x: Tensor,
+    scale: Tensor,
+    bias: Tensor = None,
+    axis: int = -1,
+    epsilon: float = _EPSILON,
+    stash_type: int = 1,
+) -> Tensor:
+    axes = tuple(range(*axes_of(x, axis), x.ndim))
+    y = _standardized(x, axes[0], epsilon) * scale
+    return (
+        y if bias is None else y + bias,
+        lambda: x.mean(axis=axes, keepdims=True),
+        lambda: (x.var(axis=axes, keepdims=True) + epsilon) ** -0.5,
+    )
+
+
+def _group_normalization(
+    x: Tensor,
+    scale: Tensor,
+    bias: Tensor,
+    num_groups: int,
+    epsilon: float = _EPSILON,
+    stash_type: int = 1,
+) -> Tensor:
+    y = _standardized(x.reshape(x.shape[0], num_groups, -1), 2, epsilon).reshape(x.shape)
+    # Before opset 21 each group had one scale and one bias.
+    scale, bias = (np.repeat(own, x.shape[1] // len(own)) for own in (scale, bias))
+    return y * by_channel(scale, x) + by_channel(bias, x)
+
+
+def _instance_normalization(
+    x: Tensor, scale: Tensor, bias: Tensor, epsilon: float = _EPSILON
+) -> Tensor:
+    return _standardized(x, 2, epsilon) * by_channel(scale, x) + by_channel(bias, x)
+
+
+def _rms_normalization(
+    x: Tensor, scale: Tensor, axis: int = -1, epsilon: float = _EPSILON, stash_type: int = 1
+) -> Tensor:
+    axes = tuple(range(*axes_of(x, axis), x.ndim))
+    return x * ((x * x).mean(axis=axes, keepdims=True) + epsilon) ** -0.5 * scale
+
+
+def _local_response_normalization(
+    x: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
+) -> Tensor:
+    offsets = np.arange(x.shape[1]) - np.arange(x.shape[1])[:, None]
+    near = (-((size - 1) // 2) <= offsets) & (offsets <= size // 2)
+    return x * (bias + np.einsum("kc,bc...->bk...", near * alpha / size, x * x)) ** -beta
+
+
+OPERATORS: dict[str, Operator] = {
+    "AveragePool": _average_pool,
+    "BatchNormalization": _batch_normalization,
+    "Conv": _conv,
+    "Einsum": lambda *operands, equation: np.einsum(equation, *operands),
+    "Gemm": _gemm,
+    "GlobalAveragePool": lambda x: x.mean(axis=_space(x), keepdims=True),
+    "GlobalMaxPool": lambda x: x.max(axis=_space(x), keepdims=True),
+    "GroupNormalization": _group_normalization,
+    "InstanceNormalization": _instance_normalization,
+    "LayerNormalization": _layer_normalization,
+    "LRN": _local_response_normalization,
+    "MatMul": lambda a, b: a @ b,
+    "MaxPool": _max_pool,
+    "RMSNormalization": _rms_normalization,
+}
