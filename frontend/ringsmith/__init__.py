@@ -4,7 +4,7 @@ from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, repeat, sigmoid, take
 from ._layers import gelu, layer_norm, relu, silu, softmax
-from ._models import from_onnx
+from ._models import from_onnx, from_sklearn, from_torch
 from ._options import Parameters
 from ._program import Program
 from ._types import bit, complex, integer, modular, polynomial, real
@@ -49,8 +49,10 @@ __all__ = [
     "circuit",
     "cluster",
     "complex",
-    "gelu",
     "from_onnx",
+    "from_sklearn",
+    "from_torch",
+    "gelu",
     "integer",
     "layer_norm",
     "lib",

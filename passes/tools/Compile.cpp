@@ -33,9 +33,12 @@ static void report(Diagnostic &diagnostic) {
   json::Array notes;
   for (const Diagnostic &note : diagnostic.getNotes()) {
     const FileLineColRange place = ringsmith::sourceOf(note.getLocation());
-    notes.push_back(place && note.getLocation() != diagnostic.getLocation()
-                        ? (Twine(note.str()) + ", at line " + Twine(place.getStartLine())).str()
-                        : note.str());
+    std::string text = note.str();
+    // A model's node has no line: the file's name is its whole place.
+    if (place && note.getLocation() != diagnostic.getLocation())
+      text += place.getStartLine() ? ", at line " + std::to_string(place.getStartLine())
+                                   : ", at " + place.getFilename().str();
+    notes.push_back(std::move(text));
   }
   json::Object message{{"severity", nameOf(diagnostic.getSeverity())},
                        {"message", diagnostic.str()},

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[2] / "examples"
-EXAMPLES = sorted(path.stem for path in FOLDER.glob("*.py") if path.stem != "digits")
+EXAMPLES = sorted(
+    path.stem for path in FOLDER.glob("*.py") if path.stem not in ("digits", "resnet20")
+)
 
 
 def run(example, *flags):
@@ -35,3 +37,9 @@ def test_all_of_mnist(transform, data):
 @pytest.mark.gpu
 def test_layouts_on_mnist(data):
     run("layouts", "--target=cuda", "--images=100", "--mnist", data("mnist"))
+
+
+@pytest.mark.gpu
+def test_resnet20(data):
+    paths = data("models") / "resnet20.onnx", data("cifar10")
+    run("resnet20", *paths, "--target=cuda", "--images=3", "--simulate=20")

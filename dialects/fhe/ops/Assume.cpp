@@ -105,12 +105,13 @@ void AssumeOp::carryErrors(Gains &gains) {
 void AssumeOp::describeInClear(clear::Instruction &instruction) {
   instruction.kind = clear::Instruction::Kind::Assume;
   instruction.arrays = {clearArrayOf(*this, getLow()), clearArrayOf(*this, getHigh())};
-  // The file's folder is none of the server's business.
   const auto place = getLoc()->findInstanceOf<FileLineColRange>();
-  instruction.text = place ? (llvm::sys::path::filename(place.getFilename().getValue()) + ":" +
-                              Twine(place.getStartLine()))
-                                 .str()
-                           : "circuit";
+  const StringRef file = place ? place.getFilename().getValue() : "circuit";
+  // The file's folder is none of the server's business. A model's node has no line, and no folder.
+  instruction.text =
+      place && place.getStartLine()
+          ? (llvm::sys::path::filename(file) + ":" + Twine(place.getStartLine())).str()
+          : file.str();
 }
 
 } // namespace ringsmith::fhe

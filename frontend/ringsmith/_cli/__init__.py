@@ -46,7 +46,23 @@ def _target_options(parser: argparse.ArgumentParser) -> None:
 
 def _circuit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("circuit", metavar="FILE.py[:NAME]", help="the circuit; NAME picks one of several")
+    add(
+        "circuit",
+        metavar="FILE[:NAME]",
+        help="a .py or .onnx file; NAME picks one of its circuits, or of the model's outputs",
+    )
+    add(
+        "--range",
+        action="append",
+        metavar="NAME=LOW,HIGH",
+        help="of a model's input; NAME=FILE takes each column's from the rows of a file",
+    )
+    add(
+        "--shape",
+        action="append",
+        metavar="NAME=N,N...",
+        help="of a model's input, where the model leaves it open; the first may be None",
+    )
     _target_options(parser)
     add("--tolerance", type=_per_output, help="absolute error of each real result (1e-3)")
     add("--rtol", type=_per_output, help="relative error, added to that (0)")

@@ -16,8 +16,8 @@ from .._streaming import decrypt_file, encrypt_file
 from .._together import replace_together
 from ..client import Client, load
 from ..errors import InputError
-from .circuits import load_circuit, running, split_suffix
-from .compiling import compile_circuit
+from .circuits import running, split_suffix
+from .compiling import chosen_circuit, compile_circuit
 from .reading import read_inputs
 from .writing import write_outputs
 
@@ -73,7 +73,7 @@ def compile(arguments: argparse.Namespace) -> None:
         return
     if arguments.emit == "traced":
         with running(path):
-            text, _ = load_circuit(arguments.circuit)._trace()
+            text, _ = chosen_circuit(arguments)._trace()
     else:
         text = compile_circuit(arguments).ir(arguments.emit)
     if arguments.output:

@@ -3,9 +3,12 @@
 import argparse
 import dataclasses
 
+from .._circuit import Circuit
 from .._inputs import Array, Port
+from .._models import require
 from .._options import CHOICES, COUNTS, Parameters
 from .._program import Program
+from ..errors import InputError
 from .circuits import load_circuit, running, split_suffix
 from .reading import read_inputs
 
@@ -28,11 +31,23 @@ def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str,
     ]
 
 
+def chosen_circuit(arguments: argparse.Namespace) -> Circuit:
+    path, name = split_suffix(arguments.circuit)
+    if path.lower().endswith(".onnx"):
+        require("onnx", "onnx")
+        from .models import load_model
+
+        return load_model(path, name, arguments)
+    if arguments.range or arguments.shape:
+        raise InputError(f"--range and --shape are for .onnx files; {path} declares its own inputs")
+    return load_circuit(arguments.circuit)
+
+
 def compile_circuit(arguments: argparse.Namespace) -> Program:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     pinned = {f.name: given[f.name] for f in dataclasses.fields(Parameters) if f.name in given}
     options = {name: given[name] for name in _OPTIONS if name in given}
-    circuit = load_circuit(arguments.circuit)
+    circuit = chosen_circuit(arguments)
     if arguments.samples:
         options["samples"] = _samples(arguments, circuit._ports)
     with running(split_suffix(arguments.circuit)[0]):

@@ -68,7 +68,7 @@ def _print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
 
 
 def _place(line: dict[str, Any]) -> str:
-    return f"{Path(line['file']).name}:{line['line']}"
+    return f"{Path(line['file']).name}:{line['line']}" if line["line"] else str(line["file"])
 
 
 def _quoted(line: dict[str, Any]) -> str:
@@ -157,5 +157,6 @@ def explain(arguments: argparse.Namespace) -> None:
         checked = [[str(own["number"]), _place(own), _quoted(own)] for own in witnesses]
         _print_table("\nAssumptions that decryption checks", checked)
     counts = ["depth", "bootstraps"] if report["bootstraps"] else ["depth"]
-    heading = ["line", *counts, "modulus", error, "est. time", "source"]
-    _print_table("\nBy line", [heading, *(_line_row(line, counts) for line in lines)])
+    place, source = ("line", "source") if any(line["line"] for line in lines) else ("node", "")
+    heading = [place, *counts, "modulus", error, "est. time", source]
+    _print_table(f"\nBy {place}", [heading, *(_line_row(line, counts) for line in lines)])

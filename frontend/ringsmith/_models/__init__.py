@@ -34,3 +34,26 @@ def from_onnx(model: str | os.PathLike[str] | bytes | Any, /, **inputs: InputTyp
     from .reading import read
 
     return circuit_of(read(model), inputs)
+
+
+def from_sklearn(model: Any, /, *, method: str = "predict", **inputs: InputType) -> Circuit:
+    """The circuit of one method of a fitted estimator or pipeline. One keyword declares its rows.
+
+    `method` is "predict", "predict_proba", "decision_function" or "transform". `predict` gives a
+    classifier's index into `classes_`.
+    """
+    require("sklearn", "onnx", "sklearn", "skl2onnx")
+    from .scikit import circuit_of
+
+    return circuit_of(model, method, inputs)
+
+
+def from_torch(module: Any, /, **inputs: InputType) -> Circuit:
+    """The circuit of a `torch.nn.Module`, as it computes after `eval()`.
+
+    Keywords declare the arguments of its `forward`. If there is only one, any name will do.
+    """
+    require("torch", "onnx", "torch", "onnxscript")
+    from .pytorch import circuit_of
+
+    return circuit_of(module, inputs)

@@ -12,6 +12,7 @@ from .._source import blaming, refusal
 from .._trace.array import Array
 from .._types import BIT, INTEGER, REAL, InputType, Shape
 from .graph import Declared, Graph
+from .rewrites import simplify
 
 # The widest element that may stand for each kind of NumPy type. "V" has bfloat16 and its kin.
 _WIDEST = {"b": BIT, "i": INTEGER, "u": INTEGER, "f": REAL, "V": REAL}
@@ -88,6 +89,6 @@ def circuit_of(graph: Graph, inputs: Mapping[str, InputType]) -> Circuit:
     names = match_names(graph, list(inputs))
     circuit(**inputs)  # It checks the declarations.
     inputs = {key: _completed(key, own, graph.inputs[names[key]]) for key, own in inputs.items()}
-    graph.fold()
+    simplify(graph)
     with blaming(graph.at):
         return Circuit(Model(graph, names), inputs)

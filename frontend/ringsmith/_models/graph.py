@@ -14,7 +14,6 @@ from .._types import Shape
 from ..errors import Error, ResourceError
 from .operators import OPERATORS
 from .operators.common import widened
-from .operators.layers import normalization_as_affine
 
 
 class Declared(NamedTuple):
@@ -73,26 +72,27 @@ class Graph:
     nodes: list[Node]
     constants: dict[str, Any]
 
-    def __post_init__(self) -> None:
-        """Drops the nodes that no output needs."""
+    def prune(self) -> None:
+        """Drops the nodes and constants that no output needs."""
         needed, kept = set(self.outputs), []
         for node in reversed(self.nodes):
             if needed.intersection(filter(None, node.outputs)):
                 needed.update(node.inputs)
                 kept.append(node)
         self.nodes = kept[::-1]
+        self.constants = {name: self.constants[name] for name in needed & self.constants.keys()}
 
     @property
     def at(self) -> Location:
         return Location(self.title, 0)
 
-    def _uses(self) -> collections.Counter[str]:
+    def uses(self) -> collections.Counter[str]:
         operands = (name for node in self.nodes for name in node.inputs if name)
         return collections.Counter([*operands, *self.outputs])
 
     def run(self, inputs: Mapping[str, Any], one_row: bool = False) -> dict[str, Any]:
         """With `one_row`, the model was made for a batch of 1, which the free axis replaces."""
-        values, uses = self.constants | dict(inputs), self._uses()
+        values, uses = self.constants | dict(inputs), self.uses()
         wanted = set(uses)
         for node in self.nodes:
             values |= node.run(values, wanted, one_row)
@@ -101,44 +101,3 @@ class Graph:
                 if not uses[name]:
                     del values[name]
         return {name: widened(values[name]) for name in self.outputs}
-
-    def fold(self) -> None:
-        """Computes once what depends on no input, and moves normalizations into convolutions."""
-        uses, kept = self._uses(), []
-        wanted = set(uses)
-        makers: dict[str, Node] = {}
-        for node in self.nodes:
-            first = node.inputs[0] if node.inputs else ""
-            if self._are_constant(node.inputs):
-                self.constants |= node.run(self.constants, wanted, one_row=False)
-            elif not (first in makers and uses[first] == 1 and self._absorb(makers[first], node)):
-                makers[node.outputs[0]] = node
-                kept.append(node)
-        self.nodes = kept
-        self.constants = {
-            name: self.constants[name] for name in self._uses().keys() & self.constants
-        }
-
-    def _are_constant(self, names: list[str]) -> bool:
-        return all(name in self.constants for name in names if name)
-
-    def _absorb(self, conv: Node, norm: Node) -> bool:
-        """(w * x + b) s + t is (s w) * x + (b s + t), which takes one level and not two."""
-        if (
-            (conv.operator, norm.operator) != ("Conv", "BatchNormalization")
-            or len(norm.outputs) > 1
-            or norm.attributes.get("training_mode")
-            or not self._are_constant(conv.inputs[1:] + norm.inputs[1:])
-        ):
-            return False
-        weights, *bias = (widened(self.constants[name]) for name in conv.inputs[1:] if name)
-        statistics = [widened(self.constants[name]) for name in norm.inputs[1:]]
-        if any(own.shape != weights.shape[:1] for own in (*bias, *statistics)):
-            return False
-        factor, shift = normalization_as_affine(*statistics, norm.attributes.get("epsilon"))
-        # No name in a file holds a lone surrogate, so these are new.
-        names = [f"{conv.outputs[0]}\ud800{part}" for part in ("weights", "bias")]
-        self.constants[names[0]] = (weights.T * factor).T
-        self.constants[names[1]] = sum(bias) * factor + shift
-        conv.inputs, conv.outputs = [conv.inputs[0], *names], norm.outputs
-        return True

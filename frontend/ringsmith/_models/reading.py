@@ -2,7 +2,6 @@
 
 import collections
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from google.protobuf.message import Error as ProtobufError
 from onnx import AttributeProto, TensorProto, external_data_helper, helper, numpy_helper
 
 from .._atomic import reporting_os_errors
+from .._columns import quoted
 from .._source import Location, refusal
 from ..errors import FormatError
 from .graph import Declared, Graph, Node
@@ -25,8 +25,8 @@ _LONGEST_NAME = 120
 _DAMAGE = (ProtobufError, onnx.checker.ValidationError, ValueError, TypeError, KeyError, OSError)
 
 
-def read(source: Any, title: str = "model", outputs: Sequence[str] | None = None) -> Graph:
-    """`title` stands in messages for a model that has no file. `outputs` keeps only those."""
+def read(source: Any, title: str = "model", output: str = "") -> Graph:
+    """`title` stands in messages for a model that has no file. `output` keeps only that one."""
     folder = None
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -46,7 +46,7 @@ def read(source: Any, title: str = "model", outputs: Sequence[str] | None = None
         onnx.checker.check_model(model)
         if model.functions:
             model = onnx.inliner.inline_local_functions(model)
-        return _graph(model, title, outputs)
+        return _graph(model, title, output)
     except (*_DAMAGE, RuntimeError) as error:
         cause = _printable(str(error).partition("\n")[0], 300)
         raise FormatError(f"{title} is damaged, or is no ONNX model: {cause}") from error
@@ -103,6 +103,14 @@ def _domain(name: str) -> str:
     return "" if name == "ai.onnx" else name
 
 
+def _is_known(operator: str, domain: str, version: int) -> bool:
+    """An older opset will do where the operator has not changed since."""
+    known = OPSETS[domain]
+    if version < known[0]:
+        return bool(onnx.defs.get_schema(operator, known[0], domain).since_version <= version)
+    return version in known
+
+
 def _nodes(model: onnx.ModelProto, title: str) -> list[Node]:
     versions = {_domain(own.domain): own.version for own in model.opset_import}
     uses = collections.Counter(node.name for node in model.graph.node)
@@ -113,7 +121,8 @@ def _nodes(model: onnx.ModelProto, title: str) -> list[Node]:
         name = f"'{_printable(node.name)}'" if node.name else ""
         name = name if name and uses[node.name] == 1 else f"{number} {name}".strip()
         at = Location(f"{title}, node {name} ({_printable(operator)})", 0)
-        if domain in OPSETS and versions[domain] not in (known := OPSETS[domain]):
+        if domain in OPSETS and not _is_known(node.op_type, domain, versions[domain]):
+            known = OPSETS[domain]
             raise refusal(
                 f"this model has opset {versions[domain]} of {domain or 'ONNX'}, and Ringsmith "
                 f"reads {known[0]} to {known[-1]}",
@@ -127,15 +136,18 @@ def _nodes(model: onnx.ModelProto, title: str) -> list[Node]:
     return nodes
 
 
-def _graph(model: onnx.ModelProto, title: str, outputs: Sequence[str] | None) -> Graph:
+def _graph(model: onnx.ModelProto, title: str, output: str) -> Graph:
     constants = {own.name: _array(own) for own in model.graph.initializer}
     constants |= {own.values.name: _array(own) for own in model.graph.sparse_initializer}
     # Old models list their weights among their inputs too.
     inputs = {own.name: _declared(own) for own in model.graph.input if own.name not in constants}
-    names = list(outputs or (own.name for own in model.graph.output))
+    names = [own.name for own in model.graph.output]
     if not all(isinstance(name, str) for name in (*inputs, *names)):
         raise ValueError("a name is not UTF-8")
-    graph = Graph(title, inputs, names, _nodes(model, title), constants)
+    if output and output not in names:
+        raise refusal(f"its outputs are {quoted(names)}, not {output!r}", at=Location(title, 0))
+    graph = Graph(title, inputs, [output] if output else names, _nodes(model, title), constants)
+    graph.prune()
     if lacking := [node.at.file for node in graph.nodes if node.operator not in OPERATORS]:
         raise refusal(
             f"Ringsmith lacks the operator of {len(lacking)} node{'s' * (len(lacking) > 1)}",

@@ -6,10 +6,12 @@ both sides of an opset that made an attribute an input. It may also ask, by thes
 a tuple. One that is a function is called only if the model uses it.
 """
 
-from . import elementwise, layers, reductions, shapes
+from . import classical, elementwise, layers, reductions, shapes, trees
 from .common import Operator
 
 OPERATORS: dict[str, Operator] = {
+    **classical.OPERATORS,
+    **trees.OPERATORS,
     **elementwise.OPERATORS,
     **layers.OPERATORS,
     **reductions.OPERATORS,

@@ -5,12 +5,13 @@ import math
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import helper, numpy_helper
 
 import ringsmith as rs
 
 from ..._source import refusal
 from ..._trace.array import Array
+from ..._trace.moves import astype
 from .common import Operator, Tensor, choice, is_real, plain, widened
 
 # Exporters write the largest float32 for a bound that is not there.
@@ -25,12 +26,12 @@ def _erf(x: Tensor) -> Tensor:
     return np.vectorize(math.erf, otypes=[float])(x)
 
 
-def _softplus(x: Tensor) -> Tensor:
+def softplus(x: Tensor) -> Tensor:
     return np.logaddexp(0, x)
 
 
 def _mish(x: Tensor) -> Tensor:
-    return x * np.tanh(_softplus(x))
+    return x * np.tanh(softplus(x))
 
 
 def _gelu_by_tanh(x: Tensor) -> Tensor:
@@ -93,36 +94,38 @@ def _power(x: Tensor, exponent: Tensor) -> Tensor:
     return result if is_real(x) else _converted(result, np.dtype(np.int64))
 
 
-def _converted(x: Tensor, dtype: np.dtype[Any], saturate: int = 1) -> Tensor:
-    if dtype.kind in "OUS" or "e8m0" in dtype.name or "e8m0" in x.dtype.name:
-        raise refusal("Ringsmith casts neither strings nor bare exponents")
-    if isinstance(x, np.ndarray | np.generic):
+def _converted(
+    x: Tensor, dtype: np.dtype[Any], saturate: int = 1, round_mode: str = "up"
+) -> Tensor:
+    if dtype.kind in "OUS":
+        raise refusal("a circuit has no strings")
+    if not isinstance(x, Array):
         x = widened(np.asarray(x))
         if x.dtype == object and None in x.flat:
             return x
+        if "e8m0" in dtype.name:
+            return numpy_helper.to_float8e8m0(x, bool(saturate), round_mode)
         saturates = saturate and dtype.name.startswith("float8")
         return numpy_helper.saturate_cast(x, dtype) if saturates else x.astype(dtype)
     if dtype.kind == "b":
         return x if x.dtype == np.uint8 else x != 0
     if "int" not in dtype.name and dtype.itemsize > 1:
-        return x.astype(float)
+        return astype(x, float)
     if dtype.kind not in "iu" or is_real(x):
         raise refusal(f"this rounds to {dtype}, which Ringsmith does only to constants")
     if x.dtype == np.uint8 or dtype == np.int64:
-        return x.astype(np.int64)
+        return astype(x, np.int64)
     # A value that would wrap gives an error.
     return rs.assume(x, np.iinfo(dtype).min, min(np.iinfo(dtype).max, 2**63 - 1))
 
 
-def _cast(
-    x: Tensor, to: int = TensorProto.FLOAT, saturate: int = 1, round_mode: str = ""
-) -> Tensor:
-    return _converted(x, helper.tensor_dtype_to_np_dtype(to), saturate)
+def _cast(x: Tensor, to: int, **rounding: Any) -> Tensor:
+    return _converted(x, helper.tensor_dtype_to_np_dtype(to), **rounding)
 
 
-def _cast_like(x: Tensor, like: Tensor, saturate: int = 1, round_mode: str = "") -> Tensor:
+def _cast_like(x: Tensor, like: Tensor, **rounding: Any) -> Tensor:
     is_bit = isinstance(like, Array) and like.dtype == np.uint8
-    return _converted(x, np.dtype(bool) if is_bit else like.dtype, saturate)
+    return _converted(x, np.dtype(bool) if is_bit else like.dtype, **rounding)
 
 
 def _dropout(x: Tensor, ratio: Tensor = 0.5, training_mode: Tensor = None, seed: int = 0) -> Tensor:
@@ -133,11 +136,6 @@ def _dropout(x: Tensor, ratio: Tensor = 0.5, training_mode: Tensor = None, seed:
 
 def _shrink(x: Tensor, bias: float = 0.0, lambd: float = 0.5) -> Tensor:
     return (x < -lambd) * (x + bias) + (x > lambd) * (x - bias)
-
-
-def _call(function: Operator) -> Operator:
-    """A ufunc would take a stray input for `out=`."""
-    return lambda *operands: function(*operands)
 
 
 def _fold(function: Operator) -> Operator:
@@ -180,7 +178,7 @@ _UFUNCS: dict[str, Operator] = {
 }
 
 OPERATORS: dict[str, Operator] = {
-    **{name: _call(function) for name, function in _UFUNCS.items()},
+    **_UFUNCS,
     "Acos": _fitted(np.arccos),
     "Acosh": _fitted(np.arccosh),
     "Asin": _fitted(np.arcsin),
@@ -197,6 +195,7 @@ OPERATORS: dict[str, Operator] = {
     "HardSigmoid": _hard_sigmoid,
     "HardSwish": lambda x: x * _hard_sigmoid(x, 1 / 6),
     "Identity": lambda x: x,
+    "IsNaN": lambda x: np.zeros_like(x, bool) if isinstance(x, Array) else np.isnan(x),
     "LeakyRelu": _leaky_relu,
     "Max": _fold(np.maximum),
     "Mean": lambda *operands: functools.reduce(np.add, operands) / len(operands),
@@ -209,7 +208,7 @@ OPERATORS: dict[str, Operator] = {
     "Selu": _selu,
     "Shrink": _shrink,
     "Sigmoid": lambda x: rs.sigmoid(x),
-    "Softplus": _fitted(_softplus),
+    "Softplus": _fitted(softplus),
     "Softsign": lambda x: x / (1 + abs(x)),
     "Sum": _fold(np.add),
     "Swish": lambda x, alpha=1.0: rs.silu(alpha * x) / alpha if alpha else x / 2,

@@ -12,6 +12,7 @@ import ringsmith as rs
 
 from ..._source import refusal
 from .common import Operator, Tensor, axes_of, by_channel, choice
+from .reductions import one_hot_maximum
 
 _EPSILON = 1e-5  # ONNX's default, for every normalization.
 
@@ -25,7 +26,7 @@ class _Axis(NamedTuple):
     dilation: int
     before: int
     after: int
-    count: int
+    windows: int
 
     @property
     def span(self) -> int:
@@ -34,7 +35,7 @@ class _Axis(NamedTuple):
     @property
     def places(self) -> Tensor:
         """[window, tap]. Those in the padding are negative, or `extent` and more."""
-        starts = np.arange(self.count) * self.stride - self.before
+        starts = np.arange(self.windows) * self.stride - self.before
         return np.add.outer(starts, np.arange(self.taps) * self.dilation)
 
 
@@ -54,6 +55,7 @@ def _axes(
         raise refusal(f"this node's windows do not fit an input of shape {x.shape}")
     same = {"NOTSET": None, "VALID": None, "SAME_UPPER": math.floor, "SAME_LOWER": math.ceil}
     half = choice("auto_pad", auto_pad or "NOTSET", same)
+    ceil_mode = ceil_mode and auto_pad in ("", "NOTSET")
     axes = []
     for extent, taps, stride, dilation, before, after in zip(*rows, strict=True):
         span = (taps - 1) * dilation + 1
@@ -74,7 +76,7 @@ def _windows(x: Tensor, axes: list[_Axis]) -> Tensor:
     if np.any(margins):
         x = np.pad(x, [(0, 0), (0, 0), *margins])
     every: Any = sliding_window_view
-    starts = (slice(0, a.count * a.stride, a.stride) for a in axes)
+    starts = (slice(0, a.windows * a.stride, a.stride) for a in axes)
     taps = (slice(None, None, a.dilation) for a in axes)
     return every(x, [a.span for a in axes], range(2, x.ndim))[:, :, *starts, *taps]
 
@@ -102,34 +104,84 @@ def _conv(
     return y if bias is None else y + by_channel(bias, y)
 
 
+def _conv_transpose(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor = None,
+    auto_pad: str = "NOTSET",
+    dilations: Any = 1,
+    group: int = 1,
+    kernel_shape: Any = None,
+    output_padding: Any = 0,
+    output_shape: Any = None,
+    pads: Any = 0,
+    strides: Any = 1,
+) -> Tensor:
+    """A convolution by the mirrored kernel, of `x` with zeros between its elements."""
+    rank = x.ndim - 2
+    extents, strides = np.array(x.shape[2:]), np.broadcast_to(strides, rank)
+    reach = (np.array(weights.shape[2:]) - 1) * dilations
+    full = strides * (extents - 1) + reach + 1 + output_padding
+    before, after = np.broadcast_to(pads, 2 * rank).reshape(2, rank)
+    if output_shape or auto_pad.startswith("SAME"):
+        total = full - (output_shape[-rank:] if output_shape else extents * strides)
+        before = total // 2 if auto_pad == "SAME_UPPER" else total - total // 2
+        after = total - before
+    # Each place reads an element of `x`, or the zero that now follows the last.
+    x = np.pad(x, [(0, 0), (0, 0), *[(0, 1)] * rank])
+    for axis in range(rank):
+        places = np.arange(before[axis] - reach[axis], full[axis] - after[axis])
+        source, between = np.divmod(places, strides[axis])
+        inside = (between == 0) & (source >= 0) & (source < extents[axis])
+        x = np.take(x, np.where(inside, source, -1), axis + 2)
+    by_group = weights.reshape(group, -1, *weights.shape[1:]).swapaxes(1, 2)
+    mirrored = np.flip(by_group.reshape(-1, *by_group.shape[2:]), _space(x))
+    return _conv(x, mirrored, bias, group, dilations=np.broadcast_to(dilations, rank).tolist())
+
+
 def _counts(axes: list[_Axis], with_padding: bool) -> Tensor:
     """The elements in each window."""
     counts = []
     for a in axes:
         low, high = (-a.before, a.extent + a.after) if with_padding else (0, a.extent)
+        # Under `ceil_mode` the last window may pass the padding. PyTorch does not count what lies
+        # there. It has no dilated windows, and of those ONNX's own tests count every tap.
+        high += a.span if with_padding and a.dilation > 1 else 0
         counts.append(((low <= a.places) & (a.places < high)).sum(axis=1))
     return functools.reduce(np.multiply.outer, counts)
 
 
-def _window_sums(x: Tensor, axes: list[_Axis]) -> Tensor:
-    return _windows(x, axes).sum(axis=tuple(range(-len(axes), 0)))
-
-
 def _average_pool(x: Tensor, count_include_pad: int = 0, **sliding: Any) -> Tensor:
     axes = _axes(x, **sliding)
-    return _window_sums(x, axes) / _counts(axes, bool(count_include_pad))
+    sums = _windows(x, axes).sum(axis=tuple(range(-len(axes), 0)))
+    return sums / _counts(axes, bool(count_include_pad))
 
 
-def _max_pool(x: Tensor, storage_order: int = 0, **sliding: Any) -> Tensor:
-    """Padding must never win, so a tap that falls in it reads another element of its window."""
-    axes = _axes(x, **sliding)
+def _unpadded_windows(x: Tensor, axes: list[_Axis]) -> Tensor:
+    """[batch, channel, *windows, *taps]. A tap in the padding reads another of its window."""
     for number, a in reversed(list(enumerate(axes, 2))):
         inside = (a.places >= 0) & (a.places < a.extent)
         if not inside.any(axis=1).all():
             raise refusal("a window here holds nothing but padding")
         first = np.take_along_axis(a.places, inside.argmax(axis=1)[:, None], 1)
         x = np.take(x, np.where(inside, a.places, first), number)
-    return x.max(axis=tuple(range(3, x.ndim, 2)))
+    return np.moveaxis(x, range(3, x.ndim, 2), range(-len(axes), 0))
+
+
+def _max_pool(x: Tensor, storage_order: int = 0, **sliding: Any) -> Tensor:
+    axes = _axes(x, **sliding)
+    windows, taps = _unpadded_windows(x, axes), tuple(range(-len(axes), 0))
+
+    def places() -> Tensor:
+        if None in x.shape:
+            x.extent(0)
+        numbers = np.arange(x.size).reshape(*x.shape[:2], -1)
+        numbers = numbers.reshape(x.shape, order="F" if storage_order else "C")
+        flat = *windows.shape[: x.ndim], -1
+        chosen = one_hot_maximum(windows.reshape(flat), -1)
+        return (chosen * _unpadded_windows(numbers, axes).reshape(flat)).sum(axis=-1)
+
+    return lambda: windows.max(axis=taps), places
 
 
 def _space(x: Tensor) -> tuple[int, ...]:
@@ -166,10 +218,15 @@ def _batch_normalization(
     training_mode: int = 0,
     outputs: int,
 ) -> Tensor:
+    scale, bias, *running = statistics
+    used = running
     if training_mode or outputs > 1:
-        raise refusal("this takes the statistics of its batch; export the model for inference")
-    factor, shift = normalization_as_affine(*statistics, epsilon)
-    return x * by_channel(factor, x) + by_channel(shift, x)
+        if None in x.shape:
+            raise refusal("this takes the statistics of its batch; export the model for inference")
+        used = [x.mean(axis=(0, *_space(x))), x.var(axis=(0, *_space(x)))]
+    factor, shift = normalization_as_affine(scale, bias, *used, epsilon)
+    updated = (old + (new - old) * (1 - momentum) for old, new in zip(running, used, strict=True))
+    return x * by_channel(factor, x) + by_channel(shift, x), *updated
 
 
 def _standardized(x: Tensor, axis: int, epsilon: float) -> Tensor:
@@ -186,7 +243,7 @@ def _layer_normalization(
     epsilon: float = _EPSILON,
     stash_type: int = 1,
 ) -> Tensor:
-    axes = tuple(range(*axes_of(x, axis), x.ndim))
+    axes = tuple(range(axes_of(x, axis)[0], x.ndim))
     y = _standardized(x, axes[0], epsilon) * scale
     return (
         y if bias is None else y + bias,
@@ -218,7 +275,7 @@ def _instance_normalization(
 def _rms_normalization(
     x: Tensor, scale: Tensor, axis: int = -1, epsilon: float = _EPSILON, stash_type: int = 1
 ) -> Tensor:
-    axes = tuple(range(*axes_of(x, axis), x.ndim))
+    axes = tuple(range(axes_of(x, axis)[0], x.ndim))
     return x * ((x * x).mean(axis=axes, keepdims=True) + epsilon) ** -0.5 * scale
 
 
@@ -234,6 +291,7 @@ OPERATORS: dict[str, Operator] = {
     "AveragePool": _average_pool,
     "BatchNormalization": _batch_normalization,
     "Conv": _conv,
+    "ConvTranspose": _conv_transpose,
     "Einsum": lambda *operands, equation: np.einsum(equation, *operands),
     "Gemm": _gemm,
     "GlobalAveragePool": lambda x: x.mean(axis=_space(x), keepdims=True),

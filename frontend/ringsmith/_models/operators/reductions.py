@@ -6,7 +6,10 @@ import numpy as np
 
 import ringsmith as rs
 
-from .common import Operator, Tensor, axes_of, is_real, plain
+from ..._trace.arithmetic import fold
+from ..._trace.array import Array
+from .common import Operator, Tensor, axes_of, choice, is_real, plain
+from .elementwise import softplus
 from .shapes import flatten
 
 
@@ -24,17 +27,18 @@ def _reducing(function: Operator) -> Operator:
 
 def _extreme(function: Operator, of_nothing: float) -> Operator:
     def extreme(x: Tensor, **along: Any) -> Tensor:
-        return function(x, **along, **({"initial": of_nothing} if 0 in x.shape else {}))
+        if 0 in x.shape:
+            along["initial"] = of_nothing > 0 if x.dtype == bool else of_nothing
+        return function(x, **along)
 
     return extreme
 
 
 def _log_sum_exp(x: Tensor, **along: Any) -> Tensor:
-    if isinstance(x, np.ndarray):
+    """By pairs, since the exponentials themselves span more than a fit can."""
+    if not isinstance(x, Array):
         return np.logaddexp.reduce(x, **along)
-    # About the mean, the sum is at least the number of its terms, and so far from the pole.
-    middle = x.mean(axis=along["axis"], keepdims=True)
-    return np.log(np.exp(x - middle).sum(**along)) + x.mean(**along)
+    return fold(lambda a, b: b + rs.approximate(softplus, a - b), x, **along)
 
 
 def _position(function: Operator) -> Operator:
@@ -57,9 +61,9 @@ def _along_axis(function: Operator) -> Operator:
     return operator
 
 
-def _hardmax(x: Tensor, axis: int) -> Tensor:
+def one_hot_maximum(x: Tensor, axis: int) -> Tensor:
     chosen = np.expand_dims(np.argmax(x, axis=axis), -1) == np.arange(x.shape[axis])
-    return np.moveaxis(chosen, -1, axis).astype(float)
+    return np.moveaxis(chosen, -1, axis)
 
 
 def _cumulative_sum(x: Tensor, axis: Tensor, exclusive: int = 0, reverse: int = 0) -> Tensor:
@@ -76,14 +80,28 @@ def _sum_of_squares(x: Tensor, **along: Any) -> Tensor:
     return (x * x).sum(**along)
 
 
+def _l2(x: Tensor, **along: Any) -> Tensor:
+    return np.sqrt(_sum_of_squares(x, **along))
+
+
+def unit(x: Tensor, size: Tensor) -> Tensor:
+    """x / size. Zeros stay as they are, but in a circuit a range that holds the pole is refused."""
+    return x / (size + np.finfo(float).tiny)
+
+
+def lp_normalization(x: Tensor, axis: int = -1, p: int = 2) -> Tensor:
+    return unit(x, choice("p", p, {1: _l1, 2: _l2})(x, axis=axis, keepdims=True))
+
+
 OPERATORS: dict[str, Operator] = {
     "ArgMax": _position(np.argmax),
     "ArgMin": _position(np.argmin),
     "CumSum": _cumulative_sum,
-    "Hardmax": _along_axis(_hardmax),
+    "Hardmax": _along_axis(lambda x, axis: one_hot_maximum(x, axis).astype(float)),
     "LogSoftmax": _along_axis(lambda x, axis: x - _log_sum_exp(x, axis=axis, keepdims=True)),
+    "LpNormalization": lp_normalization,
     "ReduceL1": _reducing(_l1),
-    "ReduceL2": _reducing(lambda x, **along: np.sqrt(_sum_of_squares(x, **along))),
+    "ReduceL2": _reducing(_l2),
     "ReduceLogSum": _reducing(lambda x, **along: np.log(x.sum(**along))),
     "ReduceLogSumExp": _reducing(_log_sum_exp),
     "ReduceMax": _reducing(_extreme(np.max, -np.inf)),

@@ -128,14 +128,15 @@ def _pad(
     widths = np.zeros((x.ndim, 2), int)
     along = list(range(x.ndim) if axes is None else axes_of(x, axes))
     widths[along] = np.reshape(plain(pads, "pads"), (2, -1)).T
-    if (widths < 0).any():
-        x = x[*(slice(max(-a, 0), min(b, 0) or None) for a, b in widths.tolist())]
-        widths = np.maximum(widths, 0)
+    # A negative width crops. Constant padding comes first, since the crop may reach into it.
+    crop = tuple(slice(max(-a, 0), min(b, 0) or None) for a, b in widths.tolist())
+    widths = np.maximum(widths, 0)
     if not isinstance(x, Array):
         _sized([n + a + b for n, (a, b) in zip(x.shape, widths.tolist(), strict=True)])
-    if mode != "constant" or value is None:
-        return np.pad(x, widths, mode)  # type: ignore[call-overload]
-    return np.pad(x, widths, constant_values=np.array(plain(value, "value")).item())
+    if mode != "constant":
+        return np.pad(x[crop], widths, mode)
+    fill = 0 if value is None else np.array(plain(value, "value")).item()
+    return np.pad(x, widths, constant_values=fill)[crop]
 
 
 def _tile(x: Tensor, repeats: Tensor) -> Tensor:
