@@ -38,7 +38,7 @@ def ringsmith(model, tmp_path, monkeypatch, capsys):
 )
 def test_run(ringsmith, flags):
     printed = ringsmith(f"run net.onnx v=rows.csv {flags} --target cpu")
-    assert printed.startswith("z,y\n")
+    assert printed.startswith("z[0],y[0]\n")
     found = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1)
     assert np.abs(found - np.hstack([ROWS @ WEIGHTS, np.tanh(ROWS @ WEIGHTS)])).max() <= 1e-3
 

@@ -59,6 +59,22 @@ def test_any_changed_byte_gives_a_circuit_or_an_error_of_ours(model):
     assert refused > len(whole)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Neg(later) later = Neg(x)",
+        "y = Neg(x) y = Neg(x)",
+        "z = Neg(x)",
+        "y = Neg(x, x)",
+        "y = Neg <axis = 1> (x)",
+        "y = other.Neg(x)",
+    ],
+)
+def test_a_graph_that_makes_no_sense(model, body):
+    with pytest.raises(rs.FormatError, match="is damaged"):
+        rs.from_onnx(model(f"(float[2] x) => (float[2] y) {{ {body} }}"), x=UNIT)
+
+
 @pytest.fixture
 def external(linear, tmp_path):
     """Saves the model in a folder of its own, with its weights said to be at some place."""
@@ -101,15 +117,16 @@ def test_external_data_that_is_not_there(external, place, more):
 def test_all_the_operators_that_we_lack_are_listed(model):
     proto = model(
         """(float[2, 2] x) => (float[] y) {
-          a = Det(x)  b = Neg(a)  c = acme.Neg(b)  y = RandomNormalLike(c)  unused = NonZero(x)
+          a = Det(x)  b = Fancy(a)  c = acme.Neg(b)  y = RandomNormalLike(c)  unused = NonZero(x)
         }"""
     )
     proto.graph.node[3].name = ""
     with pytest.raises(rs.CompileError) as error:
         rs.from_onnx(proto, x=UNIT)
     assert str(error.value).splitlines()[:-1] == [
-        "model: error: Ringsmith lacks the operator of 3 nodes",
+        "model: error: Ringsmith lacks the operator of 4 nodes",
         "note: model, node '/n0' (Det)",
+        "note: model, node '/n1' (Fancy)",
         "note: model, node '/n2' (acme.Neg)",
         "note: model, node 3 (RandomNormalLike)",
     ]
@@ -125,6 +142,10 @@ def test_a_models_own_functions_are_inlined(model):
     text = """(float[2] x) => (float[2] y) { y = acme.Twice(x) }
       <domain: "acme", opset_import: ["": 18]> Twice (a) => (b) { b = Add(a, a) }"""
     assert rs.from_onnx(model(text), x=UNIT)([0.25, -1]).tolist() == [0.5, -2]
+    with pytest.raises(rs.FormatError):
+        rs.from_onnx(
+            model(text.replace("Add(a, a)", "acme.Twice(a)").replace("18", '18, "acme": 1')), x=UNIT
+        )
 
 
 @pytest.mark.parametrize(

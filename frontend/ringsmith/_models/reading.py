@@ -1,6 +1,7 @@
 """Opens and checks an ONNX model, and turns it into a `Graph` of plain Python and NumPy values."""
 
 import collections
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from onnx import AttributeProto, TensorProto, external_data_helper, helper, nump
 
 from .._atomic import reporting_os_errors
 from .._columns import quoted
+from .._limits import CONSTANT
 from .._source import Location, refusal
 from ..errors import FormatError
 from .graph import Declared, Graph, Node
@@ -22,7 +24,10 @@ from .operators import OPERATORS
 OPSETS = {"": range(8, 30), "ai.onnx.ml": range(1, 6)}
 _LONGEST_NAME = 120
 # What protobuf, onnx and NumPy raise on a file that makes no sense.
-_DAMAGE = (ProtobufError, onnx.checker.ValidationError, ValueError, TypeError, KeyError, OSError)
+_DAMAGE = (
+    *(ProtobufError, onnx.checker.ValidationError, onnx.defs.SchemaError),
+    *(ValueError, TypeError, LookupError, OSError, RuntimeError),
+)
 
 
 def read(source: Any, title: str = "model", output: str = "") -> Graph:
@@ -42,12 +47,12 @@ def read(source: Any, title: str = "model", output: str = "") -> Graph:
     try:
         model = onnx.load_model_from_string(source)
         _load_external_data(model, folder)
-        # The checker would look for external data in the working folder, but none is left.
-        onnx.checker.check_model(model)
         if model.functions:
+            onnx.checker.check_model(model)  # A function might call itself.
             model = onnx.inliner.inline_local_functions(model)
+        _check(model)
         return _graph(model, title, output)
-    except (*_DAMAGE, RuntimeError) as error:
+    except _DAMAGE as error:
         cause = _printable(str(error).partition("\n")[0], 300)
         raise FormatError(f"{title} is damaged, or is no ONNX model: {cause}") from error
 
@@ -64,6 +69,34 @@ def _load_external_data(model: onnx.ModelProto, folder: Path | None) -> None:
         external_data_helper.load_external_data_for_tensor(tensor, str(folder))
 
 
+def _versions(model: onnx.ModelProto) -> dict[str, int]:
+    return {_domain(own.domain): own.version for own in model.opset_import}
+
+
+def _check(model: onnx.ModelProto) -> None:
+    """ONNX's checker of whole models also refuses some that runtimes take, as for a lost shape."""
+    graph, context = model.graph, onnx.checker.C.CheckerContext()
+    context.ir_version, context.opset_imports = model.ir_version, _versions(model)
+    if not graph.output or not model.opset_import:
+        raise ValueError("it has no outputs, or no opset")
+    known = {"", *(own.name for own in (*graph.input, *graph.initializer))}
+    known |= {own.values.name for own in graph.sparse_initializer}
+    for node in graph.node:
+        if not known.issuperset(node.input) or known.intersection(filter(None, node.output)):
+            raise ValueError(f"the node {node.name!r} reads no earlier value, or replaces one")
+        known.update(node.output)
+        if (domain := _domain(node.domain)) not in context.opset_imports:
+            raise ValueError(f"it has no opset for the domain {domain!r}")
+        if domain in OPSETS and node.op_type in OPERATORS:
+            # The checker takes a deprecated operator for an unknown one.
+            version = min(context.opset_imports[domain], OPSETS[domain][-1])
+            schema = onnx.defs.get_schema(node.op_type, version, domain)
+            if not schema.deprecated:
+                onnx.checker.check_node(node, context)
+    if not (known - {""}).issuperset(own.name for own in graph.output):
+        raise ValueError("nothing computes one of its outputs")
+
+
 def _printable(text: str | bytes, most: int = _LONGEST_NAME) -> str:
     """Protobuf gives bytes for a string that is not UTF-8."""
     text = text if isinstance(text, str) else text.decode(errors="replace")
@@ -74,6 +107,7 @@ def _printable(text: str | bytes, most: int = _LONGEST_NAME) -> str:
 def _array(tensor: TensorProto | onnx.SparseTensorProto) -> np.ndarray:
     if isinstance(tensor, TensorProto):
         return numpy_helper.to_array(tensor)
+    CONSTANT.check(math.prod(tensor.dims))
     values, places = _array(tensor.values), _array(tensor.indices)
     dense = np.zeros(tensor.dims, values.dtype)
     dense.flat[places if places.ndim == 1 else np.ravel_multi_index(places.T, dense.shape)] = values
@@ -112,7 +146,7 @@ def _is_known(operator: str, domain: str, version: int) -> bool:
 
 
 def _nodes(model: onnx.ModelProto, title: str) -> list[Node]:
-    versions = {_domain(own.domain): own.version for own in model.opset_import}
+    versions = _versions(model)
     uses = collections.Counter(node.name for node in model.graph.node)
     nodes = []
     for number, node in enumerate(model.graph.node):

@@ -10,7 +10,6 @@ from ..._trace.arithmetic import fold
 from ..._trace.array import Array
 from .common import Operator, Tensor, axes_of, choice, is_real, plain
 from .elementwise import softplus
-from .shapes import flatten
 
 
 def _reducing(function: Operator) -> Operator:
@@ -56,7 +55,7 @@ def _along_axis(function: Operator) -> Operator:
         if opset >= 13:
             return function(x, -1 if axis is None else axis)
         # It then worked on all the axes from `axis` on.
-        return function(flatten(x, 1 if axis is None else axis), 1).reshape(x.shape)
+        return function(x.reshape(*x.shape[: 1 if axis is None else axis], -1), -1).reshape(x.shape)
 
     return operator
 
