@@ -75,6 +75,16 @@ def test_shapes_are_folded_around_free_rows(model, reference, way):
     np.testing.assert_allclose(program.simulate(x=x), *reference(proto, x), atol=1e-6)
 
 
+def test_constants_may_take_the_number_of_rows(model, reference):
+    text = """(float[N, 2] x) => (float[N, 4] y) {
+        n = Shape <end = 1> (x)  s = Concat <axis = 0> (n, one)
+        zeros = ConstantOfShape(s)  tokens = Expand(token, s)
+        y = Concat <axis = 1> (tokens, x, zeros) }"""
+    proto, x = model(text, token=[[0.5]], **SMALL), uniform(3, 2)
+    found = rs.from_onnx(proto, x=UNIT).compile().run(x=x)
+    np.testing.assert_allclose(found, *reference(proto, x), rtol=0, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [

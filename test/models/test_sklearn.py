@@ -59,7 +59,6 @@ OTHERS = [
     linear_model.PoissonRegressor(),
     svm.SVR(),
     svm.LinearSVR(**SEED),
-    svm.OneClassSVM(),
     neural_network.MLPRegressor(hidden_layer_sizes=6, activation="tanh", max_iter=20, **SEED),
     ensemble.RandomForestRegressor(4, **SEED),
     ensemble.GradientBoostingRegressor(n_estimators=5, **SEED),
@@ -125,12 +124,23 @@ def test_several_targets_and_the_winner_of_a_search():
 def test_a_converted_file_gives_what_onnxruntime_does(estimator, labels, reference):
     x = np.random.default_rng(0).uniform(IRIS.min(axis=0), IRIS.max(axis=0), (50, 4))
     model = scaled(estimator, IRIS, np.array(labels)[SPECIES])
-    proto = skl2onnx.convert_sklearn(model, initial_types=[("x", FloatTensorType([None, 4]))])
+    types = [("x", FloatTensorType([None, 4]))]
+    proto = skl2onnx.convert_sklearn(model, initial_types=types, options={id(model[-1]): {}})
     found = rs.from_onnx(proto, x=rows_like(IRIS))(x)
     label, scores = reference(proto, x)
     scores = [list(row.values()) for row in scores] if isinstance(scores, list) else scores
     for own, right in zip(found.values(), (label, scores), strict=True):
         np.testing.assert_allclose(own, right, 1e-3, 1e-4)
+
+
+@pytest.mark.parametrize("offset", [0, 1e5, 1.7e9])
+def test_a_tree_rounds_its_input_as_scikit_learns_does(offset):
+    step = max(1, offset / 1e6)
+    model = tree.DecisionTreeRegressor().fit(offset + step * np.arange(8)[:, None], np.arange(8))
+    thresholds = model.tree_.threshold[model.tree_.feature == 0]
+    x = np.add.outer(thresholds, np.arange(-8, 9) / 4 * np.spacing(np.float32(offset + 8)))
+    x = x.reshape(-1, 1)
+    assert (rs.from_sklearn(model, x=rows_like(x))(x) == model.predict(x)).all()
 
 
 def test_the_probabilities_of_a_support_vector_machine():

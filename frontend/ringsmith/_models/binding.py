@@ -31,9 +31,7 @@ class Model:
             declared = graph.inputs[self._names[keyword]]
             _check_shape(keyword, value.shape, declared.shape)
             one_row |= None in value.shape and (declared.shape or ())[:1] == (1,)
-            # Div would take whole pixels for integers, and round.
-            real = _WIDEST[declared.kind] == REAL
-            values[self._names[keyword]] = value.astype(float) if real else value
+            values[self._names[keyword]] = value
         results = graph.run(values, one_row)
         if one_row and not all(isinstance(x, Array) and None in x.shape for x in results.values()):
             raise refusal("this model takes one row at a time: declare 1 for None", at=graph.at)

@@ -10,10 +10,11 @@ import numpy as np
 
 from .._source import Location, blaming, refusal, render
 from .._trace.array import Array
+from .._trace.moves import astype
 from .._types import Shape
 from ..errors import Error, ResourceError
 from .operators import OPERATORS
-from .operators.common import widened
+from .operators.common import Rows, widened
 
 
 class Declared(NamedTuple):
@@ -34,11 +35,11 @@ class Node:
     opset: int
     at: Location
 
-    def run(self, values: Mapping[str, Any], wanted: set[str], one_row: bool) -> dict[str, Any]:
+    def run(self, values: Mapping[str, Any], wanted: set[str], rows: Rows) -> dict[str, Any]:
         """Those of its outputs that are `wanted`."""
         function = OPERATORS[self.operator]
         parameters = inspect.signature(function).parameters
-        offered = {"opset": self.opset, "outputs": len(self.outputs), "one_row": one_row}
+        offered = {"opset": self.opset, "outputs": len(self.outputs), "rows": rows}
         keywords = self.attributes | {key: offered[key] for key in offered.keys() & parameters}
         given = [values[name] if name else None for name in self.inputs]
         # CastLike is the only operator that asks how narrow a type is.
@@ -90,12 +91,22 @@ class Graph:
         operands = (name for node in self.nodes for name in node.inputs if name)
         return collections.Counter([*operands, *self.outputs])
 
+    def _as_declared(self, name: str, value: Any) -> Any:
+        """Integers become reals, or Div would round them. But trees compare them exactly."""
+        if not isinstance(value, Array):
+            return value
+        users = (node.operator for node in self.nodes if name in node.inputs)
+        only_trees = name not in self.outputs and all(own.startswith("Tree") for own in users)
+        return astype(value, float) if self.inputs[name].kind in "fV" and not only_trees else value
+
     def run(self, inputs: Mapping[str, Any], one_row: bool = False) -> dict[str, Any]:
         """With `one_row`, the model was made for a batch of 1, which the free axis replaces."""
-        values, uses = self.constants | dict(inputs), self.uses()
+        values = self.constants | {name: self._as_declared(name, x) for name, x in inputs.items()}
+        uses = self.uses()
         wanted = set(uses)
+        engine = next((x.engine for x in inputs.values() if isinstance(x, Array)), None)
         for node in self.nodes:
-            values |= node.run(values, wanted, one_row)
+            values |= node.run(values, wanted, Rows(engine, one_row))
             for name in filter(None, node.inputs):
                 uses[name] -= 1
                 if not uses[name]:

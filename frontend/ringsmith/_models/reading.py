@@ -79,7 +79,7 @@ def _check(model: onnx.ModelProto) -> None:
     context.ir_version, context.opset_imports = model.ir_version, _versions(model)
     if not graph.output or not model.opset_import:
         raise ValueError("it has no outputs, or no opset")
-    known = {"", *(own.name for own in (*graph.input, *graph.initializer))}
+    known = {"", *(own.name for own in graph.input), *(own.name for own in graph.initializer)}
     known |= {own.values.name for own in graph.sparse_initializer}
     for node in graph.node:
         if not known.issuperset(node.input) or known.intersection(filter(None, node.output)):

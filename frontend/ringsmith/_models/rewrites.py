@@ -1,7 +1,11 @@
 """Simplifies a graph once, before it is traced. Each rewrite saves levels."""
 
+from collections.abc import Mapping
+
+from onnx import TensorProto
+
 from .graph import Graph, Node
-from .operators.common import widened
+from .operators.common import Rows, widened
 from .operators.layers import normalization_as_affine
 
 
@@ -11,11 +15,12 @@ def simplify(graph: Graph) -> None:
     makers: dict[str, Node] = {}
     for node in graph.nodes:
         if _are_constant(graph, node.inputs):
-            graph.constants |= node.run(graph.constants, wanted, one_row=False)
+            graph.constants |= node.run(graph.constants, wanted, Rows())
             continue
         if maker := makers.get(node.inputs[0]):
             if uses[node.inputs[0]] == 1 and _absorb_normalization(graph, maker, node):
                 continue
+            _skip_round_trip(makers, uses, node)
             _skip_softmax(maker, node)
             _skip_normalizer(maker, node)
         makers |= dict.fromkeys(node.outputs, node)
@@ -48,6 +53,17 @@ def _absorb_normalization(graph: Graph, conv: Node, norm: Node) -> bool:
     graph.constants[names[1]] = sum(bias) * factor + shift
     conv.inputs, conv.outputs = [conv.inputs[0], *names], norm.outputs
     return True
+
+
+def _skip_round_trip(makers: dict[str, Node], uses: Mapping[str, int], cast: Node) -> None:
+    """skl2onnx casts some labels to floats and back, but a circuit does not round reals."""
+    if cast.operator == "Cast" and cast.attributes["to"] == TensorProto.INT64:
+        name = cast.inputs[0]
+        while uses[name] == 1 and name in makers and makers[name].operator == "Reshape":
+            name = makers[name].inputs[0]
+        earlier = makers.get(name)
+        if earlier and uses[name] == 1 and earlier.attributes == {"to": TensorProto.FLOAT}:
+            earlier.operator, earlier.attributes = "Identity", {}
 
 
 def _skip_softmax(softmax: Node, argmax: Node) -> None:

@@ -49,7 +49,7 @@ class Estimator:
 
     def __call__(self, /, **inputs: Any) -> Any:
         (x,) = inputs.values()
-        rows = (x[None] if x.ndim == 1 else x).astype(float)
+        rows = x[None] if x.ndim == 1 else x
         rows = rows if self.order == sorted(self.order) else rows[:, self.order]
         names = list(self.graph.inputs)
         parts = np.split(rows, len(names), axis=1) if len(names) > 1 else [rows]

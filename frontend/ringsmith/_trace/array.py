@@ -48,6 +48,8 @@ class Engine(abc.ABC):
 
     encrypts = False
     """Whether secret values become ciphertexts, for which some reductions take other steps."""
+    resolution = 0.0
+    """Reals that differ by this much compare exactly."""
 
     def __init__(self) -> None:
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []

@@ -27,7 +27,7 @@ class Tracer(Engine):
     ) -> None:
         super().__init__()
         self.history = History()
-        self._resolution = resolution
+        self.resolution = resolution
         self._doubts: list[tuple[Array, float, int]] = []
         self._files = files
         self.functions = UserFunctions()
@@ -69,7 +69,7 @@ class Tracer(Engine):
             exact = more.pop("exact")
             more["function"] = more["function"] or self.functions.name(exact, result.shape)
         if more.get("resolution"):
-            more["resolution"] = self._resolution
+            more["resolution"] = self.resolution
         nodes = tuple([operand.node for operand in operands])
         inputs = ", ".join([tensor_type(operand.type) for operand in operands])
         attributes = f" {attribute(more)}" if more else ""

@@ -2,7 +2,7 @@
 
 An operator takes the node's inputs by position and its attributes by name, so one function serves
 both sides of an opset that made an attribute an input. It may also ask, by these names, for the
-`opset`, the number of `outputs`, and `one_row`, which `Graph.run` explains. Several outputs come as
+`opset`, the number of `outputs`, and the `rows`. Several outputs come as
 a tuple. One that is a function is called only if the model uses it.
 """
 

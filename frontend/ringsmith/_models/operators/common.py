@@ -1,17 +1,26 @@
 """What operators share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._source import refusal
-from ..._trace.array import Array
+from ..._trace.array import Array, Engine
 
 Operator = Callable[..., Any]
 
 Tensor = Any
 """A plain or a traced array. A shape with a free axis is a plain one of objects, with a None."""
+
+
+class Rows(NamedTuple):
+    """What an operator may need to know of a free axis."""
+
+    engine: Engine | None = None
+    """It makes the constants that have such an axis."""
+    stand_for_one: bool = False
+    """Whether the model was made for a batch of 1."""
 
 
 def widened(x: Tensor) -> Tensor:

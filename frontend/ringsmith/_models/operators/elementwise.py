@@ -65,10 +65,8 @@ def _clip(x: Tensor, min: Tensor = None, max: Tensor = None) -> Tensor:
         None if end is None or (not isinstance(end, Array) and abs(end) >= _UNBOUNDED) else end
         for end in (min, max)
     )
-    if low is None or high is None or isinstance(low, Array) or isinstance(high, Array):
-        x = x if low is None else np.maximum(x, low)
-        return x if high is None else np.minimum(x, high)
-    return np.clip(x, np.minimum(low, high), high)
+    x = x if low is None else np.maximum(x, low)
+    return x if high is None else np.minimum(x, high)
 
 
 def _divide(a: Tensor, b: Tensor) -> Tensor:
@@ -204,10 +202,10 @@ OPERATORS: dict[str, Operator] = {
     "Mod": _mod,
     "Pow": _power,
     "PRelu": _leaky_relu,
-    "Relu": lambda x: rs.relu(x),
+    "Relu": rs.relu,
     "Selu": _selu,
     "Shrink": _shrink,
-    "Sigmoid": lambda x: rs.sigmoid(x),
+    "Sigmoid": rs.sigmoid,
     "Softplus": _fitted(softplus),
     "Softsign": lambda x: x / (1 + abs(x)),
     "Sum": _fold(np.add),

@@ -231,8 +231,7 @@ def _batch_normalization(
 
 def _standardized(x: Tensor, axis: int, epsilon: float) -> Tensor:
     """Over the axes from `axis` on."""
-    flat = x if axis == x.ndim - 1 else x.reshape(*x.shape[:axis], -1)
-    return rs.layer_norm(flat, eps=epsilon).reshape(x.shape)
+    return rs.layer_norm(x, tuple(range(axis, x.ndim)), epsilon)
 
 
 def _layer_normalization(
@@ -276,7 +275,7 @@ def _rms_normalization(
     x: Tensor, scale: Tensor, axis: int = -1, epsilon: float = _EPSILON, stash_type: int = 1
 ) -> Tensor:
     axes = tuple(range(axes_of(x, axis)[0], x.ndim))
-    return x * ((x * x).mean(axis=axes, keepdims=True) + epsilon) ** -0.5 * scale
+    return x / np.sqrt((x * x).mean(axis=axes, keepdims=True) + epsilon) * scale
 
 
 def _local_response_normalization(

@@ -109,5 +109,5 @@ OPERATORS: dict[str, Operator] = {
     "ReduceProd": _reducing(np.prod),
     "ReduceSum": _reducing(np.sum),
     "ReduceSumSquare": _reducing(_sum_of_squares),
-    "Softmax": _along_axis(lambda x, axis: rs.softmax(x, axis=axis)),
+    "Softmax": _along_axis(rs.softmax),
 }

@@ -10,7 +10,8 @@ import ringsmith as rs
 from ..._limits import CONSTANT
 from ..._source import refusal
 from ..._trace.array import Array
-from .common import Operator, Tensor, axes_of, choice, plain
+from ..._trace.operands import element_of, lift, operand
+from .common import Operator, Rows, Tensor, axes_of, choice, plain
 
 
 def _sized(shape: Any) -> Any:
@@ -35,15 +36,17 @@ def _constant(**value: Any) -> Tensor:
     return np.asarray(only)
 
 
-def _constant_of_shape(shape: Tensor, value: Tensor = 0.0) -> Tensor:
-    return _expand(np.reshape(value, ()), shape)
+def _constant_of_shape(shape: Tensor, value: Tensor = 0.0, *, rows: Rows) -> Tensor:
+    return _expand(np.reshape(value, ()), shape, rows=rows)
 
 
-def _expand(x: Tensor, shape: Tensor) -> Tensor:
+def _expand(x: Tensor, shape: Tensor, *, rows: Rows) -> Tensor:
     wanted = plain(shape, "shape")
     rank = max(x.ndim, len(wanted))
     pairs = zip(*([1] * (rank - len(own)) + list(own) for own in (x.shape, wanted)), strict=True)
     target = [own if extent == 1 else extent for own, extent in pairs]
+    if None in target and rows.engine:
+        x = lift(rows.engine, operand(x), element_of(operand(x)))
     return np.broadcast_to(x, target if isinstance(x, Array) else _sized(target))
 
 
@@ -52,11 +55,11 @@ def _range(start: Tensor, limit: Tensor, delta: Tensor, stash_type: int = 1) -> 
     return start + delta * np.arange(*_sized([max(math.ceil((limit - start) / delta), 0)]))
 
 
-def _reshape(x: Tensor, shape: Tensor, allowzero: int = 0, *, one_row: bool) -> Tensor:
+def _reshape(x: Tensor, shape: Tensor, allowzero: int = 0, *, rows: Rows) -> Tensor:
     extents = plain(shape, "shape")
     if not allowzero:
         extents = [x.shape[axis] if n == 0 else n for axis, n in enumerate(extents)]
-    if one_row and x.shape[:1] == (None,) and extents[:1] == [1]:
+    if rows.stand_for_one and x.shape[:1] == (None,) and extents[:1] == [1]:
         extents[0] = None
     return x.reshape(extents)
 
@@ -66,9 +69,11 @@ def flatten(x: Tensor, axis: int = 1) -> Tensor:
     return x.reshape([-1 if None in side else math.prod(side) for side in sides])
 
 
-def _squeeze(x: Tensor, axes: Any = None, *, one_row: bool) -> Tensor:
+def _squeeze(x: Tensor, axes: Any = None, *, rows: Rows) -> Tensor:
     if axes is None:
-        axes = [axis for axis, n in enumerate(x.shape) if n == 1 or (one_row and n is None)]
+        axes = [
+            axis for axis, n in enumerate(x.shape) if n == 1 or (rows.stand_for_one and n is None)
+        ]
     return np.squeeze(x, axes_of(x, axes))
 
 
@@ -103,12 +108,11 @@ def _split(
 
 
 def gather(x: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
-    if not isinstance(indices, Array):
-        return _settled(np.take(x, indices, axis))
-    (axis,) = axes_of(x, axis)
-    # `rs.take` puts the axes of the indices first.
-    found = rs.take(np.moveaxis(x, axis, 0), indices)
-    return np.moveaxis(found, range(indices.ndim), range(axis, axis + indices.ndim))
+    return (
+        rs.take(x, indices, axis)
+        if isinstance(indices, Array)
+        else _settled(np.take(x, indices, axis))
+    )
 
 
 def _gather_elements(x: Tensor, indices: Tensor, axis: int = 0) -> Tensor:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..._source import refusal
 from ..._trace.array import Array
-from .classical import classified, rows_of, transformed
+from .classical import classified, transformed
 from .common import Operator, Tensor, choice, widened
 
 # In the order of TreeEnsemble's numbers for them.
@@ -93,7 +93,7 @@ def _scores(
     tracks_missing: Any,
 ) -> Tensor:
     """[row, target]. `leaves` has the value of each for every target."""
-    x = rows_of(x)
+    x = x[None] if x.ndim == 1 else x
     if not isinstance(x, Array) and np.isnan(x).any() and np.any(tracks_missing):
         raise refusal("Ringsmith's trees take no missing values")
     share = choice("the aggregate", aggregate, {"SUM": 1, "AVERAGE": 1 / len(roots)})
@@ -122,6 +122,29 @@ def _numbers(attributes: Mapping[str, Any], name: str) -> Tensor:
     return widened(np.asarray(attributes.get(f"{name}_as_tensor", attributes.get(name, ()))))
 
 
+def _thresholds(x: Tensor, given: Mapping[str, Any]) -> Tensor:
+    """Trees round their input to float32, which moves a threshold by half its last place.
+
+    That is 64 for a time of 1.7e9 seconds. A move of less than the resolution is left out, so that
+    a value that lies on its threshold is still a tie.
+    """
+    thresholds = _numbers(given, "nodes_values")
+    if "nodes_values" not in given:
+        return thresholds
+    modes = np.array(given["nodes_modes"])
+    upward = np.isin(modes, ["BRANCH_LEQ", "BRANCH_GT"])
+    beyond = np.nextafter(
+        thresholds.astype(np.float32), np.float32(np.where(upward, np.inf, -np.inf))
+    )
+    move = (beyond - thresholds) / 2
+    least = x.engine.resolution if isinstance(x, Array) else 0
+    moves = (upward | np.isin(modes, ["BRANCH_LT", "BRANCH_GTE"])) & (abs(move) >= least)
+    # A whole number may lie just halfway, and then rounds to the even one of its neighbours.
+    middle = thresholds + move
+    middle = np.where(middle.astype(np.float32) == beyond, np.nextafter(middle, thresholds), middle)
+    return np.where(moves, middle, thresholds)
+
+
 def _listed_scores(x: Tensor, given: Mapping[str, Any], prefix: str, targets: int) -> Tensor:
     """Of the two older operators, which list branches and leaves alike, by tree and number."""
     trees = given["nodes_treeids"]
@@ -129,7 +152,7 @@ def _listed_scores(x: Tensor, given: Mapping[str, Any], prefix: str, targets: in
         list(zip(trees, given[f"nodes_{name}"], strict=True))
         for name in ("nodeids", "truenodeids", "falsenodeids")
     )
-    tests = given["nodes_modes"], given["nodes_featureids"], _numbers(given, "nodes_values")
+    tests = given["nodes_modes"], given["nodes_featureids"], _thresholds(x, given)
     branches = {
         node: _Branch(_Test(mode, feature, (threshold,)), *children)
         for node, mode, feature, threshold, *children in zip(
