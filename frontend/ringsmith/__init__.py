@@ -5,6 +5,7 @@ from ._circuit import Circuit, circuit
 from ._functions import approximate, assume, lookup, repeat, sigmoid, take
 from ._joint import compile_all
 from ._layers import gelu, layer_norm, relu, silu, softmax
+from ._models import from_onnx, from_sklearn, from_torch
 from ._options import Parameters
 from ._program import Program, load_program
 from ._service import Remote, asgi, connect
@@ -56,6 +57,9 @@ __all__ = [
     "compile_all",
     "complex",
     "connect",
+    "from_onnx",
+    "from_sklearn",
+    "from_torch",
     "gelu",
     "integer",
     "layer_norm",

@@ -90,11 +90,11 @@ Table<Range> between(Attribute lows, Attribute highs) {
 // The file's folder is none of the server's business.
 std::string placeOf(Operation *op) {
   const auto place = op->getLoc()->findInstanceOf<FileLineColRange>();
-  if (!place)
-    return "circuit";
-  return (llvm::sys::path::filename(place.getFilename().getValue()) + ":" +
-          Twine(place.getStartLine()))
-      .str();
+  const StringRef file = place ? place.getFilename().getValue() : "circuit";
+  // The file's folder is none of the server's business. A model's node has no line, and no folder.
+  return place && place.getStartLine()
+             ? (llvm::sys::path::filename(file) + ":" + Twine(place.getStartLine())).str()
+             : file.str();
 }
 
 clear::Array clearArrayOf(Operation *op, Attribute attribute) {

@@ -39,7 +39,7 @@ class Tracer(Engine):
     ) -> None:
         super().__init__()
         self.history = History()
-        self._resolution = resolution
+        self.resolution = resolution
         self._doubts: list[tuple[Array, float, int]] = []
         self._deployment = deployment or Deployment()
         self._files = files
@@ -137,7 +137,7 @@ class Tracer(Engine):
             exact = more.pop("exact")
             more["function"] = more["function"] or self.functions.name(exact, result.shape)
         if more.get("resolution"):
-            more["resolution"] = self._resolution
+            more["resolution"] = self.resolution
         nodes = tuple([operand.node for operand in operands])
         if not self._pooled.isdisjoint(nodes):
             if None in result.shape:
