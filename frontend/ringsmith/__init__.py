@@ -2,7 +2,7 @@
 
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
-from ._functions import approximate, assume, lookup, repeat, sigmoid, take
+from ._functions import approximate, assume, inv, lookup, repeat, sigmoid, take
 from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._options import Parameters
 from ._program import Program
@@ -50,6 +50,7 @@ __all__ = [
     "complex",
     "gelu",
     "integer",
+    "inv",
     "layer_norm",
     "lib",
     "load",

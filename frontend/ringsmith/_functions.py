@@ -10,10 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._source import here, refusal
-from ._trace import arithmetic, calculator, elementwise, normalizations, views
+from ._trace import arithmetic, calculator, elementwise, inverses, normalizations, views
 from ._trace.array import Array, Form, apply
 from ._trace.memory import ROW_MAJOR
-from ._trace.operands import checked_shape, constant, element_of, holds_traced, operand, stored
+from ._trace.operands import (
+    checked_shape,
+    constant,
+    element_of,
+    holds_traced,
+    operand,
+    real_operand,
+    stored,
+)
 from ._trace.ordering import tables
 from ._types import BIT, REAL, is_whole, range_arrays
 
@@ -98,6 +106,23 @@ def assume(x: Any, lo: ArrayLike, hi: ArrayLike) -> Any:
     low, high = range_arrays(lo, hi, value.shape, exact)
     assumed = apply("assume", [value], value.shape, value.element, low=low, high=high)
     return views.alias(assumed, value)
+
+
+def inv(a: Any, lo: float, hi: float, *, definite: bool = False) -> Any:
+    """`np.linalg.inv(a)`, with the promise that the singular values of `a` lie in [lo, hi].
+
+    The promise that `a` is symmetric and positive `definite` halves the steps. A broken promise
+    gives the errors of `rs.assume`, or a result that is still right.
+    """
+    low, high = range_arrays(lo, hi, (), exact=False)
+    if low <= 0:
+        raise refusal(f"the least singular value must be above 0, not {lo!r}")
+    spectrum = inverses.Spectrum(float(low), float(high), bool(definite))
+    if isinstance(value := operand(a), Array):
+        return inverses.solve(value, spectrum=spectrum).copied()
+    inverses.side_of(matrix := real_operand(value))
+    spectrum.check(matrix)
+    return np.linalg.inv(matrix)
 
 
 def _rounded(bound: ArrayLike, inwards: Callable[..., Any]) -> Any:

@@ -62,6 +62,9 @@ COEFFICIENTS = Limit(2**16 + 1, "coefficients", "rs.approximate finds the least 
 # With traced coefficients, or an array of exponents, each power is traced on its own.
 TERMS = Limit(2**13, "separate powers", "np.polyval takes constant coefficients at once")
 
+# A determinant is computed from all 2**n minors, and errors grow with its n! terms.
+DETERMINANT = Limit(8, "rows in a determinant", "for a triangular matrix, multiply the diagonal")
+
 # Each bit is a squaring, and no ring has levels for a quarter of these.
 EXPONENT_BITS = Limit(1024, "bits of an exponent", "each bit costs a level of depth")
 

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import dis
 import functools
 import itertools
 import linecache
@@ -19,6 +20,8 @@ import numpy as np
 from .errors import CompileError
 
 _LIBRARIES = tuple(f"{Path(file).parent}{os.sep}" for file in (__file__, np.__file__))
+# Users hand traced values to these, and it is their own line that they can change.
+_OTHER_LIBRARIES = ("pandas", "scipy", "sklearn", "torch")
 
 
 class Location(NamedTuple):
@@ -48,12 +51,34 @@ def _locate(code: CodeType, instruction: int) -> Location:
     return Location(code.co_filename, line, column + 1, end_line, end_column + 1)
 
 
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _is_library(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(_LIBRARIES) or _package(frame) in _OTHER_LIBRARIES
+
+
 def _user_frame() -> FrameType:
-    """The innermost frame that is neither ours nor NumPy's."""
+    """The innermost frame that is neither ours nor a library's."""
     frame = sys._getframe(1)
-    while frame.f_code.co_filename.startswith(_LIBRARIES) and frame.f_back:
+    while _is_library(frame) and frame.f_back:
         frame = frame.f_back
     return frame
+
+
+def calling_library() -> str | None:
+    """The library other than NumPy that the user's running expression has called."""
+    user, frame = _user_frame(), sys._getframe()
+    while frame.f_back and frame.f_back is not user:
+        frame = frame.f_back
+    return _package(frame) if _package(frame) in _OTHER_LIBRARIES else None
+
+
+def is_assigning() -> bool:
+    """Whether the user's running expression is `a[key] = value`."""
+    frame = _user_frame()
+    return dis.opname[frame.f_code.co_code[frame.f_lasti]] in ("STORE_SUBSCR", "STORE_SLICE")
 
 
 def warn(text: str, category: type[Warning]) -> None:
@@ -66,7 +91,7 @@ def warn(text: str, category: type[Warning]) -> None:
 
 def user_package() -> str:
     """The top-level package of the user's code that is running."""
-    return str(_user_frame().f_globals.get("__name__")).partition(".")[0]
+    return _package(_user_frame())
 
 
 @contextlib.contextmanager
@@ -100,7 +125,7 @@ def origin(error: BaseException, file: str | None = None) -> Location | None:
     while trace:
         code = trace.tb_frame.f_code
         name = code.co_filename
-        if name == file or (file is None and not name.startswith(_LIBRARIES)):
+        if name == file or (file is None and not _is_library(trace.tb_frame)):
             found = _locate(code, trace.tb_lasti)
         trace = trace.tb_next
     return found

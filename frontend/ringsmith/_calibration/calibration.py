@@ -26,6 +26,7 @@ from .._trace.cuts import Cut, Treat, Use
 from .._trace.operands import element_of
 from ..errors import AccuracyWarning, AssumptionError, CompileError
 from .samples import Batch, Samples
+from .spectra import Spectra
 
 Run = Callable[[Batch, Treat], Mapping[str, Values]]
 """Computes a batch in the clear, and gives its outputs by name."""
@@ -84,11 +85,16 @@ class _Span(NamedTuple):
 class Calibration:
     def __init__(self, run: Run, samples: Samples, margin: float, resolution: float) -> None:
         self._calculate, self._samples, self._resolution = run, samples, resolution
+        self._spectra = Spectra(margin)
         self._seen: dict[Cut, _Span] = {}
         self._tolerances: Mapping[str, tuple[float, float]] = {}
         self._allowed: dict[Cut, float] = {}
         for batch in samples.kept:
             self._run(batch, self._watch)
+        if self._spectra.settle(lambda: [self._run(own, self._watch) for own in samples.held]):
+            self._seen.clear()
+            for batch in samples.kept:
+                self._run(batch, self._watch)
         early = {cut: span.widened(margin, cut.use).coarse() for cut, span in self._seen.items()}
         self._expected = [self._run(batch, self._watch) for batch in samples.held]
         self._ranges = {
@@ -104,6 +110,8 @@ class Calibration:
         compared: dict[str | int, Values] = {}
 
         def at_cut(cut: Cut, value: Array) -> Any:
+            if cut.use is Use.INVERSE:
+                return self._spectra.watch(cut, value)
             if cut.use is not Use.COMPARISON:
                 return treat(cut, value)
             number = len(compared)
@@ -222,6 +230,8 @@ class Calibration:
 
     def assume(self, cut: Cut, value: Array) -> Any:
         """What a cut becomes in the traced circuit."""
+        if cut.use is Use.INVERSE:
+            return self._spectra.bounds.get(cut)
         if cut not in self._ranges:
             return value.node
         low, high = (np.full((1,) * value.ndim, end) for end in self._ranges[cut])

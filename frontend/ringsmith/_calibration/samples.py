@@ -55,6 +55,7 @@ class Samples:
 
 def offer_samples(error: CompileError, inputs: Iterable[InputType]) -> None:
     """Adds a note to a refusal for lack of proof, which is one that suggests `rs.assume`."""
-    if "rs.assume" in str(error) and any(declared.element == REAL for declared in inputs):
+    lacks_proof = "rs.assume" in str(error) and "give samples=" not in str(error)
+    if lacks_proof and any(declared.element == REAL for declared in inputs):
         note = "note: or give samples=, to take ranges and gains from data and not the worst case"
         error.args = (f"{error}\n{note}",)

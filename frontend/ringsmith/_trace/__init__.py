@@ -4,4 +4,5 @@ NumPy calls on an `Array` reduce to the few ops of the `fhe` dialect, and an eng
 `Tracer` writes them as MLIR, and `Calculator` computes them in the clear.
 """
 
-from . import dispatch  # noqa: F401  (fills the tables that `Array` looks functions up in)
+# These fill the tables that `Array` looks functions up in.
+from . import dispatch, linalg, polynomials  # noqa: F401

@@ -13,9 +13,11 @@ import numpy as np
 
 from .._source import refusal
 from .._types import Shape
-from .array import Array, Form
+from .array import FUNCTIONS, Array, Form
+from .masks import Selection
 from .memory import Order
 from .operands import holds_traced
+from .remedies import OF_OPTIONS, name_of
 from .writes import store
 
 Function = Callable[..., Any]
@@ -40,7 +42,8 @@ def _chosen(options: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str
 def _refuse_strays(name: str, options: Mapping[str, Any], taken: Container[str]) -> None:
     for option in options:
         if option not in taken:
-            raise refusal(f"{name} takes no `{option}` on traced values")
+            notes = [OF_OPTIONS[option]] if option in OF_OPTIONS else []
+            raise refusal(f"{name} takes no `{option}` on traced values", *notes)
 
 
 def _check_traced(name: str, arguments: Sequence[Any]) -> None:
@@ -95,6 +98,27 @@ def making(implementation: Function, order: OrderRule, form: Form = Form.SCALAR)
     return new
 
 
+def recipe(
+    *functions: Function, prototype: Function | None = None
+) -> Callable[[Function], Function]:
+    """Registers the implementation of NumPy's `functions`, whose result is new or a tuple.
+
+    Its order in memory counts as unknown. One that NumPy has in C needs a `prototype`.
+    """
+
+    def register(implementation: Function) -> Function:
+        @functools.wraps(implementation)
+        def new(*arguments: Any, **options: Any) -> Any:
+            result = implementation(*arguments, **options)
+            return result.copied() if isinstance(result, Array) else result
+
+        for function in functions:
+            FUNCTIONS[function] = like_numpy(name_of(function), prototype or function, new)
+        return implementation
+
+    return register
+
+
 def like_ufunc(
     name: str,
     implementation: Function,
@@ -109,7 +133,9 @@ def like_ufunc(
     """
     taken = inspect.signature(implementation).parameters if reduces else ()
 
-    def bound(*operands: Any, out: Any = (None,), **options: Any) -> Array:
+    def bound(*operands: Any, out: Any = (None,), **options: Any) -> Any:
+        if any(isinstance(x, Selection) for x in operands):
+            return NotImplemented
         if options:
             options = _chosen(options, _UFUNC_DEFAULTS)
             _refuse_strays(f"np.{name}", options, taken)

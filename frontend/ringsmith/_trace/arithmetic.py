@@ -12,7 +12,7 @@ from .._limits import COEFFICIENTS, ELEMENTS, EXPONENT_BITS, LISTED, TERMS
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, promote
 from .array import Array, apply, remembered
-from .moves import astype, broadcast_to, convert, raise_rank, rearrange
+from .moves import convert, raise_rank, rearrange
 from .operands import (
     Operand,
     broadcast_shape,
@@ -348,17 +348,5 @@ def running_total(x: Array, axis: int | None) -> Array:
     return _scan(along_last, x, axis)
 
 
-def running_product(x: Array, axis: int | None) -> Array:
-    return _scan(functools.partial(_scan_by_doubling, multiply), x, axis)
-
-
-def full_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
-    value = operand(fill_value)
-    element = a.element if dtype is None else element_of(constant(np.zeros(1, dtype)))
-    if promote(BIT if is_bits(value) else element_of(value), element) != element:
-        raise refusal(f"{element_of(value)} values do not fill an array of {element} values")
-    if dtype is not None and isinstance(value, Array):
-        value = astype(value, dtype)
-    elif dtype is not None:
-        value = constant(np.full(value.shape, fill_value, dtype))
-    return broadcast_to(convert(lift(a.engine, value, element), element), a.shape)
+def running(combine: Callable[[Any, Any], Array], x: Array, axis: int | None) -> Array:
+    return _scan(functools.partial(_scan_by_doubling, combine), x, axis)

@@ -17,6 +17,7 @@ from .._source import Location, blaming, here, refusal
 from .._types import REAL, Element, Kind, Shape
 from .history import History, Step
 from .memory import ROW_MAJOR, Layout, Memory, Order, Writes, long_axes, order_of_strides
+from .remedies import name_of, not_plain, unsupported
 
 if TYPE_CHECKING:
     from .cuts import Cuts
@@ -29,6 +30,9 @@ UFUNCS: dict[tuple[str, str], Callable[..., Any]] = {}
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy's function, or by the name of an array's method that is unlike any."""
+
+LIKES: dict[Any, Callable[..., Any]] = {}
+"""By NumPy's function that takes `like=`. That array comes first among the arguments."""
 
 _DTYPES = {Kind.BIT: np.uint8, Kind.REAL: np.float64, Kind.COMPLEX: np.complex128}
 
@@ -53,6 +57,8 @@ class Engine(abc.ABC):
         self._overwritten: list[tuple[weakref.ref[Any], Location]] = []
         self._rounds = 1
         self.cuts: Cuts | None = None
+        self.declared: dict[Any, tuple[Any, Any]] = {}
+        """The tracer notes the ends of the ranges of inputs and assumptions here, by node."""
         self.history: History | None = None
         """The direct call keeps none, and so computes just what is written."""
 
@@ -65,6 +71,10 @@ class Engine(abc.ABC):
 
     @abc.abstractmethod
     def rearrange(self, move: Move, operands: Sequence["Array"], element: Element) -> "Array": ...
+
+    def are_equal(self, first: "Array", second: "Array") -> bool:
+        """Whether two arrays are known to hold the same values."""
+        return np.array_equal(first.node, second.node)
 
     @contextlib.contextmanager
     def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence["Array"]], None]]:
@@ -89,7 +99,7 @@ class Engine(abc.ABC):
             if plain() is not None:
                 raise refusal(
                     "a traced value cannot be stored in a plain array that is still in use",
-                    "write `a = a + b` for `a += b`, or start from np.zeros_like(x)",
+                    "write `a = a + b` for `a += b`, or start from np.zeros(n, like=x)",
                     at=location,
                 )
 
@@ -223,6 +233,9 @@ class Array(NDArrayOperatorsMixin):
             )
         return extent
 
+    # pandas leaves `series * x` to the operand of higher priority, and a data frame has 4000.
+    __pandas_priority__ = 5000
+
     T = property(np.transpose)
     mT = property(np.matrix_transpose)
     real = property(np.real, lambda self, value: np.real(self).__setitem__(..., value))
@@ -265,16 +278,18 @@ class Array(NDArrayOperatorsMixin):
         )
 
     def __array__(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise refusal(
-            "a traced value cannot become a plain array, or index one",
-            "join traced values with np.stack, and write rs.take(table, i) for `table[i]`",
-            "write `w @ x` for `w.dot(x)`",
+        raise not_plain(
+            "a plain array, or index one",
+            "join a list with np.stack, as in np.stack([0, 1, x]) or np.stack([a, b]).mean(axis=0)",
+            "write x.copy() for np.array(x) or np.ascontiguousarray(x), and w @ x for w.dot(x)",
+            "write rs.take(table, i) for table[i], and np.where(mask, w, 0) for w[mask]",
         )
 
     def __float__(self, *arguments: Any) -> NoReturn:
-        raise refusal(
-            "a traced value cannot become a Python number",
+        raise not_plain(
+            "a Python number",
             "use NumPy's functions in place of `math`, or rs.approximate(f, x)",
+            "write rs.take(table, i) for table[i]",
         )
 
     __int__ = __index__ = __complex__ = __round__ = __trunc__ = __float__
@@ -282,20 +297,17 @@ class Array(NDArrayOperatorsMixin):
     def __array_function__(
         self, function: Any, types: Any, arguments: Sequence[Any], keywords: dict[str, Any]
     ) -> Any:
+        if function in LIKES:
+            return LIKES[function](self, *arguments, **keywords)
         if function not in FUNCTIONS:
-            module = function.__module__.replace("numpy", "np")
-            raise refusal(f"{module}.{function.__name__} is not supported on traced values")
+            raise unsupported(name_of(function))
         return FUNCTIONS[function](*arguments, **keywords)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         name = ufunc.__name__
         implementation = UFUNCS.get((name, method))
         if implementation is None:
-            call = name if method == "__call__" else f"{name}.{method}"
-            raise refusal(
-                f"{'np.' * hasattr(np, name)}{call} is not supported on traced values",
-                "rs.approximate(f, x) fits any smooth function of one value",
-            )
+            implementation = FUNCTIONS["foreign ufunc"](ufunc, method)
         return implementation(*inputs, **keywords)
 
 

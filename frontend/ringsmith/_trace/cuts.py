@@ -34,6 +34,8 @@ class Use(enum.Enum):
     LOG1P = enum.auto()
     COMPARISON = enum.auto()
     """No cut, but an operand whose error counts as that of a result does."""
+    INVERSE = enum.auto()
+    """Such a cut leaves its matrix alone, and asks for bounds on the singular values."""
 
 
 class Cut(NamedTuple):
@@ -95,6 +97,9 @@ class Cuts:
         if all(same_node(x.node, operands[0].node) for x in operands):
             return [self.cut(operands[0], use, 0)] * len(operands)
         return [self.cut(x, use, number) for number, x in enumerate(operands)]
+
+    def spectrum(self, matrix: Array) -> Any:
+        return self._treat(Cut(here(), matrix.shape, Use.INVERSE, 0, 0, 0), matrix)
 
     def _after_its_cut(self, value: Array) -> Array:
         for node, after in self._latest:

@@ -1,7 +1,6 @@
 """Which of NumPy's functions, ufuncs and array methods work on traced values, and how."""
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,12 +8,26 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._source import refusal
-from . import arithmetic, moves, normalizations, ordering, products, statistics, views, writes
+from . import (
+    arithmetic,
+    creation,
+    indices,
+    logic,
+    masks,
+    moves,
+    normalizations,
+    ordering,
+    products,
+    smooth,
+    statistics,
+    views,
+    writes,
+)
 from .arguments import like_numpy, like_ufunc, making
-from .arithmetic import add, approximate, bit_and, bit_or, bit_xor, divide, multiply, subtract
+from .arithmetic import add, multiply, subtract
 from .array import FUNCTIONS, UFUNCS, Array, Form
-from .normalizations import sigmoid
-from .operands import constant, holds_traced, operand
+from .operands import holds_traced, operand, truth
+from .remedies import REMEDIES, unsupported, unsupported_ufunc
 from .statistics import in_dtype
 from .views import common_order, elementwise_order, product_order
 
@@ -29,8 +42,20 @@ def _append(arr: Any, values: Any, axis: int | None = None) -> Any:
     return np.concatenate([operand(arr), operand(values)], axis=axis)
 
 
-def _filled_like(a: Array, fill_value: Any, dtype: Any = None) -> Array:
-    return arithmetic.full_like(a, fill_value, dtype).copied(a.order, Form.ARRAY)
+def _where(condition: Any, x: Any = None, y: Any = None) -> Array:
+    if x is None or y is None:
+        raise unsupported("np.nonzero")
+    return arithmetic.where(truth(condition), x, y)
+
+
+def _hollow(x: Array) -> Any:
+    return np.broadcast_to(0, [x.extent(axis) for axis in range(x.ndim)])
+
+
+def _foreign(ufunc: np.ufunc, method: str) -> Function:
+    if method != "__call__" or not (own := smooth.of_scipy(ufunc)):
+        raise unsupported_ufunc(ufunc, method)
+    return own
 
 
 def _take(a: Array, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
@@ -42,19 +67,28 @@ def _take(a: Array, indices: Any, axis: int | None = None, mode: str = "raise") 
 
 
 def _getitem(x: Array, key: Any) -> Any:
-    return ordering.tables.getitem(x, key).copied() if holds_traced(key) else views.getitem(x, key)
+    if not holds_traced(key):
+        return views.getitem(x, key)
+    return masks.select(x, key) if masks.is_mask(key) else ordering.tables.getitem(x, key).copied()
 
 
-_LOGIC: dict[str, Function] = {"and": bit_and, "or": bit_or, "xor": bit_xor}
+def _setitem(x: Array, key: Any, value: Any) -> None:
+    module = masks if masks.is_mask(key) else indices if holds_traced(key) else writes
+    module.assign(x, key, value)
+
+
+def _running(combine: Function) -> Function:
+    return lambda x, axis=0: arithmetic.running(combine, x, axis)
+
+
 _BINARY: dict[str, Function] = {
     "add": add,
     "subtract": subtract,
     "multiply": multiply,
     "divide": normalizations.divide,
-    "power": arithmetic.power,
-    "float_power": lambda x, k: arithmetic.power(x, constant(k) * 1.0),
     "left_shift": arithmetic.left_shift,
-    **{f"logical_{name}": op for name, op in _LOGIC.items()},
+    **smooth.BINARY,
+    **logic.BINARY,
     **ordering.BINARY,
 }
 _CALLS: dict[str, Function] = {
@@ -66,29 +100,28 @@ _CALLS: dict[str, Function] = {
     "reciprocal": lambda x: arithmetic.power(x, -1),
     "conjugate": arithmetic.conjugate,
     "invert": arithmetic.invert,
-    "logical_not": lambda x: bit_xor(x, 1),
-    "expit": lambda x: approximate(x, sigmoid, "sigmoid"),
-    "exp2": lambda x: arithmetic.power(2.0, x),
-    "expm1": lambda x: (
-        subtract(np.exp(x), 1) if x.type.secret else approximate(x, np.expm1, "expm1")
-    ),
-    "log1p": lambda x: np.log(add(x, 1)) if x.type.secret else approximate(x, np.log1p, "log1p"),
-    "log2": lambda x: divide(np.log(x), math.log(2)),
-    "log10": lambda x: divide(np.log(x), math.log(10)),
+    **smooth.UNARY,
+    **logic.UNARY,
 }
-for _name in ("tanh", "exp", "log", "sqrt"):
-    _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name), name=_name)
-for _name in ("sin", "cos", "arctan", "sinh", "cosh", "arcsinh"):
-    _CALLS[_name] = functools.partial(approximate, exact=getattr(np, _name))
 
 _FOLDS = {"and": arithmetic.all_bits, "or": arithmetic.any_bits, "xor": arithmetic.parity}
-_SUM, _PRODUCT = in_dtype(arithmetic.total, counts=True), in_dtype(arithmetic.product, counts=True)
+_SUM, _PRODUCT = in_dtype(statistics.total, counts=True), in_dtype(statistics.product, counts=True)
+_GREATEST = statistics.from_initial(ordering.GREATEST, np.maximum)
+_LEAST = statistics.from_initial(ordering.LEAST, np.minimum)
+_SCANS: dict[str, Function] = {
+    "add": lambda x, axis=0, dtype=None: np.cumsum(x, axis, dtype),
+    "multiply": lambda x, axis=0, dtype=None: np.cumprod(x, axis, dtype),
+    **{name: _running(getattr(np, name)) for name in ("maximum", "minimum")},
+}
 _REDUCTIONS: dict[str, Function] = {
     "add": _SUM,
     "multiply": _PRODUCT,
-    "maximum": ordering.GREATEST,
-    "minimum": ordering.LEAST,
-    **{f"{kind}_{name}": op for kind in ("bitwise", "logical") for name, op in _FOLDS.items()},
+    **dict.fromkeys(("maximum", "fmax"), _GREATEST),
+    **dict.fromkeys(("minimum", "fmin"), _LEAST),
+    **{f"bitwise_{name}": op for name, op in _FOLDS.items()},
+    "logical_and": statistics.every,
+    "logical_or": statistics.some,
+    "logical_xor": lambda x, axis, keepdims=False: arithmetic.parity(truth(x), axis, keepdims),
 }
 
 for _name, _op in _CALLS.items():
@@ -100,23 +133,31 @@ for _name, _op in _BINARY.items():
 for _name, _op in _REDUCTIONS.items():
     _op = functools.partial(_op, axis=0)
     UFUNCS[_name, "reduce"] = like_ufunc(f"{_name}.reduce", _op, common_order, reduces=True)
+for _name, _op in _SCANS.items():
+    UFUNCS[_name, "accumulate"] = like_ufunc(f"{_name}.accumulate", _op, common_order, reduces=True)
+UFUNCS["add", "at"] = indices.add_at
+UFUNCS["subtract", "at"] = lambda a, key, b: indices.add_at(a, key, -operand(b))
 UFUNCS["divmod", "__call__"] = lambda x, c: (x // c, x % c)
+UFUNCS["matvec", "__call__"] = like_ufunc("matvec", products.matvec, common_order)
+UFUNCS["vecmat", "__call__"] = like_ufunc("vecmat", products.vecmat, common_order)
 UFUNCS["matmul", "__call__"] = like_ufunc("matmul", products.matmul, product_order)
 UFUNCS["vecdot", "__call__"] = like_ufunc("vecdot", products.vecdot, common_order)
 
 # These make new arrays, and a scalar where the shape is ().
 _NEW: dict[Function, Function] = {
     **ordering.NEW,
+    **dict.fromkeys((np.max, np.amax), _GREATEST),
+    **dict.fromkeys((np.min, np.amin), _LEAST),
     np.sum: _SUM,
     np.prod: _PRODUCT,
-    np.mean: in_dtype(arithmetic.mean),
-    np.var: in_dtype(arithmetic.variance),
+    np.mean: in_dtype(statistics.mean),
+    np.var: in_dtype(statistics.variance),
     np.std: in_dtype(statistics.deviation),
     np.average: statistics.average,
-    np.all: _FOLDS["and"],
-    np.any: _FOLDS["or"],
+    np.all: statistics.every,
+    np.any: statistics.some,
     np.cumsum: in_dtype(lambda x, axis=None: arithmetic.running_total(x, axis), counts=True),
-    np.cumprod: in_dtype(lambda x, axis=None: arithmetic.running_product(x, axis), counts=True),
+    np.cumprod: in_dtype(lambda x, axis=None: arithmetic.running(multiply, x, axis), counts=True),
     np.trace: in_dtype(statistics.trace, counts=True),
     np.polyval: arithmetic.polyval,
     np.dot: products.dot,
@@ -140,18 +181,22 @@ _NEW_ARRAYS: dict[Function, Function] = {
 _MOVES: list[Function] = [
     *(np.transpose, np.matrix_transpose, np.swapaxes, np.moveaxis, np.rollaxis, np.rot90),
     *(np.expand_dims, np.squeeze, np.flip, np.fliplr, np.flipud, np.diagonal, sliding_window_view),
-    *(np.take_along_axis, np.tile, np.repeat, np.diag, np.triu, np.tril, np.delete),
+    *(np.tile, np.repeat, np.diag, np.triu, np.tril, np.delete),
 ]
 _IMPLEMENTATIONS: dict[Function, Function] = {
     **{f: making(own, common_order) for f, own in _NEW.items()},
     **{f: making(own, common_order, Form.ARRAY) for f, own in _NEW_ARRAYS.items()},
     **{f: views.moving(f) for f in _MOVES},
     **{f: views.splitting(f) for f in (np.split, np.array_split)},
+    np.hsplit: lambda ary, cuts: np.split(ary, cuts, min(ary.ndim - 1, 1)),
+    np.vsplit: lambda ary, cuts: np.split(ary, cuts, 0),
+    np.dsplit: lambda ary, cuts: np.split(ary, cuts, 2),
     **{f: views.at_least(f) for f in (np.atleast_1d, np.atleast_2d, np.atleast_3d)},
-    np.where: making(arithmetic.where, elementwise_order, Form.ARRAY),
+    np.where: making(_where, elementwise_order, Form.ARRAY),
     np.diff: statistics.diff,
     np.histogram: ordering.tables.histogram,
     np.take: _take,
+    np.take_along_axis: indices.take_along_axis,
     np.einsum: views.einsum,
     np.reshape: views.reshape,
     np.ravel: views.ravel,
@@ -161,28 +206,54 @@ _IMPLEMENTATIONS: dict[Function, Function] = {
     np.imag: views.imag,
     np.astype: views.astype,
     np.copy: lambda x, order="K": views.copy(x.copied(x.order, Form.ARRAY), order),
-    np.full_like: _filled_like,
-    np.zeros_like: lambda x, dtype=None: _filled_like(x, 0, dtype),
-    np.ones_like: lambda x, dtype=None: _filled_like(x, 1, dtype),
+    np.full_like: creation.full_like,
+    np.zeros_like: functools.partial(creation.filled_like, 0),
+    np.empty_like: functools.partial(creation.filled_like, 0),
+    np.ones_like: functools.partial(creation.filled_like, 1),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
     np.size: lambda a, axis=None: a.size if axis is None else arithmetic.reduced_axes(a, axis)[1],
+    np.result_type: lambda *given: np.result_type(
+        *(x.dtype if isinstance(x, Array) else x for x in given)
+    ),
+    np.diag_indices_from: lambda arr: np.diag_indices_from(_hollow(arr)),
+    np.tril_indices_from: lambda arr, k=0: np.tril_indices_from(_hollow(arr), k),
+    np.triu_indices_from: lambda arr, k=0: np.triu_indices_from(_hollow(arr), k),
+    np.copyto: writes.copy_to,
+    np.putmask: writes.put_mask,
+    np.put: writes.put,
+    np.put_along_axis: writes.put_along_axis,
+    np.fill_diagonal: writes.fill_diagonal,
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
     np.isrealobj: lambda x: x.dtype.kind != "c",
 }
+if hasattr(np, "unstack"):  # These came with NumPy 2.1.
+    _IMPLEMENTATIONS[np.unstack] = lambda x, axis=0: tuple(np.moveaxis(x, axis, 0))
+    _IMPLEMENTATIONS[np.cumulative_sum] = functools.partial(statistics.cumulative, np.cumsum, 0)
+    _IMPLEMENTATIONS[np.cumulative_prod] = functools.partial(statistics.cumulative, np.cumprod, 1)
 # NumPy has these in C, with no signature before its release 2.4.
 _PROTOTYPES: dict[Function, Function] = {
     np.concatenate: lambda arrays, /, axis=0, out=None, *, dtype=None, casting="same_kind": ...,
-    np.where: lambda condition, x, y, /: ...,
+    np.where: lambda condition, x=None, y=None, /: ...,
     np.dot: lambda a, b, out=None: ...,
     np.inner: lambda a, b, /: ...,
     np.vdot: lambda a, b, /: ...,
+    np.empty_like: lambda prototype, /, dtype=None, order="K", subok=True, shape=None: ...,
+    np.result_type: lambda *given: ...,
+    np.copyto: lambda dst, src, casting="same_kind", where=True: ...,
+    np.putmask: lambda a, /, mask, values: ...,
 }
 
 for _function, _own in _IMPLEMENTATIONS.items():
     _prototype = _PROTOTYPES.get(_function, _function)
     FUNCTIONS[_function] = like_numpy(f"np.{_function.__name__}", _prototype, _own)
-FUNCTIONS.update(getitem=_getitem, setitem=writes.assign, flat=writes.Flat)
+FUNCTIONS.update(getitem=_getitem, setitem=_setitem, flat=writes.Flat)
+FUNCTIONS["foreign ufunc"] = _foreign
+
+# No traced value is NaN, so there is none to skip.
+for _name in np.__all__:
+    if _name.startswith("nan") and callable(_same := getattr(np, _name[3:] or "nan", None)):
+        FUNCTIONS[getattr(np, _name)] = _same
 
 
 def _spread(arguments: tuple[Any, ...]) -> Any:
@@ -190,15 +261,23 @@ def _spread(arguments: tuple[Any, ...]) -> Any:
     return arguments[0] if len(arguments) == 1 else arguments or None
 
 
-def _unsupported(name: str) -> Function:
+def _method(name: str) -> Function:
+    """The method that calls NumPy's function of its name."""
+
     def method(*arguments: Any, **keywords: Any) -> Any:
-        raise refusal(f"`.{name}()` is not supported on traced values")
+        if f".{name}" in REMEDIES or getattr(np, name) not in FUNCTIONS:
+            raise unsupported(f".{name}()")
+        return getattr(np, name)(*arguments, **keywords)
 
     return method
 
 
-def _method(function: Function) -> Function:
-    return lambda *arguments, **keywords: function(*arguments, **keywords)
+def _missing(name: str) -> property:
+    def attribute(x: Array) -> Any:
+        # Not a CompileError, since libraries ask with `hasattr`.
+        raise AttributeError(f"`.{name}` is not supported: {REMEDIES[f'.{name}']}")
+
+    return property(attribute)
 
 
 def _conjugate(x: Array) -> Any:
@@ -219,11 +298,15 @@ _METHODS: dict[str, Function] = {
     ),
     "sort": lambda x, axis=-1, **options: x.__setitem__(..., np.sort(x, axis, **options)),
     "clip": lambda x, min=None, max=None, out=None: np.clip(x, min, max, out),
+    "fill": lambda x, value: writes.assign(x, ..., np.reshape(operand(value), ())),
+    "compress": lambda x, condition, axis=None, out=None: np.compress(condition, x, axis, out),
+    "choose": lambda x, *choices, **options: np.choose(x, _spread(choices), **options),
+    "partition": lambda x, kth, axis=-1: x.sort(axis),
     "conj": _conjugate,
     "conjugate": _conjugate,
 }
 for _name, _member in vars(np.ndarray).items():
     if callable(_member) and not _name.startswith("_"):
-        _same = getattr(np, _name, None)
-        _own = _method(_same) if _same and _same in FUNCTIONS else _unsupported(_name)
-        setattr(Array, _name, _METHODS.get(_name, _own))
+        setattr(Array, _name, _METHODS.get(_name) or _method(_name))
+    elif f".{_name}" in REMEDIES:
+        setattr(Array, _name, _missing(_name))

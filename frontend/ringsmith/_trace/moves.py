@@ -24,6 +24,7 @@ from .operands import (
     joined_element,
     lift,
     operand,
+    truth,
 )
 
 
@@ -48,14 +49,20 @@ def converted_element(x: Array, wanted: np.dtype[Any]) -> Element | None:
     if wanted.kind not in "biufc":
         return None
     element = element_of(np.zeros(1, wanted))
-    narrow = wanted.itemsize < 8 * (2 if wanted.kind == "c" else 1) or wanted.kind == "u"
+    # Single precision only rounds a little more, and rounding is no part of a circuit's meaning.
+    narrow = wanted.itemsize < (4 if wanted.kind == "f" else 8) or wanted.kind == "u"
     return None if x.element > element or (narrow and x.element != BIT) else element
 
 
 def astype(x: Array, dtype: Any) -> Array:
+    if np.dtype(dtype) == bool:
+        x = truth(x)
     element = converted_element(x, np.dtype(dtype))
     if element is None:
-        raise refusal(f"{x.element} values cannot become {np.dtype(dtype)}")
+        raise refusal(
+            f"{x.element} values cannot become {np.dtype(dtype)}",
+            "traced values never wrap or round; convert the result, or take a type of 64 bits",
+        )
     return convert(x, element)
 
 

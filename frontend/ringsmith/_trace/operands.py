@@ -72,6 +72,18 @@ def operand(value: Any) -> Operand:
     return constant(value)
 
 
+def inexact(value: Any) -> Any:
+    """An operand in which bits and integers have become reals."""
+    given: Any = operand(value)
+    return given if element_of(given) in (REAL, COMPLEX) else given.astype(float)
+
+
+def real_operand(value: Any) -> Any:
+    if element_of(given := operand(value)) > REAL:
+        raise refusal(f"this takes real values, not {element_of(given)} ones")
+    return inexact(given)
+
+
 def element_of(value: Operand) -> Element:
     return value.element if isinstance(value, Array) else _ELEMENTS[value.dtype.kind]
 
@@ -81,6 +93,12 @@ def is_bits(value: Operand) -> bool:
     if isinstance(value, Array):
         return value.element == BIT
     return element_of(value) <= INTEGER and bool(((value == 0) | (value == 1)).all())
+
+
+def truth(value: Any) -> Any:
+    """Bits that say where an operand is not 0."""
+    given = operand(value)
+    return given if isinstance(given, Array) and is_bits(given) else given != 0
 
 
 def common_element(values: Iterable[Operand], least: Element = BIT) -> Element:

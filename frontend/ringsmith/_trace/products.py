@@ -212,6 +212,17 @@ def vecdot(a: Any, b: Any) -> Array:
     return einsum("...i,...i->...", _conjugated(a), b)
 
 
+def matvec(a: Any, v: Any) -> Array:
+    a, v = operand(a), operand(v)
+    if a.shape[-1:] != v.shape[-1:]:
+        raise _mismatch([a, v])
+    return einsum("...ij,...j->...i", a, v)
+
+
+def vecmat(v: Any, a: Any) -> Array:
+    return matvec(operand(a).mT, _conjugated(operand(v)))
+
+
 def convolve(a: Any, v: Any, mode: str = "full") -> Array:
     long, short = sorted((np.atleast_1d(operand(x)) for x in (a, v)), key=len, reverse=True)
     n = len(short)

@@ -58,6 +58,8 @@ class Tracer(Engine):
                 | {"columns": declared.columns or None, "clip": UNIT if declared.clip else None}
             )
         node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
+        if declared.low is not None:
+            self.declared[node] = declared.low, declared.high
         return Array(self, result, node)
 
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
@@ -75,11 +77,25 @@ class Tracer(Engine):
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
         self._ops.append(Op(self._forms.setdefault(form, form), nodes, (len(self._ops),)))
+        if op == "assume" and "proved" not in more:
+            self.declared[len(self._ops) - 1] = more["low"], more["high"]
         return len(self._ops) - 1
 
     def require_decided(self, doubt: Array, limit: float) -> None:
         if doubt.type.secret:
             self._doubts.append((doubt, limit, self._alias(here())))
+
+    def are_equal(self, first: Array, second: Array) -> bool:
+        """They are if the same ops made them, as in `y[x > 0] = x[x > 0]`."""
+        pairs, seen = [(first.node, second.node)], set()
+        while pairs:
+            pair = pairs.pop()
+            if pair[0] != pair[1] and pair not in seen:
+                seen.add(pair)
+                if min(pair) < 0 or self._ops[pair[0]].form[:2] != self._ops[pair[1]].form[:2]:
+                    return False
+                pairs += zip(*(self._ops[node].operands for node in pair), strict=True)
+        return True
 
     @contextlib.contextmanager
     def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence[Array]], None]]:

@@ -15,6 +15,7 @@ from .arithmetic import add, multiply
 from .array import Array, Form
 from .memory import extents_of
 from .operands import Operand, element_of, is_bits, lift, operand
+from .remedies import IN_PLAIN
 from .views import order_of
 
 
@@ -123,6 +124,43 @@ def _replace_plain(plain: NDArray[Any], value: Array) -> Array:
         raise refusal("this plain array is read-only", "write `a = a + b` for `a += b`")
     value.engine.overwrite(plain)
     return value.copied(order_of(plain), Form.ARRAY)
+
+
+def check_traced(target: Any) -> None:
+    if not isinstance(target, Array):
+        raise refusal(*IN_PLAIN)
+
+
+def copy_to(dst: Any, src: Any, where: Any = None) -> None:
+    check_traced(dst)
+    dst[...] = src if where is None else np.where(operand(where), operand(src), dst)
+
+
+def put_mask(a: Any, mask: Any, values: Any) -> None:
+    """Unlike `a[mask] = values`, it repeats the values over all of `a`."""
+    values = operand(values)
+    repeated = values if values.shape in ((), a.shape) else np.resize(values, a.shape)
+    copy_to(a, repeated, np.reshape(operand(mask), a.shape))
+
+
+def put(a: Any, ind: Any, v: Any) -> None:
+    check_traced(a)
+    places = np.ravel(ind)
+    a.flat[places] = np.resize(operand(v), places.shape)
+
+
+def put_along_axis(arr: Any, indices: Any, values: Any, axis: int | None) -> None:
+    check_traced(arr)
+    numbers = np.arange(arr.size).reshape(arr.shape)
+    places = np.take_along_axis(numbers, np.asarray(indices), axis)
+    put(arr, places, np.broadcast_to(operand(values), places.shape))
+
+
+def fill_diagonal(a: Any, val: Any) -> None:
+    if a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
+        raise refusal(f"an array of shape {a.shape} has no diagonal to fill")
+    line = np.arange(min(map(a.extent, range(a.ndim))))
+    a[(line,) * a.ndim] = np.resize(operand(val), line.shape)
 
 
 @contextlib.contextmanager
