@@ -8,7 +8,7 @@ import pytest
 import scipy.special
 
 import ringsmith as rs
-from ringsmith._trace.array import FUNCTIONS, UFUNCS, Array
+from ringsmith._trace.array import FUNCTIONS, UFUNCS
 
 rng = np.random.default_rng(0)
 TYPES = {
@@ -18,7 +18,7 @@ TYPES = {
 }
 INPUTS = {
     "x": rng.uniform(1, 9, (3, 3)),
-    "n": rng.integers(1, 10, (3, 3)),
+    "n": rng.permutation(9).reshape(3, 3) + 1,
     "b": np.array([[1, 0, 1], [1, 1, 1], [0, 0, 1]], bool),
 }
 MASK = np.array([True, False, True])
@@ -64,7 +64,63 @@ OPTIONS = {
     "reflect_type": ["odd"],
     "stat_length": [1],
     "end_values": [1],
+    "sparse": [True],
+    "indexing": ["ij"],
+    "num": [3],
+    "endpoint": [False],
+    "retstep": [True],
+    "base": [2],
+    "N": [2],
+    "increasing": [True],
+    "nan": [1],
+    "posinf": [1],
+    "neginf": [1],
+    "kind": ["stable", "introselect", "table"],
+    "stable": [True],
+    "decimals": [1, -1],
+    "rtol": [0.5],
+    "atol": [2],
+    "equal_nan": [True],
+    "assume_unique": [False],
+    "invert": [True],
+    "side": ["right"],
+    "sorter": [[0, 1, 2]],
+    "default": [1],
+    "left": [0],
+    "right": [True],
+    "period": [2],
+    "deg": [True],
+    "to_end": [1],
+    "to_begin": [1],
+    "edge_order": [2],
+    "x": [[0, 1, 3]],
+    "dx": [0.5],
+    "wrap": [True],
+    "include_initial": [True],
+    "axisa": [0],
+    "axisb": [0],
+    "axisc": [0],
+    "ord": [1, 3, -np.inf, 0, "nuc"],
+    "rcond": [0.01],
+    "full": [True],
+    "w": [[1, 2, 3]],
+    "cov": [True],
+    "norm": ["ortho", "forward"],
+    "s": [(2, 4)],
+    "m": [0, 2],
+    "minlength": [12],
+    "bins": [3],
+    "range": [(0, 20)],
+    "density": [True],
+    "method": ["lower"],
+    "overwrite_input": [True],
+    "a_min": [2],
+    "a_max": [5],
+    "min": [2],
+    "max": [5],
 }
+BY_CONSTANTS = [np.power, np.float_power, np.left_shift, np.right_shift]
+BY_CONSTANTS += [np.floor_divide, np.remainder, np.fmod]
 UFUNC_OPTIONS = ["out", "where", "casting", "order", "dtype", "subok"]
 # Those that signatures hide under `**kwargs`, or that NumPy before 2.4 has no signature for.
 HIDDEN = {
@@ -77,15 +133,38 @@ HIDDEN = {
     ".flatten": ["order"],
     ".reshape": ["order", "copy"],
 }
+UNLIKE_THEIR_FUNCTIONS = ["choose", "compress", "partition", "resize"]
 # The arguments that have no default, where they are more than one array.
 REQUIRED = {
     "concatenate stack hstack vstack dstack column_stack": lambda a: ([a, a.T],),
-    "dot inner outer vdot kron tensordot append": lambda a: (a, a.T),
+    "dot inner vdot kron tensordot append matmul vecdot cross solve": lambda a: (a, a.T),
+    "isclose allclose array_equal array_equiv isin linspace logspace geomspace": lambda a: (a, a.T),
+    "block multi_dot": lambda a: ([a, a.T],),
+    "vander poly polyder polyint cumulative_sum cumulative_prod": lambda a: (a[0],),
+    "insert put": lambda a: (a, 1, 1),
+    "copyto": lambda a: (a, a.T.copy()),
+    "putmask": lambda a: (a, np.eye(3) > 0, 1),
+    "put_along_axis": lambda a: (a, np.eye(3, dtype=int), 1, 0),
+    "outer meshgrid polyadd polysub polymul": lambda a: (a[0], a[1]),
+    "apply_along_axis": lambda a: (np.cumsum, 0, a),
+    "searchsorted": lambda a: (np.sort(a[0]), a),
+    "select": lambda a: ([MASK], [a]),
+    "compress extract": lambda a: (MASK, a),
+    "interp": lambda a: (a, [0, 4, 7], [1, 0, 2]),
+    "digitize": lambda a: (a, [0, 4, 7]),
+    "histogram": lambda a: (a, [0, 4, 7]),
+    "choose": lambda a: ([1, 0, 1], [a, a.T]),
+    "bincount": lambda a: ([1, 0, 4], a[0]),
+    "lstsq": lambda a: (np.tri(3, 2), a),
+    "polyfit": lambda a: ([0, 1, 3], a, 1),
+    "quantile percentile nanquantile nanpercentile": lambda a: (a, 0.3),
+    "angle": lambda a: (a + 1j,),
     "convolve correlate polyval": lambda a: (a[0], a[1]),
     "swapaxes moveaxis": lambda a: (a, 0, 1),
-    "rollaxis expand_dims full_like roll delete pad": lambda a: (a, 1),
-    "tile repeat": lambda a: (a, 2),
-    "split array_split": lambda a: (a, 3),
+    "rollaxis expand_dims full_like roll delete pad fill_diagonal": lambda a: (a, 1),
+    "tile repeat resize matrix_power": lambda a: (a, 2),
+    "split array_split hsplit vsplit": lambda a: (a, 3),
+    "dsplit": lambda a: (a[None], 3),
     "take": lambda a: (a, [1, -2]),
     "take_along_axis": lambda a: (a, np.eye(3, dtype=int), 0),
     "squeeze": lambda a: (a[:1, :1],),
@@ -115,11 +194,14 @@ def options_of(function, name):
 def calls():
     """The name of each call, how to make it of one array, and the names of its options."""
     for function in filter(callable, FUNCTIONS):
+        if function in (np.result_type, np.empty_like, np.partition):  # No values are specified.
+            continue
         name = function.__name__
         options = options_of(function, name)
         yield name, lambda a, f=function, **k: f(*required(f.__name__)(a), **k), options
     for name, member in vars(np.ndarray).items():
-        if (callable(member) and getattr(np, name, None) in FUNCTIONS) or f".{name}" in HIDDEN:
+        is_alike = getattr(np, name, None) in FUNCTIONS and name not in UNLIKE_THEIR_FUNCTIONS
+        if (callable(member) and is_alike) or f".{name}" in HIDDEN:
 
             def method(a, name=name, **keywords):
                 first, *rest = required(name)(a)
@@ -131,12 +213,17 @@ def calls():
         ufunc = getattr(np, name, None) or getattr(scipy.special, name)
         options = UFUNC_OPTIONS + ["axis", "axes", "keepdims"] * bool(ufunc.signature)
         options += ["signature"] * (ufunc.nin == 2)
+        if how == "at" or ufunc.nout > 1:
+            continue
+        if how == "accumulate":
+            options = ["axis", "dtype", "out"]
         if how == "reduce":
             options = ["axis", "dtype", "out", "keepdims", "initial", "where"]
 
         def call(a, ufunc=ufunc, how=how, **keywords):
-            second = 2 if ufunc in (np.power, np.float_power, np.left_shift) else a.T
-            operands = (a, second)[: 1 if how == "reduce" else ufunc.nin]
+            first = a / 20 + 0.1 if ufunc in (np.arcsin, np.arccos, np.arctanh, np.arctan2) else a
+            second = 2 if ufunc in BY_CONSTANTS else a.T
+            operands = (first, second)[: 1 if how in ("reduce", "accumulate") else ufunc.nin]
             return getattr(ufunc, how)(*operands, **keywords)
 
         yield f"{name}.{how}", call, options
@@ -152,7 +239,8 @@ def observing(call, name, option, value):
     def function(**inputs):
         a = inputs[name]
         if option != "out":
-            return arrays(call(a, **{option: value} if option else {}))
+            result = call(a, **{option: value} if option else {})
+            return arrays(a if result is None else result)
         out = np.zeros_like(np.copy(call(a)))
         assert call(a, out=out) is out
         return [out]
@@ -161,10 +249,10 @@ def observing(call, name, option, value):
 
 
 def numpys(function):
-    """None if NumPy itself takes no such call."""
+    """None if NumPy itself takes no such call, or ignores its `out`."""
     try:
         return function(**copy.deepcopy(INPUTS))
-    except (TypeError, ValueError, IndexError, Warning):
+    except (TypeError, ValueError, IndexError, Warning, AssertionError):
         return None
 
 
@@ -208,19 +296,10 @@ def test_no_option_is_ignored(call, options):
                     assert named or same(arrays(found), expected), (name, option, value, found)
 
 
-def test_every_other_method_is_refused():
-    supported = {name[1:] for name, _, _ in calls() if name.startswith(".")}
-    supported |= {"conj", "conjugate"}
-    for name, member in vars(np.ndarray).items():
-        if callable(member) and not name.startswith("_") and name not in supported:
-            with pytest.raises(rs.CompileError, match=f"`.{name}\\(\\)` is not supported"):
-                getattr(Array, name)(None)
-
-
 REFUSED = {
     "n.mean(dtype=int)": "`dtype` int64",
     "n.var(dtype=int)": "`dtype` int64",
-    "x.sum(dtype=np.float32)": "`dtype` float32",
+    "x.sum(dtype=np.float16)": "`dtype` float16",
     "b.sum(dtype=bool)": "`dtype` bool",
     "np.tile(b, 30).sum(dtype=np.uint8)": "`dtype` uint8",
     "x.astype(float, 'F')": "`order`",

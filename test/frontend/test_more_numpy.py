@@ -54,33 +54,22 @@ NAMES = {
     "M": np.array([True, False, True, True]),
     "series": pd.Series([1.0, 2, 3, 4]),
 }
+TOY = {"parameters": rs.Parameters(ring_degree=32), "insecure": True, "target": "cpu"}
 
 
-def function_of(text):
-    """Statements, of which the last is the result, as a function of the inputs that they name."""
+def case_of(text):
+    """Of statements that end in a result: their function, its circuit, and inputs for both."""
     *statements, result = text.split("; ")
     names = [name for name in TYPES if re.search(rf"(?<![.\w'])\b{name}\b(?!=)", text)]
     body = "; ".join([*statements, f"return {result}"])
     scope = dict(NAMES)
     exec(compile(f"def f({', '.join(names)}): {body}", "model.py", "exec"), scope)
-    return scope["f"], names
+    circuit = rs.circuit(**{name: TYPES[name] for name in names})(scope["f"])
+    return scope["f"], circuit, {name: INPUTS[name] for name in names}
 
 
 def arrays(result):
     return [np.asarray(x) for x in (result if isinstance(result, tuple) else [result])]
-
-
-def check(text, tolerance=1e-3):
-    function, names = function_of(text)
-    inputs = {name: INPUTS[name] for name in names}
-    circuit = rs.circuit(**{name: TYPES[name] for name in names})(function)
-    expected = arrays(function(**copy.deepcopy(inputs)))
-    toy = {"parameters": rs.Parameters(ring_degree=32), "insecure": True, "target": "cpu"}
-    for step, allowed in (circuit, 1e-9), (circuit.compile(**toy).simulate, tolerance):
-        for found, wanted in zip(arrays(step(**inputs)), expected, strict=True):
-            kind = wanted.dtype.kind.replace("b", "u")
-            assert (found.shape, found.dtype.kind) == (wanted.shape, kind)
-            np.testing.assert_allclose(found, wanted, rtol=0, atol=allowed)
 
 
 def lines(*texts):
@@ -92,7 +81,7 @@ np.tan(v / 2), np.arcsin(v / 3), np.arccos(v / 3), np.arctanh(v / 3), np.arccosh
 np.cbrt(p), np.sinc(v), np.i0(v), np.deg2rad(n), np.radians(v), np.rad2deg(v), np.degrees(v)
 np.hypot(v, p), np.hypot(3, n), np.arctan2(v, p), np.arctan2(-1, p), np.arctan2(p, 2)
 np.logaddexp(v, p), np.logaddexp(0, v), np.logaddexp2(v, [1, 2, 3, 4]), np.logaddexp.outer(v, s)
-p**v, p**n, np.float_power(n, 2), np.ldexp(v, [0, 1, -1, 3]), np.ldexp(v, n)
+p**v, (n + 4)**(v / 2), np.float_power(n, 2), np.ldexp(v, [0, 1, -1, 3]), np.ldexp(v, n)
 np.exp(1j * v), np.exp(z), np.sin(z), np.cos(z), np.sinh(z), np.cosh(z)
 special.erf(v), special.erfc(n), special.ndtr(v), special.gammaln(p), special.gamma(p)
 special.logit(p / 4), special.log_expit(v), special.digamma(p), special.j0(v), special.entr(p)
@@ -211,6 +200,109 @@ v[b].sum(), n[b].prod(), np.sum(v[b] * p[b]), a[c[0]].sum(axis=0), a[c[0], 1].su
 """
 
 
+@pytest.mark.parametrize("compiled", [False, True], ids=["called", "compiled"])
 @pytest.mark.parametrize("text", lines(SMOOTH, LINEAR_ALGEBRA, STATISTICS, ARRAYS, LOGIC, WRITES))
-def test_as_in_numpy(text):
-    check(text)
+def test_as_in_numpy(text, compiled):
+    function, circuit, inputs = case_of(text)
+    expected = arrays(function(**copy.deepcopy(inputs)))
+    step, allowed = (circuit.compile(**TOY).simulate, 1e-3) if compiled else (circuit, 1e-9)
+    for found, wanted in zip(arrays(step(**inputs)), expected, strict=True):
+        kind = wanted.dtype.kind.replace("b", "u")
+        assert (found.shape, found.dtype.kind) == (wanted.shape, kind)
+        np.testing.assert_allclose(found, wanted, rtol=0, atol=allowed)
+
+
+def test_a_series_leaves_arithmetic_to_the_traced_operand():
+    _, circuit, inputs = case_of("(series - v) * series")
+    np.testing.assert_array_equal(circuit(**inputs), (np.arange(1, 5) - INPUTS["v"]) * [1, 2, 3, 4])
+
+
+def test_a_function_of_scipy_keeps_the_constants_of_its_call():
+    def f(p):
+        order, results = np.array(0.0), []
+        for order[...] in (1, 2):
+            results.append(scipy.special.jv(order, p))
+        return results
+
+    found = rs.circuit(p=TYPES["p"])(f).compile(**TOY).simulate(p=INPUTS["p"])
+    np.testing.assert_allclose(found, f(INPUTS["p"]), rtol=0, atol=1e-3)
+
+
+REFUSED = {
+    "np.tan(v)": "pole",
+    "np.arcsin(v)": "nan at -2",
+    "np.arctan2(p - 2, v)": "pole",
+    "v ** p": "log has a pole",
+    "special.jv(v, p)": "one traced argument",
+    "special.jv([1, 2, 3, 4], p)": "single numbers",
+    "special.wofz(v)": "real function",
+    "special.airy(v)": "`airy` is not supported",
+    "np.frompyfunc(abs, 1, 1)(v)": "rs.approximate",
+    "np.subtract.reduce(v)": "functools.reduce",
+    "np.where(b)": "keep the mask",
+    "np.floor(v)": "np.digitize",
+    "n.round(-1)": "`decimals`",
+    "v.astype(np.float16)": "64 bits",
+    "n.sum(initial=0.5)": "one integer value",
+    "n.max(where=b)": "`initial`",
+    "v.sum(where=c)": "does not broadcast",
+    "np.add(v, 1, where=b)": "np.where",
+    "np.compress(b, v)": "plain vector",
+    "np.interp(v, [0, 0, 1], [1, 2, 3])": "rising",
+    "np.interp(v, p, v)": "plain",
+    "np.searchsorted(k, 1)": "vector",
+    "np.insert(n, 0, 0.5)": "wider type",
+    "np.vander(a)": "vector",
+    "np.polyder(v, 4)": "degree",
+    "np.polyadd(a, v)": "vector",
+    "np.polyfit(v, p, 1)": "np.vander",
+    "np.cross(v, v)": "three elements",
+    "np.trapezoid(v, dx=p[1:])": "`dx`",
+    "np.cumulative_sum(a)": "`axis`",
+    "np.array_equal(rows, a)": "declared None",
+    "la.outer(a, v)": "two vectors",
+    "la.multi_dot([a, W, v])": "do not match",
+    "la.det(t)": "square",
+    "la.det(np.tile(a, (3, 3)))": "limit is 8",
+    "la.norm(a, 2)": "singular values",
+    "la.norm(t, 1)": "one `axis` or two",
+    "la.norm(v, 'fro')": "no norm",
+    "la.solve(W, a)": "do not match",
+    "la.solve(np.ones((4, 4)), v)": "Singular",
+    "la.inv(z[:, :2])": "real values",
+    "la.lstsq(a, a)": r"a.T @ a",
+    "fft.rfft(z)": "real values",
+    "fft.fft(v, 10**8)": "one constant",
+    "np.fill_diagonal(v, 0)": "no diagonal",
+    "np.copyto(np.zeros(4), v)": "like=x",
+    "np.add.at(np.zeros(3), j, 1)": "like=x",
+    "np.add.at(v, [4], 1)": "outside",
+    "np.add.at(a, (0, 1), 1)": "first axis",
+    "np.bincount(j)": "`minlength`",
+    "np.bincount(j, minlength=2)": "index",
+    "np.choose(n, [1, 2])": "index",
+    "np.take_along_axis(a, j, 0)": "equally many",
+    "v[j] = 0; v": "np.add.at",
+    "v[s] = 0; v": "is an integer",
+    "v[b]": "length of a selection",
+    "len(v[b])": "length of a selection",
+    "v[b][0]": "length of a selection",
+    "v[b] + v": "length of a selection",
+    "np.sort(v[b])": "length of a selection",
+    "v[b].cumsum()": "length of a selection",
+    "a[c[0]].sum(axis=1)": "length of a selection",
+    "v[b] = [1, 2, 3]; v": "length of a selection",
+    "v[b] = p[~b]; v": "different traced masks",
+    "v[n > 0] = p[n > 1]; v": "different traced masks",
+    "n[b] = 0.5; n": "real values cannot be stored",
+    "n[b] += 0.5; n": "real values cannot be stored",
+    "a[:, c[0]] = 0; a": "comes first",
+    "a[b] = 0; a": "does not fit",
+    "v.strides": "no bytes",
+}
+
+
+@pytest.mark.parametrize(("text", "reason"), REFUSED.items())
+def test_refused(text, reason):
+    with pytest.raises(rs.CompileError, match=f"(?s)^model.py:1: error: .*({reason})"):
+        case_of(text)[1].compile(**TOY)

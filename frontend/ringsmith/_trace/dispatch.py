@@ -301,7 +301,9 @@ _METHODS: dict[str, Function] = {
     "fill": lambda x, value: writes.assign(x, ..., np.reshape(operand(value), ())),
     "compress": lambda x, condition, axis=None, out=None: np.compress(condition, x, axis, out),
     "choose": lambda x, *choices, **options: np.choose(x, _spread(choices), **options),
-    "partition": lambda x, kth, axis=-1: x.sort(axis),
+    "partition": lambda x, *arguments, **options: x.__setitem__(
+        ..., np.partition(x, *arguments, **options)
+    ),
     "conj": _conjugate,
     "conjugate": _conjugate,
 }

@@ -45,7 +45,7 @@ def assign(x: Any, key: Any, value: Any) -> None:
     chosen = True
     for axis in axes:
         marks = _marks(kept[axis], view.extent(axis))
-        chosen &= marks[(..., *[None] * (view.ndim - 1 - axis))]
+        chosen = chosen & marks[(..., *[None] * (view.ndim - 1 - axis))]
     value = operand(value)
     value = value[(*[None] * (view.ndim - len(axes) - value.ndim), ...)]
     view[...] = np.where(chosen, np.expand_dims(value, axes), view)

@@ -29,7 +29,7 @@ _GROUPS = {
     "packbits unpackbits bitwise_count": (
         "bits @ 2 ** np.arange(k) packs bits, and (n[..., None] >> np.arange(k)) & 1 unpacks them"
     ),
-    "gcd lcm": "for a constant k and n from 0 up, write rs.take(np.gcd(np.arange(k), k), n % k)",
+    "gcd lcm": "for a constant k, write rs.take(np.gcd(np.arange(k), k), n % k)",
     "frexp modf nextafter spacing unwrap real_if_close min_scalar_type": (
         "encrypted reals are approximate; return the value, and apply this to the result"
     ),

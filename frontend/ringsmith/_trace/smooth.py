@@ -57,7 +57,7 @@ def _arctan2(y: Any, x: Any) -> Any:
 def _power(base: Any, exponent: Any) -> Array:
     if holds_traced(base) and holds_traced(exponent):
         base, exponent = operand(base), operand(exponent)
-        if REAL in (element_of(base), element_of(exponent)):
+        if element_of(exponent) == REAL:
             return approximate(multiply(exponent, np.log(base)), np.exp, "exp")
     return arithmetic.power(base, exponent)
 

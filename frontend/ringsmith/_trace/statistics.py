@@ -9,16 +9,16 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._limits import DIFFERENCES
 from .._source import refusal
-from .._types import BIT, INTEGER, REAL, is_whole, promote
+from .._types import BIT, REAL, Element, is_whole, promote
 from . import arithmetic, moves
 from .arguments import recipe
 from .array import Array
 from .operands import (
-    Operand,
     constant,
     element_of,
     engine_of,
     inexact,
+    is_bits,
     joined_element,
     lift,
     operand,
@@ -53,20 +53,20 @@ def total(
     x: Any, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = None
 ) -> Any:
     result = arithmetic.total(_masked(x, where, 0), axis, keepdims)
-    return result if initial is None else result + _initial(initial, result)
+    return result if initial is None else result + _initial(initial, result.element)
 
 
 def product(
     x: Any, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = None
 ) -> Any:
     result = arithmetic.product(_masked(x, where, 1), axis, keepdims)
-    return result if initial is None else result * _initial(initial, result)
+    return result if initial is None else result * _initial(initial, result.element)
 
 
-def _initial(value: Any, values: Operand) -> Any:
-    """NumPy would cut it down to the type of the `values`."""
-    start, element = operand(value), promote(element_of(values), INTEGER)
-    if start.ndim or promote(element_of(start), element) != element:
+def _initial(value: Any, element: Element) -> Any:
+    """NumPy would cut it down to `element`."""
+    start = operand(value)
+    if start.ndim or not (is_bits(start) or promote(element_of(start), element) == element):
         raise refusal(f"`initial` must be one {element} value")
     return start
 
@@ -81,7 +81,9 @@ def from_initial(extreme: Callable[..., Any], of_two: np.ufunc) -> Callable[...,
             if where is not None:
                 raise refusal("an extreme under `where` needs an `initial` value, as in NumPy")
             return extreme(x, axis, keepdims)
-        result = extreme(_masked(x, where, _initial(initial, operand(x))), axis, keepdims)
+        result = extreme(
+            _masked(x, where, _initial(initial, element_of(operand(x)))), axis, keepdims
+        )
         return of_two(result, initial)
 
     return implementation
