@@ -137,11 +137,11 @@ recipe(np.linalg.inv)(inverses.solve)
 
 @recipe(np.linalg.solve)
 def _solve(a: Any, b: Any) -> Any:
-    a, b = inexact(a), inexact(b)
+    a, b = operand(a), inexact(b)
     columns = b[:, None] if b.ndim == 1 else b
     if columns.shape[-2:-1] != (side_of(a),):
         raise refusal(f"the shapes {a.shape} and {b.shape} do not match in this system")
-    x = inverses.solve(a, columns) if isinstance(a, Array) else np.linalg.inv(a) @ columns
+    x = inverses.solve(a, columns) if isinstance(a, Array) else np.linalg.inv(inexact(a)) @ columns
     return x[..., 0] if b.ndim == 1 else x
 
 

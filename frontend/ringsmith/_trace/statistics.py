@@ -224,7 +224,7 @@ def covariance(
 @recipe(np.corrcoef)
 def _correlation(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     products = np.atleast_2d(covariance(x, y, rowvar, bias=True))
-    scales = arithmetic.power(np.diagonal(products).real, -0.5)
+    scales = 1 / np.sqrt(np.diagonal(products).real)
     identity = np.eye(len(products))
     return np.squeeze(products * (1 - identity) * np.outer(scales, scales) + identity)
 
