@@ -2,7 +2,7 @@
 
 from . import bigint, cluster, lib
 from ._circuit import Circuit, circuit
-from ._functions import approximate, assume, lookup, repeat, sigmoid, take
+from ._functions import approximate, assume, inv, lookup, repeat, sigmoid, take
 from ._joint import compile_all
 from ._layers import gelu, layer_norm, relu, silu, softmax
 from ._models import from_onnx, from_sklearn, from_torch
@@ -62,6 +62,7 @@ __all__ = [
     "from_torch",
     "gelu",
     "integer",
+    "inv",
     "layer_norm",
     "lib",
     "load",

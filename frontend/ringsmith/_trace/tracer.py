@@ -53,7 +53,6 @@ class Tracer(Engine):
         # The rounds of a loop share one copy of each op's text.
         self._forms: dict[Form, Form] = {}
         self._calls: list[Rounds] = []
-        self._declared: dict[Value, InputType] = {}
         # The values that are known only once all rows have come, and the fewest rows they need.
         self._pooled: set[Value] = set()
         self._least_rows = 0
@@ -75,7 +74,8 @@ class Tracer(Engine):
                 | {"columns": declared.columns or None, "clip": UNIT if declared.clip else None}
             )
         node = self._source(f"{text} -> {tensor_type(result)}", self._definition)
-        self._declared[node] = declared
+        if declared.low is not None:
+            self.declared[node] = declared.low, declared.high
         return Array(self, result, node)
 
     def _supplied(self, name: str, result: ArrayType) -> Array:
@@ -117,10 +117,8 @@ class Tracer(Engine):
         return self._pool(x, ArrayType(shape, x.element, secret=True), collects=UNIT)
 
     def middle_of(self, x: Array) -> NDArray[Any] | None:
-        declared = self._declared.get(x.node)
-        if declared is None or declared.low is None or declared.high is None:
-            return None
-        return np.asarray(declared.low / 2 + declared.high / 2)
+        ends = self.declared.get(x.node)
+        return None if ends is None else np.asarray(ends[0] / 2 + ends[1] / 2)
 
     def never_negative(self, x: Array) -> Array:
         low, high = (np.full((1,) * x.ndim, end) for end in (0.0, np.finfo(float).max))
@@ -150,11 +148,25 @@ class Tracer(Engine):
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
         self._ops.append(Op(self._forms.setdefault(form, form), nodes, (len(self._ops),)))
+        if op == "assume" and "proved" not in more:
+            self.declared[len(self._ops) - 1] = more["low"], more["high"]
         return len(self._ops) - 1
 
     def require_decided(self, doubt: Array, limit: float) -> None:
         if doubt.type.secret:
             self._doubts.append((doubt, limit, self._alias(here())))
+
+    def are_equal(self, first: Array, second: Array) -> bool:
+        """They are if the same ops made them, as in `y[x > 0] = x[x > 0]`."""
+        pairs, seen = [(first.node, second.node)], set()
+        while pairs:
+            pair = pairs.pop()
+            if pair[0] != pair[1] and pair not in seen:
+                seen.add(pair)
+                if min(pair) < 0 or self._ops[pair[0]].form[:2] != self._ops[pair[1]].form[:2]:
+                    return False
+                pairs += zip(*(self._ops[node].operands for node in pair), strict=True)
+        return True
 
     @contextlib.contextmanager
     def repeating(self, count: int, at: Location) -> Iterator[Callable[[Sequence[Array]], None]]:
