@@ -29,9 +29,8 @@ def main() -> None:
     query /= np.linalg.norm(query)
     program = nearest.compile(resolution=0.01, target=arguments.target)
     index = program.run(query=query)
-    print(
-        f"the nearest of {count:,} is number {index}, by {program.report()['bootstraps']} bootstraps"
-    )
+    bootstraps = program.report()["bootstraps"]
+    print(f"the nearest of {count:,} is number {index}, by {bootstraps} bootstraps")
     assert index == np.linalg.norm(embeddings - query, axis=1).argmin()
 
 

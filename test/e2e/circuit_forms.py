@@ -29,6 +29,7 @@ def sparse(values):
     return values * (np.arange(values.size) == values.size // 2).reshape(values.shape)
 def equal(values): return np.full_like(values, values.flat[0])
 def flip(bits): return ~bits
+def compared(*values): return values
 """
 
 

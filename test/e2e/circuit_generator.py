@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from circuit_forms import PREAMBLE, Forms, Value, draw_line
 from circuit_inputs import declare, draw_input
-from circuit_reference import Reference
+from circuit_orders import draw_order
+from circuit_reference import RESOLUTION, Reference
 
 import ringsmith as rs
 from ringsmith._source import Location
@@ -25,6 +26,8 @@ from ringsmith._trace.tracer import Tracer
 TOLERANCE = 1e-6
 FAMILIES = {"real": 10, "integer": 4, "modular": 3, "bit": 2, "polynomial": 2}
 MODULI = [2, 3, 7, 256, 257, 1000, 65537, 2**32, 2**61 - 1, 2**62]
+# Computed residues are compared by a table, unless their modulus is a prime.
+MODULI_TO_COMPARE = [2, 3, 7, 257]
 LARGEST_SIZE = 400
 LARGEST_DEEP_INPUT = 20
 MISFITS = (rs.CompileError, ValueError, IndexError, TypeError, Warning)
@@ -82,7 +85,7 @@ class _Draft:
         self._start_over()
 
     def _start_over(self):
-        tracer, rng = Tracer(Location("", 1), None, 1e-3), np.random.default_rng(0)
+        tracer, rng = Tracer(Location("", 1)), np.random.default_rng(0)
         self.traced, self.plain = {}, Reference()
         exec(PREAMBLE, self.traced)
         for name, text in self.inputs.items():
@@ -147,7 +150,7 @@ class _Draft:
         self.pool.sort(key=lambda value: bool(others) and value is others[0])
 
 
-def _options(rng, family, deep):
+def _options(rng, family, deep, ordering):
     choices = {"transform": ["auto", "ntt", "dgt"], "layout": ["auto", "direct", "transposed"]}
     if family != "real":
         choices["scheme"] = ["auto", "bfv", "bgv"]
@@ -155,14 +158,15 @@ def _options(rng, family, deep):
     if deep:
         pinned = f"ring_degree={2 ** rng.randint(4, 8)}, log_q={rng.randint(1400, 1700)}"
         options.append(f"parameters=rs.Parameters({pinned}), insecure=True")
-    elif rng.random() < 0.9:
+    elif ordering or rng.random() < 0.9:
         degree = 2 ** rng.randint(4, 8)
         options.append(f"parameters=rs.Parameters(ring_degree={degree}), insecure=True")
+    options += [f"resolution={RESOLUTION}"] * ordering
     return ", ".join([f"tolerance={TOLERANCE}", *options])
 
 
-def _declarations(rng, family, count, largest):
-    ring = rng.choice(MODULI), 2 ** rng.randint(0, 4)
+def _declarations(rng, family, count, largest, moduli):
+    ring = rng.choice(moduli), 2 ** rng.randint(0, 4)
     extents = [1, *rng.choices([2, 3, 4, 5, 7, 9, 17, 33], [3, 4, 2, 3, 2, 1, 1, 1], k=2)]
     free, declarations = rng.random() < 0.15, {}
     while len(declarations) < count:
@@ -200,15 +204,27 @@ def _add_assumption(rng, draft):
     return draft.pool[-1:] if added else []
 
 
-def generate(seed, deep=False, assuming=False):
+def _add_order(rng, draft):
+    """Compares a recent secret value, and lists the result. Its depth starts again."""
+    secret = [value for value in draft.pool if value.array.type.secret]
+    for a in rng.choices(secret, [2**i for i in range(len(secret))], k=12):
+        if (line := draw_order(rng, draft.family, a, draft.pool)) and draft.add(*line):
+            return draft.pool[-1:]
+    return []
+
+
+def generate(seed, deep=False, assuming=False, ordering=False):
     """A `deep` circuit has iterations between its lines, and so needs bootstraps. An `assuming` one
-    has promises that its inputs may break."""
+    has promises that its inputs may break. An `ordering` one has comparisons and corners."""
     rng = random.Random(seed)
     families = {"real": 4, "integer": 1} if assuming else FAMILIES
+    families = {"real": 6, "integer": 3, "modular": 1} if ordering else families
     (family,) = ["real"] if deep else rng.choices(list(families), families.values())
-    largest = LARGEST_DEEP_INPUT if deep else LARGEST_SIZE
-    declarations, rows = _declarations(rng, family, 1 + seed % 4, largest), rng.choice([1, 5, 70])
-    if family == "polynomial" or deep:
+    largest = LARGEST_DEEP_INPUT if deep or ordering else LARGEST_SIZE
+    moduli = MODULI_TO_COMPARE if ordering else MODULI
+    declarations = _declarations(rng, family, 1 + seed % 4, largest, moduli)
+    rows = rng.choice([1, 5, 70])
+    if family == "polynomial" or deep or ordering:
         rows = min(rows, 5)  # The reference multiplies by the schoolbook, and bootstraps are slow.
     draft = _Draft(family, {name: own.text for name, own in declarations.items()}, rows)
     values = [
@@ -222,6 +238,8 @@ def generate(seed, deep=False, assuming=False):
 
     marked = _add_iteration(rng, draft) if deep else []
     count, least_depth = rng.randint(4, 14), rng.randint(1, 8)
+    if ordering:
+        count, least_depth = count // 3, 0
     while len(draft.lines) < count or (
         draft.pool[-1].depth < least_depth and len(draft.lines) < 24
     ):
@@ -231,6 +249,10 @@ def generate(seed, deep=False, assuming=False):
             marked += _add_iteration(rng, draft)
         if assuming and rng.random() < (0.1 if marked else 0.4):
             marked += _add_assumption(rng, draft)
+        if ordering and rng.random() < 0.4:
+            marked += _add_order(rng, draft)
+    if ordering:
+        marked += _add_order(rng, draft)
 
     def fit(values):
         needs_modulus = family in ("modular", "polynomial")
@@ -247,5 +269,5 @@ def generate(seed, deep=False, assuming=False):
             outputs += fit([draft.pool.pop()])
     (recompiled,) = rng.choices([None, "same", "changed"], [15, 2, 3])
     names = list(dict.fromkeys(value.name for value in outputs))
-    options = _options(rng, family, deep)
+    options = _options(rng, family, deep, ordering)
     return Case(seed, draft.inputs, draft.lines, names, options, rows, recompiled)

@@ -8,7 +8,10 @@ import numbers
 import types
 
 import numpy as np
+import scipy.special
 from circuit_forms import PREAMBLE
+
+RESOLUTION = 1e-4
 
 
 class Residue:
@@ -38,6 +41,9 @@ class Residue:
         return Residue([full[i] - full[n + i] for i in range(n)], self.t)
 
     __radd__, __rmul__ = __add__, __mul__
+
+    def __eq__(self, other):
+        return not any((self - other).coefficients)
 
     def __neg__(self):
         return self * -1
@@ -75,7 +81,17 @@ def _repeat(count, step, state):
     return state
 
 
+def _layer_norm(x, axis, eps):
+    return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, keepdims=True) + eps)
+
+
 _PLAIN_RINGSMITH = types.SimpleNamespace(
+    relu=lambda x: np.maximum(x, 0),
+    gelu=lambda x: x * scipy.special.ndtr(x),
+    silu=lambda x: x * scipy.special.expit(x),
+    softmax=scipy.special.softmax,
+    layer_norm=_layer_norm,
+    take=np.take,
     sigmoid=_sigmoid,
     lookup=_lookup,
     repeat=_repeat,
@@ -91,6 +107,13 @@ class Reference:
         self.names, self._zero, self._polynomials = {}, None, False
         exec(PREAMBLE, self.names)
         self.names |= {"rs": _PLAIN_RINGSMITH, "flip": lambda bits: 1 - bits, "CHANGED": changed}
+        self.names["compared"] = self._compared
+        self.has_near_ties = False
+
+    def _compared(self, *values):
+        gaps = np.diff(np.unique(np.concatenate([np.ravel(value) for value in values])))
+        self.has_near_ties |= bool((gaps < RESOLUTION).any())
+        return values
 
     def give(self, name, declared, values):
         _, t, length = declared.element

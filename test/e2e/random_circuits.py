@@ -3,6 +3,7 @@
     python test/e2e/random_circuits.py --count 5000     # statistics; failures are shrunk
     python test/e2e/random_circuits.py --deep           # with bootstraps
     python test/e2e/random_circuits.py --assuming       # with promises that may be broken
+    python test/e2e/random_circuits.py --ordering       # with comparisons and corners
     python test/e2e/random_circuits.py --show 17        # one circuit, as a script
 
 The status is 1 if any is wrong, or if too many are refused.
@@ -36,7 +37,8 @@ ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole|may share memory")
 ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus|more noise")
 REFUSED_SHARE = 0.02
 # A promise may be false for every input, or for these. Then decryption has `caught` it.
-SOUND = ("right", "refused", "never holds", "caught")
+# Reals that are compared at less than their resolution are `undecided`.
+SOUND = ("right", "refused", "never holds", "caught", "undecided")
 
 
 @dataclasses.dataclass
@@ -63,12 +65,13 @@ def _largest_error(results, expected):
 
 
 def _expected(case, declared, inputs):
+    """None, if a comparison is undecided."""
     reference = Reference(changed=case.recompiled == "changed")
     for name, values in inputs.items():
         reference.give(name, declared[name], values)
     for line in case.needed_lines():
         reference.run(*line)
-    return [reference.result(name) for name in case.outputs]
+    return None if reference.has_near_ties else [reference.result(name) for name in case.outputs]
 
 
 def _through_a_client(client, program, declared, **inputs):
@@ -113,6 +116,8 @@ def check(case, target="cpu"):
         return Outcome("refused" if sound else "refused for another reason", str(error))
 
     expected, depth = _expected(case, declared, inputs), program.report()["depth"]
+    if expected is None:
+        return Outcome("undecided")
     apart = partial(_through_a_client, first.client, program, declared)
     steps = {
         "the direct call": circuit,
@@ -172,11 +177,14 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--deep", action="store_true", help="circuits that need bootstraps")
     parser.add_argument("--assuming", action="store_true", help="with promises that may be broken")
+    parser.add_argument("--ordering", action="store_true", help="with comparisons and corners")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--target", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--show", type=int, metavar="SEED")
     arguments = parser.parse_args()
-    generator = partial(generate, deep=arguments.deep, assuming=arguments.assuming)
+    generator = partial(
+        generate, deep=arguments.deep, assuming=arguments.assuming, ordering=arguments.ordering
+    )
     if arguments.show is not None:
         print(generator(arguments.show).source())
         return 0
@@ -187,7 +195,7 @@ def main():
         for case, outcome, seconds in pool.map(investigate, seeds):
             outcomes.append(outcome)
             slowest = max(slowest, (seconds, case.seed))
-            if outcome.verdict not in ("right", "caught", "never holds"):
+            if outcome.verdict not in ("right", "caught", "never holds", "undecided"):
                 print(f"# seed {case.seed}: {outcome.verdict}: {outcome.detail}", flush=True)
             if outcome.verdict not in SOUND:
                 print(case.source().removeprefix(PREAMBLE), flush=True)

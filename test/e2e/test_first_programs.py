@@ -73,6 +73,14 @@ WORKING = {
     "sum with where": (lambda x: x.sum(where=MASK[:4]), [1, 2, 4, 8], 0, 8),
     "sum with a traced where": (lambda x: x.sum(where=x > 3), [1, 2, 4, 8], 0, 8),
     "single precision": (lambda x: x.astype(np.float32) * 2, [0.1, 4], 0, 5),
+    "a distance": (lambda x: np.abs(x[:2] - x[2:]).sum(), [1, 5, 4, 5], 0, 5),
+    "relu": (lambda x: np.maximum(x, 0), [-3, 0, 1e-4, 2], -5, 5),
+    "clip": (lambda x: np.clip(x, 1, 3), [0, 1, 2.5, 5], 0, 5),
+    "median": (np.median, [3, 1, 2], 0, 5),
+    "max": (np.max, [3, 5, 5, 1], 0, 5),
+    "a softmax": (lambda z: np.exp(z) / np.exp(z).sum(), [*range(-12, 13, 3), 11.5], -12, 12),
+    "a softmax of equals": (lambda z: np.exp(z) / np.exp(z).sum(), [-12] * 10, -12, 12),
+    "a sigmoid": (lambda z: 1 / (1 + np.exp(-z)), [-45, -1, 0, 3, 85], -45, 85),
     "erf": (scipy.special.erf, [-2, 0.3, 2], -2, 2),
     "a true assumption": (lambda x: np.exp(rs.assume(np.tanh(x), -1, 1)), [20, 30], 20, 30),
 }
@@ -85,6 +93,22 @@ def test_it_works(name, target):
     circuit = rs.circuit(x=rs.real(low, high, shape=x.shape))(lambda x: function(x))
     found = circuit.compile(target=target).run(x=x)
     np.testing.assert_allclose(found, function(x), rtol=0, atol=1e-3)
+
+
+def test_comparisons_and_quotients(target):
+    ages = rs.circuit(age=rs.integer(0, 120, shape=4))(lambda age: ((age > 50).sum(), age // 10))
+    count, decades = ages.compile(target=target).run(age=[30, 50, 51, 90])
+    assert (count, decades.tolist()) == (2, [3, 5, 5, 9])
+    same = rs.circuit(x=rs.modular(257, shape=3), y=rs.modular(257, shape=3))(lambda x, y: x == y)
+    assert same.compile(target=target).run(x=[0, 256, 7], y=[0, 0, 7]).tolist() == [1, 0, 1]
+
+
+def test_a_variance_has_its_true_range(target):
+    circuit = rs.circuit(x=rs.real(0, 200, shape=442))(lambda x: x.std())
+    program = circuit.compile(tolerance=1e-2, target=target)
+    assert 10_000 <= program.report()["fits"][0]["high"] < 10_100
+    for x in np.arange(442) % 2 * 200.0, np.full(442, 200.0), RANDOM.uniform(0, 200, 442):
+        assert abs(program.run(x=x) - x.std()) <= 1e-2
 
 
 def test_corrcoef(target):

@@ -40,6 +40,24 @@ def test_broken_promises_are_caught(target, deep, seeds):
     assert sum(outcome.verdict == "caught" for outcome in outcomes.values()) >= len(seeds) / 10
 
 
+@pytest.mark.parametrize("seeds", [range(20), range(20, 40)], ids=str)
+def test_comparisons_and_corners(target, seeds):
+    outcomes = {seed: check(cached(seed, ordering=True), target) for seed in seeds}
+    wrong = {seed: x for seed, x in outcomes.items() if x.verdict not in ("right", "undecided")}
+    assert wrong == {}
+    assert sum(outcome.verdict == "right" for outcome in outcomes.values()) >= 0.8 * len(seeds)
+
+
+def test_the_generator_draws_every_way_to_compare():
+    sources = "".join(cached(seed, ordering=True).source() for seed in range(400))
+    names = (
+        "abs( relu maximum minimum clip .max( .min( np.sort median percentile less greater_equal "
+        "not_equal sign argmax argmin argsort digitize histogram // % >> & rs.take len( softmax "
+        "layer_norm gelu silu norm solve"
+    )
+    assert [name for name in names.split() if name not in sources] == []
+
+
 @pytest.mark.parametrize(
     "feature",
     [

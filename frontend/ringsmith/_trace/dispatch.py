@@ -107,8 +107,8 @@ _CALLS: dict[str, Function] = {
 
 _FOLDS = {"and": statistics.every, "or": statistics.some, "xor": arithmetic.parity}
 _SUM, _PRODUCT = in_dtype(statistics.total, counts=True), in_dtype(statistics.product, counts=True)
-_GREATEST = statistics.from_initial(ordering.GREATEST, np.maximum)
-_LEAST = statistics.from_initial(ordering.LEAST, np.minimum)
+_GREATEST = statistics.from_initial(pooling.collecting(ordering.GREATEST), np.maximum)
+_LEAST = statistics.from_initial(pooling.collecting(ordering.LEAST), np.minimum)
 _SCANS: dict[str, Function] = {
     "add": lambda x, axis=0, dtype=None: np.cumsum(x, axis, dtype),
     "multiply": lambda x, axis=0, dtype=None: np.cumprod(x, axis, dtype),

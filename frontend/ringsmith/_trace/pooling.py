@@ -17,6 +17,7 @@ from .arithmetic import Axes, add, divide, multiply, squared_modulus, subtract
 from .array import Array, Engine
 from .moves import rearrange
 from .operands import constant
+from .ordering.notes import as_variance
 
 
 def _axes(x: Array, axis: Axes) -> tuple[int, ...]:
@@ -110,7 +111,7 @@ def _centred(x: Array, axis: Axes) -> Array:
 
 def variance(x: Array, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Array:
     if not takes_rows(x, axis):
-        return arithmetic.variance(x, axis, keepdims, ddof)
+        return as_variance(arithmetic.variance(x, axis, keepdims, ddof), x, axis, ddof)
     with _uncut(x.engine):
         y = _centred(x, axis)
         means = mean(y, axis)

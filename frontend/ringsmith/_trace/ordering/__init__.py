@@ -46,8 +46,6 @@ def _percentile(x: Array, q: Any, axis: Any = None, keepdims: bool = False) -> A
 
 GREATEST, LEAST = _towards(ranks.extreme, True), _towards(ranks.extreme, False)
 NEW: dict[Function, Function] = {
-    **dict.fromkeys((np.max, np.amax), GREATEST),
-    **dict.fromkeys((np.min, np.amin), LEAST),
     np.argmax: _towards(ranks.place_of_extreme, True),
     np.argmin: _towards(ranks.place_of_extreme, False),
     np.clip: pairs.clip,

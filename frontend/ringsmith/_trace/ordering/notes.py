@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..._types import INTEGER, REAL
-from ..array import Array, apply
+from ..arithmetic import Axes, reduced_axes
+from ..array import Array, apply, remembered
 from ..cuts import Use
+from ..history import Step
 from ..operands import Operand, element_of, lift
 from ..spelling import UNIT
 
@@ -20,12 +22,22 @@ def within(x: Array, low: float, high: float) -> Any:
     return apply("assume", [x], x.shape, x.element, proved=UNIT, **ends)
 
 
-def among(x: Array, others: Operand, **kind: Any) -> Any:
+def among(x: Any, others: Operand, **kind: Any) -> Any:
     """`x`, which lies between the least and the greatest of `others`."""
     if x.element not in (INTEGER, REAL):
         return x
     operands = [x, lift(x.engine, others, element_of(others))]
     return apply("among", operands, x.shape, x.element, **kind)
+
+
+def as_variance(value: Array, x: Array, axis: Axes, ddof: float) -> Array:
+    """The variance of `x` is greatest with half of it at each end of its range."""
+    count = reduced_axes(x, axis)[1]
+    if x.element > REAL or not x.type.secret or count <= ddof:
+        return value
+    noted = among(value, x, spread=float(count / (count - ddof) / 4))
+    step = x.engine.history.step_to(value) if x.engine.history else Step("")
+    return remembered(noted, step.name, *step.arguments)
 
 
 @contextlib.contextmanager

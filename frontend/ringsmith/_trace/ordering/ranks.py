@@ -160,5 +160,5 @@ def quantile(x: Array, q: Any, axis: Axes = None, keepdims: bool = False) -> Any
         raise refusal("a quantile lies in [0, 1], and a percentile in [0, 100]")
     axes, count = reduced_axes(x, axis)
     weights = np.maximum(0, 1 - np.abs(shares[..., None] * (count - 1) - np.arange(count)))
-    result = np.tensordot(weights, sort(in_line(x, axis)), (-1, -1))
+    result: Any = np.tensordot(weights, sort(in_line(x, axis)), (-1, -1))
     return with_kept_axes(result, tuple(axis + shares.ndim for axis in axes), keepdims)
