@@ -17,11 +17,6 @@ using namespace mlir;
 namespace ringsmith::fhe {
 namespace {
 
-/// A root is x / sqrt x. Near 0 it is that of x + error^2 / 4, which is off by half the error.
-long double shiftOf(ApproximateOp op, const Range &x, double error) {
-  return op.getFunction() == "sqrt" ? std::max(0.0L, error * error / 4 - x.low) : 0;
-}
-
 struct Interval {
   long double constant(bool isRoot) const {
     return low + high + (isRoot ? std::sqrt(low * high) : 0);
@@ -68,12 +63,11 @@ bool iterates(ApproximateOp op, const Range &x, double error) {
   const StringRef name = op.getFunction();
   if (op.getDegree() || !isSecret(op) || !llvm::is_contained({"reciprocal", "sqrt", "rsqrt"}, name))
     return false;
-  const Range shifted = x + Range::of(shiftOf(op, x, error));
-  const long double ratio = shifted.leastMagnitude() / shifted.magnitude();
+  const long double ratio = x.leastMagnitude() / x.magnitude();
   const long double share = shareOf(op, x, error);
   if (!(ratio * std::min(share, 1.0L) >= leastRatioTimesShare))
     return false;
-  // A root's coefficients fall as 1 / n^2 even where its range starts at 0.
+  // A root's coefficients fall as 1 / n^2 however near 0 its range starts.
   long double degree = std::log(1 / share) / (2 * std::sqrt(ratio));
   if (name == "sqrt")
     degree = std::min(degree, 0.07L / share);
@@ -82,24 +76,22 @@ bool iterates(ApproximateOp op, const Range &x, double error) {
 
 std::pair<Value, double> buildIteration(ApproximateOp op, const Range &x, double error) {
   const bool isRoot = op.getFunction() != "reciprocal", timesX = op.getFunction() == "sqrt";
-  const long double shift = shiftOf(op, x, error);
-  const Range shifted = x + Range::of(shift);
   const std::vector<Interval> intervals =
-      intervalsFor(shifted.leastMagnitude() / shifted.magnitude(), shareOf(op, x, error), isRoot);
-  const long double scale = intervals.front().high / (x.high > 0 ? shifted.high : shifted.low);
+      intervalsFor(x.leastMagnitude() / x.magnitude(), shareOf(op, x, error), isRoot);
+  const long double scale = intervals.front().high / (x.high > 0 ? x.high : x.low);
 
   Builder builder(op);
   const auto uniform = [&](Scalar y) { return Table<Scalar>::uniform(shapeOf(op).size(), y); };
   const auto rounded = [](long double y) { return Scalar(static_cast<double>(y)); };
   Value t =
-      buildAffine(builder, op.getInput(), uniform(rounded(scale)), uniform(rounded(scale * shift)));
+      buildAffine(builder, op.getInput(), uniform(rounded(scale)), uniform(0));
   Value r = timesX ? builder.affine(t, rounded(1 / std::sqrt(scale))) : nullptr;
   for (auto [own, next] : llvm::zip(intervals, llvm::drop_begin(intervals))) {
     const long double c = own.constant(isRoot);
     const Value f = builder.affine(t, -1, rounded(c));
     r = r ? builder.multiply(r, f) : builder.affine(f, rounded(isRoot ? std::sqrt(scale) : scale));
     if (timesX)
-      r = builder.within(r, 0, std::sqrt(next.high * shifted.high));
+      r = builder.within(r, 0, std::sqrt(next.high * x.high));
     // About the middle m of its range, the analyses see the true slope of the step. With w = t - m,
     // it is (m + w) (c - m - w)^2 for a root.
     const long double m = isRoot ? own.high / 2 : c / 2, e = c - m;

@@ -76,6 +76,16 @@ def test_other_outputs_read_the_old_and_the_new_state(scheme):
     follow(step, dict.fromkeys("abx", digit), first, requests, scheme=scheme)
 
 
+def test_wide_state_is_compared_as_it_is_in_each_round():
+    """An input of this width would be compared by the digits that its client has sent."""
+
+    def step(total, x):
+        return {"total": total + x, "rich": total > 1500}
+
+    types = {"total": rs.integer(0, 2100), "x": rs.integer(0, 400)}
+    follow(step, types, {"total": 1100}, [{"x": x} for x in (400, 1, 0)])
+
+
 @pytest.mark.parametrize("log_q", [None, 200])
 def test_reals(log_q):
     def step(total, x):

@@ -103,13 +103,18 @@ def test_smooth_activations(function, reference):
         (lambda x: 1 / x, 1e-3, 1e4, 1e-3),
         (lambda x: 1 / x, -1e6, -1, 1e-6),
         (lambda x: 1 / np.sqrt(x), 1e-3, 1e4, 1e-3),
-        (np.sqrt, 0, 1e4, 1e-3),
+        (np.sqrt, 1e-2, 1e4, 1e-5),
     ],
 )
 def test_wide_ranges_by_iteration(function, low, high, tolerance):
-    x = np.concatenate([[low, high], np.geomspace(low or 1e-9, high, 62)]).clip(low, high)
+    x = np.concatenate([[low, high], np.geomspace(low, high, 62)]).clip(low, high)
     program = check(function, rs.real(low, high, shape=64), [x], tolerance)
     assert program.report()["relinearizations"] < 80
+
+
+def test_a_root_from_zero_has_a_limit():
+    with pytest.raises(rs.CompileError, match="no polynomial of degree up to"):
+        check(np.sqrt, rs.real(0, 1e4), [], 1e-4)
 
 
 def attention(x, weights):

@@ -5,6 +5,7 @@ test/frontend/test_limits.py, and loops that defeat a proof in test_calibration.
 """
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -106,7 +107,7 @@ def test_comparisons_and_quotients(target):
 def test_a_variance_has_its_true_range(target):
     circuit = rs.circuit(x=rs.real(0, 200, shape=442))(lambda x: x.std())
     program = circuit.compile(tolerance=1e-2, target=target)
-    assert 10_000 <= program.report()["fits"][0]["high"] < 10_100
+    assert re.search(r"degree \d+ on \[\S+, 100\d\d\.\d\d\]", program._files["report.json"].decode())
     for x in np.arange(442) % 2 * 200.0, np.full(442, 200.0), RANDOM.uniform(0, 200, 442):
         assert abs(program.run(x=x) - x.std()) <= 1e-2
 
@@ -177,6 +178,17 @@ def test_it_is_refused_at_the_users_line_with_the_remedy(name):
     function, remedy = REFUSED[name]
     with pytest.raises(rs.CompileError, match=rf"(?s)^\S*first_programs.py:\d+: error: .*{remedy}"):
         rs.circuit(x=rs.real(0, 1, shape=(2, 4)))(function).compile()
+
+
+def test_an_attention_head_without_samples():
+    weights = RANDOM.normal(size=(3, 32, 32)) / 32**0.5
+
+    @rs.circuit(x=rs.real(-3, 3, shape=(16, 32)))
+    def head(x):
+        q, k, v = (x @ own for own in weights)
+        return rs.softmax(q @ k.T / 32**0.5) @ v
+
+    head.compile(tolerance=0.01)
 
 
 def test_thirty_steps_of_gradient_descent_name_the_cause():

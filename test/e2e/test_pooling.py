@@ -311,3 +311,16 @@ def test_a_collection_has_room_for_few_parties():
     program = rs.circuit(x=rs.bit(shape=(None,)))(lambda x: x.any()).compile(max_rows=64, **TOY)
     with pytest.raises(rs.InputError, match="too many ciphertexts: this program takes 15 chunks"):
         pooled(program, [{"x": [0]}] * 16)
+
+
+@pytest.mark.parametrize("declare", [rs.integer, rs.real])
+def test_extremes_of_all_rows(declare):
+    def extremes(x):
+        return x.max(axis=0), np.min(x)
+
+    circuit = rs.circuit(x=declare(1, 9, shape=(None, 2)))(extremes)
+    program = circuit.compile(max_rows=40, tolerance=0.05, **TOY)
+    for sizes in [1], [33, 0, 5]:
+        parties = [{"x": RNG.integers(3, 7, (rows, 2))} for rows in sizes]
+        parties[-1]["x"][-1] = 8, 2
+        assert_close(pooled(program, parties), extremes(**joined(parties)), 0.05)
