@@ -87,7 +87,8 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
     Decryption fails if it passes its `threshold`. Number 0 is that of an index which a comparison of
     reals may have left undecided. It comes from the frontend, and stays within its bounds on any input.
 
-    An output with `rounds` comes back as the input of its name, in that many evaluations at most.
+    An output with `rounds` comes back as the input of its name, in that many evaluations at most. A
+    `high_word` counts in units of 2^32, and the client adds it to the output before it.
   }];
   let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
                        DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
@@ -96,7 +97,7 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
                        OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$magnitude,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
                        OptionalAttr<I32Attr>:$witness, OptionalAttr<F64Attr>:$threshold,
-                       OptionalAttr<I64Attr>:$rounds);
+                       OptionalAttr<I64Attr>:$rounds, UnitAttr:$high_word);
   let assemblyFormat = "$name $value attr-dict `:` type($value)";
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -288,7 +289,7 @@ def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits"
 def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that samples have shown",
     (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high, UnitAttr:$proved,
          OptionalAttr<F64Attr>:$allowed, OptionalAttr<F64Attr>:$worth, OptionalAttr<I32Attr>:$number,
-         OptionalAttr<F64Attr>:$margin, UnitAttr:$unused),
+         OptionalAttr<F64Attr>:$margin, UnitAttr:$unused, OptionalAttr<F64Attr>:$noise),
     ["inferRange", "carryErrors"], [Pure, RunsInClear]> {
   let description = [{
     `low` and `high` have the input's rank, and broadcast to it. A `proved` range is the compiler's
@@ -296,14 +297,17 @@ def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that sam
 
     Calibration makes *cuts*: assumptions that also have an `allowed` error. It has measured what such
     an error does to the results. So errors must stay within it up to here, and start anew from here.
-    A cut with a `worth` narrows only a range that is more than that many times as wide as its own.
+    Of that, `noise` is for the noise of encryption, or else half is, and fits have the rest. A cut with a
+    `worth` narrows only a range that is more than that many times as wide as its own, or that would
+    take a function to 0.
 
     A guarded assumption has a `number`, and a `margin`: the share of its half width by which a value
     may leave it unnoticed. An `unused` one is checked in the clear, but narrows nothing.
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$input, "::mlir::ElementsAttr":$low,
                                  "::mlir::ElementsAttr":$high, "bool":$proved), [{
-    build($_builder, $_state, input.getType(), input, low, high, proved, {}, {}, {}, {}, false, {});
+    build($_builder, $_state, input.getType(), input, low, high, proved, {}, {}, {}, {}, false, {},
+          {});
   }]>];
   let hasFolder = 1;
   let extraClassDeclaration = [{
@@ -311,6 +315,9 @@ def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that sam
     static constexpr double negligibleMargin = 0x1p-24;
 
     Table<Range> getPromise();
+    /// The two parts of a cut's allowed error.
+    double getAllowedToNoise();
+    double getAllowedToFits();
     /// Whether its promise is of use, for an operand in `inputs`.
     bool narrows(const Table<Range> &inputs);
     /// The ends must be real.

@@ -89,13 +89,14 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
   let summary = "A result of the circuit";
   let description = [{
     No element exceeds 2^`bound_bits` in magnitude. Under CKKS, noise may move it by `tolerance`.
-    `array` is as in `rlwe.input`, and `limits`, `witness` and `rounds` as in `fhe.output`. A witness's
+    `array` is as in `rlwe.input`, and the other attributes as in `fhe.output`. A witness's
     threshold is 1. An output with `rounds` leaves at the level at which its input enters.
   }];
   let arguments = (ins StrAttr:$name, Rlwe_CiphertextType:$value, ArrayType:$array,
                        SI32Attr:$bound_bits, OptionalAttr<F64Attr>:$tolerance,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
-                       OptionalAttr<I32Attr>:$witness, OptionalAttr<I64Attr>:$rounds);
+                       OptionalAttr<I32Attr>:$witness, OptionalAttr<I64Attr>:$rounds,
+                       UnitAttr:$high_word);
   let assemblyFormat = "$name $value attr-dict `:` qualified(type($value))";
   let hasVerifier = 1;
 }
@@ -103,9 +104,8 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
 def Rlwe_AssumeOp : Rlwe_CiphertextOp<"assume", "Its operand, under bounds that a witness checks",
     (ins Rlwe_CiphertextType:$input, OptionalAttr<F64Attr>:$tolerance)> {
   let description = [{
-    The operand keeps its own bounds, so a bootstrap of it hides nothing from the witness. With a
-    `tolerance` it is a cut: the operand's noise must stay within that, and the result counts as
-    having none.
+    The operand keeps its own bounds, since the witness reads it. With a `tolerance` it is a cut: the
+    operand's noise must stay within that, and the result counts as having none.
   }];
 }
 
@@ -248,6 +248,10 @@ def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their l
 
     Of two passes, the first gives h, which is that over `parts`. The second takes x and h. It multiplies
     `x - parts * h` by `magnification`, bootstraps that, and so corrects the first.
+
+    Its `bounds` are those that an `rlwe.assume` promises of its operand. They count only if the operand
+    surely stays within a quarter of the period. The sine rises all that way, so a slot that breaks the
+    promise still breaks it afterwards, and the witness sees that.
   }];
   let builders = [OpBuilder<(ins "::mlir::Value":$input), [{
     $_state.addOperands(input);

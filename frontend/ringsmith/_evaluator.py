@@ -104,10 +104,10 @@ class Evaluator:
 
     def _compute(self, function: str, inputs: Mapping[str, Array]) -> tuple[list[Array], str]:
         arrays, rows = self.manifest.arguments(inputs)
-        outputs = self.manifest.empty_outputs(rows)
+        words = self.manifest.empty_words(rows)
         warning = ctypes.c_char_p()
-        call(function, self._handle, arrays, rows, outputs, ctypes.byref(warning))
-        return outputs, (warning.value or b"").decode(errors="replace")
+        call(function, self._handle, arrays, rows, words, ctypes.byref(warning))
+        return self.manifest.joined(words), (warning.value or b"").decode(errors="replace")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluator, self._arguments

@@ -59,7 +59,9 @@ class Manifest:
         self.inputs = [port for port in self.joint_inputs if "unused" not in entries[port.name]]
         carried = {own["name"]: own["rounds"] for own in content["outputs"] if "rounds" in own}
         self.carry, self.rounds = list(carried), max(carried.values(), default=1)
-        self.outputs = [_port(entry) for entry in content["outputs"] if "witness" not in entry]
+        results = [entry for entry in content["outputs"] if "witness" not in entry]
+        self._words = [(_port(entry), "high_word" in entry) for entry in results]
+        self.outputs = [port for port, is_high in self._words if not is_high]
         self.structure: str = content["structure"]
         self.chunk_rows: int | None = next(
             (entry["shape"][0] for entry in content["inputs"] if entry["any_rows"]), None
@@ -77,8 +79,18 @@ class Manifest:
                 f"there are more rows than max_rows={self.max_rows}; compile the circuit for more"
             )
 
-    def empty_outputs(self, rows: int) -> list[Array]:
-        return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port in self.outputs]
+    def empty_words(self, rows: int) -> list[Array]:
+        """For the runtime to fill. An output that may be any int64 comes as two."""
+        return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port, _ in self._words]
+
+    def joined(self, words: list[Array]) -> list[Array]:
+        outputs: list[Array] = []
+        for (_, is_high), array in zip(self._words, words, strict=True):
+            if is_high:
+                outputs[-1] += array << 32
+            else:
+                outputs.append(array)
+        return outputs
 
     def named(self, outputs: list[Array]) -> dict[str, Array]:
         return {

@@ -201,10 +201,10 @@ class Client:
 
     def _decrypt(self, key: SecretKey, results: Ciphertext) -> tuple[list[Array], Array]:
         handles = _handle_of(key, SecretKey), _handle_of(results, Ciphertext)
-        outputs = self._manifest.empty_outputs(query("rows", handles[1]))
-        noise_bits = np.empty(len(outputs))
-        call("decrypt", self._handle, *handles, outputs, noise_bits)
-        return outputs, noise_bits
+        words = self._manifest.empty_words(query("rows", handles[1]))
+        noise_bits = np.empty(len(words))
+        call("decrypt", self._handle, *handles, words, noise_bits)
+        return self._manifest.joined(words), noise_bits
 
     def _noise_bits(self, key: SecretKey, results: Ciphertext) -> list[float]:
         """log2 of each output's largest noise; for reals, as their imaginary parts show it."""

@@ -71,8 +71,14 @@ FailureOr<Recipe> recipeFor(rs::CircuitOp circuit, ArrayRef<rlwe::BootstrapOp> b
   // Slots that are 0 still have noise, and an error as large as the slots is no use.
   allowed = std::min(allowed, std::max(magnitudeOf(largest), 0x1p-40));
   const double bound = std::max(magnitudeOf(largest), allowed);
-  if (std::optional<Recipe> recipe = chooseRecipe(
-          bound, allowed, weightFor(setting.ring.degree, circuit.getOptions().getSecurity())))
+  double reach = 0;
+  for (rlwe::BootstrapOp op : bootstraps)
+    reach = std::max<double>(reach, *llvm::max_element(model.magnitudes.at(op.getInput())));
+  // A little more, for the noise.
+  reach *= 1.01;
+  if (std::optional<Recipe> recipe =
+          chooseRecipe(bound, reach, allowed,
+                       weightFor(setting.ring.degree, circuit.getOptions().getSecurity())))
     return std::move(*recipe);
   return emitError(largest.getLoc()) << llvm::formatv(
              "this value may reach {0:e1}, and the tolerance lets its bootstrap err by {1:e1}, "
@@ -94,6 +100,8 @@ void split(rlwe::BootstrapOp op, const layout::SlotContext &shared) {
       picked.push_back({row, op.getInput(), first + row});
     auto part = rlwe::BootstrapOp::create(builder, builder.sum(size, picked));
     part.setLevel(op.getLevel());
+    if (op.getBounds())
+      part.setBounds(op.getBounds()->slice(first, size));
     for (const int64_t row : llvm::seq(size))
       joined.push_back({first + row, part, row});
   }

@@ -33,6 +33,12 @@ unsigned wholeDepthOf(Operation *op) {
   return depths.lookup(rs::yieldedBy(op).front());
 }
 
+/// One that reads `value`, if any does.
+rlwe::AssumeOp assumptionOf(Value value) {
+  const auto found = llvm::find_if(value.getUsers(), llvm::IsaPred<rlwe::AssumeOp>);
+  return found == value.user_end() ? nullptr : cast<rlwe::AssumeOp>(*found);
+}
+
 /// Two ciphertexts of reals share their matrices, which take half the time. A value that has no
 /// bounds of its own lies inside an array op, where sums may be far larger than its result. Just
 /// before a cut, a bootstrap's error has no time to grow.
@@ -44,9 +50,8 @@ double costOf(Value value) {
   constexpr double preference = 0.01;
   auto op = value.getDefiningOp<rlwe::CiphertextOpInterface>();
   const int64_t batch = rlwe::batchOf(value);
-  const bool isCut = llvm::all_of(value.getUsers(), [](Operation *user) {
-    return isa<rlwe::AssumeOp>(user) && cast<rlwe::AssumeOp>(user).getTolerance();
-  });
+  rlwe::AssumeOp assumption = assumptionOf(value);
+  const bool isCut = assumption && assumption.getTolerance();
   return static_cast<double>(batch + llvm::divideCeilSigned(batch, 2)) / 2 +
          (op && !op.getBoundsAttr() ? preference : 0) - (isCut ? preference / 2 : 0);
 }
@@ -165,6 +170,8 @@ void bootstrapFor(Value value, function_ref<bool(OpOperand &)> isServed) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
   auto op = rlwe::BootstrapOp::create(builder, value.getLoc(), value);
+  if (rlwe::AssumeOp assumption = assumptionOf(value))
+    op.setBoundsAttr(assumption.getBoundsAttr());
   value.replaceUsesWithIf(op,
                           [&](OpOperand &use) { return use.getOwner() != op && isServed(use); });
 }

@@ -87,13 +87,14 @@ uint32_t weightFor(uint32_t degree, unsigned security) {
   return hasRoom(heaviest) && !hasRoom(lightest) ? heaviest : std::min(lightest, degree);
 }
 
-std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight) {
+std::optional<Recipe> chooseRecipe(double bound, double reach, double allowed, uint32_t weight) {
+  bound = std::max(bound, 4 * reach / ratios.back());
   for (const bool iterates : {false, true})
     for (const int ratio : ratios) {
       const double period = ratio * bound;
       const auto error = static_cast<double>(rlwe::sineError(bound, period));
       const double magnification = iterates ? std::floor(bound / (errorOfFirstPass * error)) : 1;
-      if (error / magnification <= shareOfSine * allowed)
+      if (period >= 4 * reach && error / magnification <= shareOfSine * allowed)
         return Recipe{
             bound, period, magnification, weight,
             fitSine(multiplesFor(weight), shareOfFit * error * 2 * std::numbers::pi / period)};

@@ -35,7 +35,8 @@ struct Recipe {
 uint32_t weightFor(uint32_t degree, unsigned security);
 
 /// The fastest recipe whose sine leaves half of `allowed` to noise, for slots up to `bound`; or
-/// nothing, if none is that precise.
-std::optional<Recipe> chooseRecipe(double bound, double allowed, uint32_t weight);
+/// nothing, if none is that precise. The sine rises up to `reach`, which slots may have if they
+/// break an assumption.
+std::optional<Recipe> chooseRecipe(double bound, double reach, double allowed, uint32_t weight);
 
 } // namespace ringsmith::bootstrap

@@ -169,7 +169,7 @@ private:
       if (failed(other)) {
         if (failed(choice) && !said.empty() && !own.empty() &&
             own.back().str() != said.back().str())
-          said.back().attachNote() << own.back().str();
+          said.back().attachNote(own.back().getLocation()) << own.back().str();
       } else if (failed(choice)) {
         choice = std::move(other);
         said = std::move(own);

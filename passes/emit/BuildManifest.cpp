@@ -95,6 +95,8 @@ Manifest buildManifest(rs::CircuitOp circuit) {
     const NoiseVerdict verdict = analysis.judge(op);
     output.witness = op.getWitness();
     output.rounds = op.getRounds();
+    if (op.getHighWord())
+      output.highWord = true;
     output.boundBits = op.getBoundBits();
     output.noiseBits = verdict.noiseBits;
     output.flooding = verdict.flooding;

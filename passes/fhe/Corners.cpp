@@ -139,8 +139,13 @@ FailureOr<Value> buildMaximum(MaximumOp op, const Corner &corner, SmallVector<At
   const double radius = static_cast<double>(d.magnitude()) + noise;
   const double error = std::min((corner.allowed - noise) / radius, 0.3);
   const std::optional<SignChain> chain = isRough ? std::nullopt : cornerChain(error);
+  // Calibration has measured an error that is small away from the corner, as a chain's is.
+  const bool isMeasured = llvm::any_of(op->getUsers(), [](Operation *user) {
+    return isa<AssumeOp>(user) && cast<AssumeOp>(user).getUnused();
+  });
   const std::optional<Polynomial> single =
-      cornerPolynomial(error, isRough ? mostRoughDegree : mostDegree);
+      chain && isMeasured ? std::nullopt
+                          : cornerPolynomial(error, isRough ? mostRoughDegree : mostDegree);
   if (!single && !chain)
     return refuse(op, corner, "to find the greater within " + brief(corner.allowed));
 

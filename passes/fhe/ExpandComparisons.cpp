@@ -85,6 +85,23 @@ public:
     return builder.within(builder.add(*table, b), ranges.at(op->getResult(0)));
   }
 
+  /// No prime under 2^64 tells all of int64 apart, so such an output leaves as two words.
+  void splitIfWide(OutputOp output) {
+    constexpr int64_t word = int64_t(1) << 32;
+    const Value value = output.getValue();
+    if (rangeOf(value).magnitude() < 0x1p63L - word)
+      return;
+    Builder builder(*circuit.getOps<OutputOp>().begin(), value);
+    const Value high = quotientOfKnown(builder, value, word);
+    output.getValueMutable().assign(
+        builder.within(builder.add(value, builder.affine(high, -word)), 0, word - 1));
+    builder.setInsertionPointAfter(output);
+    auto next = cast<OutputOp>(builder.clone(*output));
+    next.setName((output.getName() + "//" + Twine(word)).str());
+    next.getValueMutable().assign(high);
+    next.setHighWord(true);
+  }
+
   Ranges ranges;
 
 private:
@@ -279,6 +296,18 @@ struct ExpandComparisonsPass : impl::ExpandComparisonsBase<ExpandComparisonsPass
     Fitter fitter(sampler);
     Expander expander(circuit);
     const bool isModular = arithmeticOf(circuit).modulus != 0;
+    SmallVector<OutputOp> known = rs::opsOf<OutputOp>(circuit);
+    llvm::erase_if(known, [](OutputOp op) {
+      return op.getRounds() || !isSecret(op.getValue()) || !isKnown(op.getValue());
+    });
+    if (!known.empty() && arithmeticOf(circuit).exact && !isModular) {
+      FailureOr<Ranges> ranges = fitter.exactRanges(circuit);
+      if (failed(ranges))
+        return signalPassFailure();
+      expander.ranges = std::move(*ranges);
+      for (const OutputOp output : known)
+        expander.splitIfWide(output);
+    }
     for (bool changed = true; std::exchange(changed, false); tidy(circuit)) {
       const SmallVector<AmongOp> notes = rs::opsOf<AmongOp>(circuit);
       const SmallVector<OrderOpInterface> ops = rs::opsOf<OrderOpInterface>(circuit);

@@ -31,8 +31,11 @@ std::optional<rs::ErrorTerms> FitErrors::describe(Value value, const rs::Errors 
   else if (corners.contains(op) ||
            llvm::any_of(op->getOperands(), [&](Value operand) { return gains.errs(operand); }))
     cast<ArrayOpInterface>(op).carryErrors(gains);
-  for (size_t row = 0; corners.contains(op) && row < gains.terms.rows; ++row)
-    gains.terms.add(row, corners.lookup(op), allowed.empty() ? nominalError : errorOf(op));
+  if (corners.contains(op)) {
+    const long double error = allowed.empty() ? nominalError : errorOf(op);
+    for (size_t row = 0; row < gains.terms.rows; ++row)
+      gains.terms.add(row, corners.lookup(op), error);
+  }
   return gains.terms.rows > 0 ? std::optional(std::move(gains.terms)) : std::nullopt;
 }
 

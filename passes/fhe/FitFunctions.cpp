@@ -180,7 +180,8 @@ private:
   }
 
   /// A cut that narrows too little is not worth a witness. Before a function it still ends errors,
-  /// under the proved range. Elsewhere it goes, and leaves them to the proof too.
+  /// under the proved range, as does one that has come unused. Elsewhere it goes, and leaves them
+  /// to the proof too.
   LogicalResult settleCuts() {
     SmallVector<AssumeOp> cuts = rs::opsOf<AssumeOp>(circuit);
     llvm::erase_if(cuts, [](AssumeOp op) { return !op.getWorth(); });
@@ -189,11 +190,12 @@ private:
     for (AssumeOp op : cuts)
       op.removeWorthAttr();
     for (AssumeOp op : idle) {
-      if (llvm::none_of(op->getUsers(), llvm::IsaPred<ApproximateOp, OrderOpInterface>)) {
+      if (!op.getUnused() &&
+          llvm::none_of(op->getUsers(), llvm::IsaPred<ApproximateOp, OrderOpInterface>)) {
         replace(op, op.getInput());
         continue;
       }
-      op.setPromise(ranges.at(op));
+      op.setPromise(Table<Range>::uniform(shapeOf(op).size(), hull(ranges.at(op))));
       op.setUnused(true);
     }
     return cuts.empty() ? success() : findRanges(/*byGrid=*/false);
@@ -271,11 +273,10 @@ private:
     return all;
   }
 
-  /// Fits take half of what a cut allows. A witness sees their errors too, and so they may take
-  /// only a tenth of its margin.
+  /// A witness sees the errors of fits too, and so they may take only a tenth of its margin.
   Table<double> allowanceOf(AssumeOp op) const {
     const Table<Range> &inputs = ranges.at(op.getInput());
-    double allowed = op.getAllowed() ? op.getAllowedAttr().getValueAsDouble() / 2 : INFINITY;
+    double allowed = op.getAllowed() ? op.getAllowedToFits() : INFINITY;
     if (op.getMargin() && op.narrows(inputs))
       for (const Range &x : ranges.at(op).data)
         if (x.high > x.low)

@@ -32,7 +32,7 @@ struct GuardAssumptionsPass : impl::GuardAssumptionsBase<GuardAssumptionsPass> {
     const bool hasPoles = llvm::any_of(rs::opsOf<ApproximateOp>(getOperation()), mayHavePole);
     DenseMap<Location, uint32_t> numbers;
     for (AssumeOp op : assumptionsOf(getOperation())) {
-      if (isExact) {
+      if (isExact || op.getUnused()) {
         op.setUnused(true);
         continue;
       }

@@ -156,13 +156,11 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::SettleOp op, ValueRange operan
   return conjugate(builder, cut, /*addsOwn=*/true);
 }
 
-/// Noise takes the half of a cut's allowed error that the fits have left.
 FailureOr<Value> lower(SlotBuilder &builder, fhe::AssumeOp op, ValueRange operands) {
   if (!op.getNumber() && !op.getAllowed())
     return operands[0];
   const FloatAttr tolerance =
-      op.getAllowed() ? builder.getF64FloatAttr(op.getAllowedAttr().getValueAsDouble() / 2)
-                      : nullptr;
+      op.getAllowed() ? builder.getF64FloatAttr(op.getAllowedToNoise()) : nullptr;
   return rlwe::AssumeOp::create(builder, operands[0].getType(), operands[0], tolerance, nullptr)
       .getResult();
 }
@@ -249,7 +247,7 @@ public:
     rewriter.replaceOpWithNewOp<rlwe::OutputOp>(
         op, op.getName(), value, declaredTypeOf(op.getValue(), op.getDeclared()),
         op.getWitness() ? 0 : op.getBoundBits(), tolerance, op.getLimitsAttr(), op.getWitnessAttr(),
-        op.getRoundsAttr());
+        op.getRoundsAttr(), op.getHighWord());
     return success();
   }
 

@@ -244,9 +244,10 @@ private:
                              std::max<int64_t>(needed, limit + 1), standard,
                              static_cast<int>(limit), unset.ring.degree);
     else
-      error << llvm::formatv("this product reaches depth {0}; {1} allows {2} at this {3}", depth,
-                             standard, std::min<size_t>(allowedDepth, depth - 1),
-                             unset.plain.exact() ? "range" : "tolerance");
+      proposer->noteWidestRange(
+          error << llvm::formatv("this product reaches depth {0}; {1} allows {2} at this {3}",
+                                 depth, standard, std::min<size_t>(allowedDepth, depth - 1),
+                                 unset.plain.exact() ? "range" : "tolerance"));
 
     if (options.getRingDegree() || options.getLogQ() || options.getLogP())
       error.attachNote() << "leave parameters= to the compiler, or raise them"

@@ -106,10 +106,15 @@ public:
         << llvm::formatv("the tolerance leaves {0:e1} for this result, but encoding in double "
                          "precision alone may err by {1:e1}",
                          tolerance, static_cast<double>(share * tolerance));
-    error.attachNote(widest.second.getLoc())
-        << llvm::formatv("the widest range reaches {0:e1}", static_cast<double>(widest.first));
+    noteWidestRange(error);
     error.attachNote() << "loosen tolerance=, or narrow the inputs' ranges, or use rs.assume";
     return error;
+  }
+
+  void noteWidestRange(InFlightDiagnostic &error) const override {
+    if (widest.second)
+      error.attachNote(widest.second.getLoc())
+          << llvm::formatv("the widest range reaches {0:e1}", static_cast<double>(widest.first));
   }
 
   std::optional<Chain> proposeChain(const ChainRequest &request, PrimePool &pool) override {

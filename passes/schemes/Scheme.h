@@ -107,6 +107,8 @@ public:
   virtual void complete(rs::Setting & /*chosen*/) const {}
   /// Fails, with a diagnostic, if no modulus could make the results accurate enough.
   virtual mlir::LogicalResult checkPrecision() { return mlir::success(); }
+  /// Names the line whose range costs most, if ranges cost anything.
+  virtual void noteWidestRange(mlir::InFlightDiagnostic & /*error*/) const {}
 
 protected:
   /// A bound on a standard complex Gaussian, which holds for all of them in an evaluation but with

@@ -91,6 +91,7 @@ static void fields(Is<Output> auto &output, auto &field) {
   field("limits", output.limits, IfAny{});
   field("witness", output.witness, IfAny{});
   field("rounds", output.rounds, IfAny{});
+  field("high_word", output.highWord, IfAny{});
 }
 
 static void fields(Is<Tally> auto &tally, auto &field) {

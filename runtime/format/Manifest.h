@@ -114,6 +114,9 @@ struct Output : Port {
   std::optional<uint32_t> witness;
   /// If it comes back as the input of its name: the most evaluations in a row.
   std::optional<int64_t> rounds;
+  /// It counts in units of 2^32, and belongs to the output before it. No modulus holds all of
+  /// int64.
+  std::optional<bool> highWord;
 };
 
 /// The results among `outputs`.

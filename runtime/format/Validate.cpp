@@ -324,7 +324,17 @@ void validate(const Manifest &manifest) {
   for (const Output &output : manifest.outputs)
     if (output.rounds)
       validateCarried(manifest, output);
-  require(manifest.structure != Structure::Value || resultsAmong(manifest.outputs).size() == 1,
+  for (const Output *before = nullptr; const Output &output : manifest.outputs) {
+    require(!output.highWord ||
+                (before && !before->highWord && !output.witness &&
+                 output.type.kind == ValueType::Kind::Integer && before->type == output.type &&
+                 before->shape == output.shape && before->anyRows == output.anyRows),
+            "a high word must follow an integer output of its shape");
+    before = &output;
+  }
+  require(manifest.structure != Structure::Value ||
+              std::ranges::count(resultsAmong(manifest.outputs), std::optional<bool>(),
+                                 &Output::highWord) == 1,
           "the outputs must form one value, a tuple or a dict");
   for (const Output &output : manifest.outputs)
     require(!output.anyRows || manifest.chunkRows() != 0,

@@ -188,7 +188,10 @@ def test_an_attention_head_without_samples():
         q, k, v = (x @ own for own in weights)
         return rs.softmax(q @ k.T / 32**0.5) @ v
 
-    head.compile(tolerance=0.01)
+    figure = r"depth \d+; 128-bit security allows \d+"
+    line = r"first_programs.py:\d+: note: the widest range"
+    with pytest.raises(rs.CompileError, match=f"(?s){figure}.*{line}.*samples="):
+        head.compile(tolerance=0.01)
 
 
 def test_thirty_steps_of_gradient_descent_name_the_cause():

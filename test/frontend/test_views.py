@@ -244,7 +244,7 @@ AS_IN_NUMPY = {
 BEYOND_NUMPY = {
     "n[0] = s": "real values cannot be stored",
     "np.sum(a, 0, out=n[1:])": "real values cannot be stored",
-    "v[n] = 0": "index cannot be traced",
+    "v[n] = 0": "single traced indices",
     "np.add(1, 2, out=v)": "takes no traced `out`",
     "w = windows(v, 2, writeable=True); w += 1": "overlap",
     "t = np.einsum('ij,jk', a, a); t.reshape(-1)[1] = 0; return t": "may share memory",

@@ -27,7 +27,7 @@ RANDOM = {f"test_training_dropout{kind}" for kind in ("", "_mask", "_default", "
 WITH_OPTIONS = {"Dropout", "Pad", "Pow"}
 # What a circuit refuses to do to traced values, by the operators that ask for it.
 REFUSED = {
-    **dict.fromkeys(("Ceil", "Floor", "Round"), "is not supported on traced values"),
+    **dict.fromkeys(("Ceil", "Floor", "Round"), "takes integers"),
     **dict.fromkeys(("ConstantOfShape", "Range"), "must be constant"),
     "Mod": "np.fmod is not supported|takes a traced integer",
 }

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import socket
+import signal
 import subprocess
 import sys
 import threading
@@ -96,6 +97,8 @@ def command(stack, tmp_path):
             stdout=subprocess.PIPE,
             stderr=stack.enter_context((tmp_path / "log").open("w")),
             text=True,
+            # A job in the background inherits a SIGINT that is ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         stack.enter_context(process)
         stack.callback(process.kill)

@@ -6,8 +6,8 @@ using namespace mlir;
 
 namespace ringsmith::fhe {
 
-/// Rounding that is this far under a cut's allowed error is lost in calibration's safety factor.
-static constexpr double roundingsInAllowed = 16;
+/// Rounding that is this far under what a cut allows fits is lost in calibration's safety factor.
+static constexpr double roundingsInAllowed = 8;
 
 LogicalResult AssumeOp::verify() {
   for (const ElementsAttr end : {getLow(), getHigh()}) {
@@ -16,6 +16,8 @@ LogicalResult AssumeOp::verify() {
     if (failed(verifyNumbers(*this, end)))
       return failure();
   }
+  if (getNoise() && !(getAllowed() && getAllowedToFits() > 0))
+    return emitOpError("needs to allow more than its noise");
   return verifyElementwise(*this);
 }
 
@@ -26,6 +28,14 @@ OpFoldResult AssumeOp::fold(FoldAdaptor /*adaptor*/) {
 }
 
 Table<Range> AssumeOp::getPromise() { return between(getLow(), getHigh()); }
+
+double AssumeOp::getAllowedToNoise() {
+  return getNoise() ? getNoiseAttr().getValueAsDouble() : getAllowedAttr().getValueAsDouble() / 2;
+}
+
+double AssumeOp::getAllowedToFits() {
+  return getAllowedAttr().getValueAsDouble() - getAllowedToNoise();
+}
 
 void AssumeOp::setPromise(const Table<Range> &ends) {
   const auto attribute = [&](long double Range::*end) {
@@ -42,7 +52,9 @@ bool AssumeOp::narrows(const Table<Range> &inputs) {
     return false;
   if (getWorth()) {
     const Range x = hull(inputs).asReal(), promise = hull(getPromise());
-    return x.high - x.low > getWorthAttr().getValueAsDouble() * (promise.high - promise.low);
+    return x.high - x.low > getWorthAttr().getValueAsDouble() * (promise.high - promise.low) ||
+           (promise.leastMagnitude() > 0 && x.leastMagnitude() == 0 &&
+            llvm::any_of(getResult().getUsers(), llvm::IsaPred<ApproximateOp>));
   }
   const auto passes = [](const Range &x, const Range &promise) {
     return Range{x.asReal().low - promise.low, x.asReal().high - promise.high};
@@ -56,6 +68,9 @@ FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
   const double margin = getMargin() ? getMarginAttr().getValueAsDouble() : 0;
   const double allowed = getAllowed() ? getAllowedAttr().getValueAsDouble() : 0;
   const bool isUsed = narrows(inputs);
+  // A ReLU does dip below 0. Before a root there is a second cut, and it may then dip very little.
+  const bool dips = getInput().getDefiningOp<MaximumOp>() &&
+                    llvm::none_of(getResult().getUsers(), llvm::IsaPred<AssumeOp, ApproximateOp>);
   bool possible = true;
   Table<Range> result =
       zipTables(inputs, getPromise(), [&](const Range &input, const Range &promise) {
@@ -83,9 +98,9 @@ FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
         }
         // What is computed may be off by all that is allowed, but a root must not see it below 0.
         if (allowed > 0) {
-          x.low = x.low < 0 ? x.low - allowed : std::max(x.low - allowed, x.low / 2);
+          x.low = x.low < 0 || dips ? x.low - allowed : std::max(x.low - allowed, x.low / 2);
           x.high += allowed;
-          x.error = x.error < allowed / roundingsInAllowed ? 0 : x.error;
+          x.error = x.error < getAllowedToFits() / roundingsInAllowed ? 0 : x.error;
           x.whole = false;
         }
         return x;

@@ -47,6 +47,9 @@ void BootstrapOp::describeNoise(NoiseTerms &noise) {
   long double largest = 0;
   for (int64_t row = 0; row < batchOf(*this); ++row) {
     noise.multiply(row, {getInput(), row});
+    if (long double &magnitude = noise.magnitudes[row];
+        getBounds() && (getPasses().empty() || magnitude <= getPeriod().convertToDouble() / 4))
+      magnitude = std::min<long double>(magnitude, boundAt(getBoundsAttr(), row));
     noise.add(row, {{getPasses().empty() ? nominalError : 0}});
     largest = std::max(largest, noise.magnitudes[row] + noise.noiseOf({getInput(), row}).error);
   }

@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import copy
 import enum
 import math
 import weakref
@@ -357,14 +358,15 @@ def apply(op: str, operands: Sequence[Array], shape: Shape, element: Element, **
             raise refusal("this mixes traced values from two calls of circuits")
         secret |= operand.type.secret
     engine.check_overwritten()
-    if engine.cuts and secret:
-        operands = engine.cuts.before(op, operands, more)
-    result = ArrayType(shape, element, secret)
-    return Array(engine, result, engine.compute(op, operands, result, **more))
+    cuts, type = engine.cuts if secret else None, ArrayType(shape, element, secret)
+    if cuts:
+        operands = cuts.before(op, operands, more)
+    result = Array(engine, type, engine.compute(op, operands, type, **more))
+    return cuts.after(op, operands, result) if cuts else result
 
 
 def remembered(result: Array, name: str, *arguments: Any) -> Array:
     if result.engine.history and result.type.secret and result.element == REAL:
-        kept = tuple(x.copied() if isinstance(x, Array) else x for x in arguments)
+        kept = tuple(x.copied() if isinstance(x, Array) else copy.copy(x) for x in arguments)
         result.engine.history.add(result, Step(name, kept))
     return result

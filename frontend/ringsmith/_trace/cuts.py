@@ -1,4 +1,4 @@
-"""The places at which calibration watches a circuit: the secret reals that enter nonlinear ops.
+"""The places at which calibration watches a circuit: the secret reals around nonlinear ops.
 
 Each run of the circuit's function meets them in the same order, whatever its engine. So a cut is
 known by its line, its shape, and how often those have come before. The rounds of an `rs.repeat`
@@ -25,7 +25,7 @@ _WITHOUT_POLES = ("sigmoid", "tanh", "exp", "expm1")
 
 
 class Use(enum.Enum):
-    """What a cut's value goes into."""
+    """What a cut's value goes into, or comes from."""
 
     PRODUCT = enum.auto()
     FUNCTION = enum.auto()
@@ -36,6 +36,14 @@ class Use(enum.Enum):
     """No cut, but an operand whose error counts as that of a result does."""
     INVERSE = enum.auto()
     """Such a cut leaves its matrix alone, and asks for bounds on the singular values."""
+    RESULT = enum.auto()
+    """Of a function. Its error is measured here, but its range stays the proved one."""
+    CORNER = enum.auto()
+    """The result of a maximum, whose error is large only where its operands are close."""
+
+    @property
+    def is_result(self) -> bool:
+        return self in (Use.RESULT, Use.CORNER)
 
 
 class Cut(NamedTuple):
@@ -48,8 +56,8 @@ class Cut(NamedTuple):
     occurrence: int
 
 
-Treat = Callable[[Cut, Array], Any]
-"""Gives the node that goes on from a cut."""
+Treat = Callable[[Cut, Array, Sequence[Array]], Any]
+"""Gives the node that goes on from a cut. After a corner it is also given the two operands."""
 
 
 class Cuts:
@@ -98,8 +106,13 @@ class Cuts:
             return [self.cut(operands[0], use, 0)] * len(operands)
         return [self.cut(x, use, number) for number, x in enumerate(operands)]
 
+    def after(self, op: str, operands: Sequence[Array], result: Array) -> Array:
+        if op == "maximum":
+            return self.cut(result, Use.CORNER, sources=operands)
+        return self.cut(result, Use.RESULT) if op == "approximate" else result
+
     def spectrum(self, matrix: Array) -> Any:
-        return self._treat(Cut(here(), matrix.shape, Use.INVERSE, 0, 0, 0), matrix)
+        return self._treat(Cut(here(), matrix.shape, Use.INVERSE, 0, 0, 0), matrix, ())
 
     def _after_its_cut(self, value: Array) -> Array:
         for node, after in self._latest:
@@ -118,9 +131,9 @@ class Cuts:
 
     def _compared(self, value: Array) -> Array:
         cut = Cut(here(), value.shape, Use.COMPARISON, 0, self._loops, 0)
-        return Array(value.engine, value.type, self._treat(cut, value))
+        return Array(value.engine, value.type, self._treat(cut, value, ()))
 
-    def cut(self, value: Array, use: Use, operand: int = 0) -> Array:
+    def cut(self, value: Array, use: Use, operand: int = 0, sources: Sequence[Array] = ()) -> Array:
         known = [*self._inputs, *(after for _, after in self._latest)]
         # The samples show one value of what is pooled, and so no range.
         if value.engine.has_pooled and None not in value.shape:
@@ -134,8 +147,9 @@ class Cuts:
             return value
         key = here(), value.shape, use, operand
         self._met[key] += 1
-        after = self._treat(Cut(*key, self._loops, self._met[key]), value)
+        after = self._treat(Cut(*key, self._loops, self._met[key]), value, sources)
         # Like a traced one, a computed node must differ from the one before it.
         after = after.view() if after is value.node and not isinstance(after, int) else after
-        self._latest.append((value.node, after))
+        if not use.is_result:
+            self._latest.append((value.node, after))
         return Array(value.engine, value.type, after)

@@ -14,9 +14,10 @@ from .._types import REAL
 from . import arithmetic
 from .arithmetic import Axes, approximate, multiply, reduced_axes
 from .array import Array
+from .cuts import Use
 from .history import History
 from .operands import operand
-from .ordering.notes import UNBOUNDED, as_a_whole, within
+from .ordering.notes import UNBOUNDED, as_a_whole, cut, within
 from .ordering.pairs import maximum, ordered_element
 
 # What is taken off the exponents need only be this near to their maximum.
@@ -33,9 +34,13 @@ def softmax(x: Array, axis: Axes) -> Any:
     rough = _ROUGHNESS / max((count - 1).bit_length(), 1)
     with as_a_whole(multiply(x, 1.0) if x.element != REAL else x) as z:
         top = arithmetic.fold(functools.partial(maximum, rough=rough), z, axis, keepdims=True)
-        powers = np.exp(within(z - top, -UNBOUNDED, _ROUGHNESS))
+        exponents = within(z - top, -UNBOUNDED, _ROUGHNESS)
+    with as_a_whole(exponents, Use.RESULT) as exponents:
+        powers = np.exp(exponents)
         total = within(powers.sum(axis, keepdims=True), math.exp(-_ROUGHNESS), UNBOUNDED)
-        return within(powers * arithmetic.reciprocal(total), 0.0, 1.0)
+    with as_a_whole(total, Use.RESULT) as total:
+        shares = within(powers * arithmetic.reciprocal(total), 0.0, 1.0)
+    return cut(shares, Use.RESULT)
 
 
 def _over_root(x: Any, square: Array) -> Array:

@@ -148,7 +148,7 @@ class Tracer(Engine):
         attributes = f" {attribute(more)}" if more else ""
         form = Form(f"fhe.{op} ", f"{attributes} : ({inputs}) -> {tensor_type(result)}", at)
         self._ops.append(Op(self._forms.setdefault(form, form), nodes, (len(self._ops),)))
-        if op == "assume" and "proved" not in more:
+        if op == "assume" and "proved" not in more and "unused" not in more:
             self.declared[len(self._ops) - 1] = more["low"], more["high"]
         return len(self._ops) - 1
 

@@ -23,7 +23,7 @@ long double sineOf(const Sine &sine, long double periods) {
 TEST(Recipe, TheFitFollowsTheSineWithinItsError) {
   for (const uint32_t weight : {32, 64})
     for (int bits = 4; bits <= 40; bits += 3) {
-      const Sine sine = chooseRecipe(1, std::exp2(-bits), weight).value().sine;
+      const Sine sine = chooseRecipe(1, 1, std::exp2(-bits), weight).value().sine;
       EXPECT_LE(sine.coefficients.size(), 31);
       // The coefficients are doubles, whose rounding the noise rules count.
       const long double rounding = std::ldexp(1e-15L, 2 * static_cast<int>(sine.doublings));
@@ -38,14 +38,14 @@ TEST(Recipe, TheFitFollowsTheSineWithinItsError) {
 // By the exact distribution of a sum of uniforms, in Python's fractions, the least reaches
 // are 14.09 and 21.77.
 TEST(Recipe, TheFitCoversAllMultiplesButOnceInTwoToThe76) {
-  EXPECT_EQ(chooseRecipe(1, 1e-3, 32).value().sine.reach, 14.125 + 0.25);
-  EXPECT_EQ(chooseRecipe(1, 1e-3, 64).value().sine.reach, 21.875 + 0.25);
+  EXPECT_EQ(chooseRecipe(1, 1, 1e-3, 32).value().sine.reach, 14.125 + 0.25);
+  EXPECT_EQ(chooseRecipe(1, 1, 1e-3, 64).value().sine.reach, 21.875 + 0.25);
 }
 
 TEST(Recipe, OnlyThePreciseOnesIterate) {
-  EXPECT_EQ(chooseRecipe(1, 0x1p-20, 32).value().magnification, 1);
-  EXPECT_GT(chooseRecipe(1, 0x1p-21, 32).value().magnification, 1);
-  EXPECT_FALSE(chooseRecipe(1, 0x1p-45, 32));
+  EXPECT_EQ(chooseRecipe(1, 1, 0x1p-20, 32).value().magnification, 1);
+  EXPECT_GT(chooseRecipe(1, 1, 0x1p-21, 32).value().magnification, 1);
+  EXPECT_FALSE(chooseRecipe(1, 1, 0x1p-45, 32));
 }
 
 TEST(Recipe, HigherSecurityTakesAHeavierSecret) {

@@ -32,18 +32,21 @@ def among(x: Any, others: Operand, **kind: Any) -> Any:
 
 def as_variance(value: Array, x: Array, axis: Axes, ddof: float) -> Array:
     """The variance of `x` is greatest with half of it at each end of its range."""
-    count = reduced_axes(x, axis)[1]
+    count, ddof = reduced_axes(x, axis)[1], float(ddof)
     if x.element > REAL or not x.type.secret or count <= ddof:
         return value
-    noted = among(value, x, spread=float(count / (count - ddof) / 4))
+    noted = among(value, x, spread=count / (count - ddof) / 4)
     step = x.engine.history.step_to(value) if x.engine.history else Step("")
     return remembered(noted, step.name, *step.arguments)
+
+
+def cut(x: Array, use: Use) -> Array:
+    return x.engine.cuts.cut(x, use) if x.engine.cuts else x
 
 
 @contextlib.contextmanager
 def as_a_whole(x: Array, use: Use = Use.FUNCTION) -> Iterator[Any]:
     """Gives `x`. Calibration sees that, and none of the steps that follow."""
-    cuts = x.engine.cuts
-    x = cuts.cut(x, use) if cuts else x
+    x, cuts = cut(x, use), x.engine.cuts
     with cuts.suspended() if cuts else contextlib.nullcontext():
         yield x
