@@ -58,7 +58,7 @@ def test_a_proved_range_that_is_as_tight_needs_no_witness():
 CASES = {
     "division": lambda x: x[:, 0] / (x**2).sum(axis=1),
     "root and log": lambda x: np.log(np.sqrt((x * x).mean(axis=1))),
-    "softmax": lambda x: np.exp(x) / np.exp(x).sum(axis=1, keepdims=True),
+    "shares": lambda x: np.exp(x) / np.exp(x / 2).sum(axis=1, keepdims=True),
     "squares": lambda x: plainly(5, lambda s: (s @ HIDDEN[:8, :8] * 1.5) ** 2 / 4 - 0.5, x / 3),
     "newton": lambda x: plainly(20, lambda s: s * (2 - (1 + x * x / 8) * s), x * 0 + 0.3),
 }
