@@ -252,7 +252,9 @@ class Forms:
     def logic(self):
         a, b, c, rng = self.a, self.b, self.c, self.rng
         k = min(self.last, rng.randint(1, 4))
-        yield f"np.where({b}, {a}, {c})", a.bound + 2 * c.bound, 1
+        # Any other condition would be compared with 0.
+        mask = b if b.array.dtype == "uint8" else self.constant(self.last, kind="bools")
+        yield f"np.where({mask}, {a}, {c})", a.bound + 2 * c.bound, 1
         if a.array.dtype == "uint8":
             kind = "bools" if self.family == "bit" or rng.random() < 0.3 else None
             table = self.constant(2**k, *[3][: rng.randint(0, 1)], kind=kind)

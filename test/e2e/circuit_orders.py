@@ -46,6 +46,7 @@ class Orders(Forms):
         for other in b, f"np.roll({a}, 1, -1)", self.constant(self.last):
             yield f"np.{order}(*compared({a}, {other}))", 1, 0
         yield f"np.where(np.{order}(*compared({a}, {b})), {a}, {c})", max(a.bound, c.bound), 0
+        yield f"np.where(compared({a}, 0)[0], {b}, {c})", max(b.bound, c.bound), 0
         yield f"np.sign(compared({a}, 0)[0])", 1, 0
         yield f"np.{rng.choice(['argmax', 'argmin'])}(*compared({a}), {self.axis})", self.n, 0
         yield f"np.digitize(*compared({a}, np.array([-1, 0, 1])))", 3, 0

@@ -189,7 +189,7 @@ def test_an_attention_head_without_samples():
         return rs.softmax(q @ k.T / 32**0.5) @ v
 
     figure = r"depth \d+; 128-bit security allows \d+"
-    line = r"first_programs.py:\d+: note: the widest range"
+    line = r"the widest range reaches \S+, at line \d+"
     with pytest.raises(rs.CompileError, match=f"(?s){figure}.*{line}.*samples="):
         head.compile(tolerance=0.01)
 
