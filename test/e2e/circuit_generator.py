@@ -85,12 +85,12 @@ class _Draft:
         self._start_over()
 
     def _start_over(self):
-        tracer, rng = Tracer(Location("", 1)), np.random.default_rng(0)
+        self.tracer, rng = Tracer(Location("", 1)), np.random.default_rng(0)
         self.traced, self.plain = {}, Reference()
         exec(PREAMBLE, self.traced)
         for name, text in self.inputs.items():
             declared = eval(text, self.traced)
-            self.traced[name] = tracer.input(name, declared).copied(ROW_MAJOR)
+            self.traced[name] = self.tracer.input(name, declared).copied(ROW_MAJOR)
             self.plain.give(name, declared, draw_input(rng, declared, self.rows))
         for line in self.lines:
             self._run(line)
@@ -99,7 +99,10 @@ class _Draft:
 
     def _run(self, line):
         with warnings.catch_warnings(action="error"):
+            self.tracer.has_pooled = False
             exec(line.text, self.traced)
+            if self.tracer.has_pooled:
+                raise ValueError("the bounds hold for one row")
             self.plain.run(*line)
         return self.traced[line.name]
 
@@ -206,9 +209,10 @@ def _add_assumption(rng, draft):
 
 def _add_order(rng, draft):
     """Compares a recent secret value, and lists the result. Its depth starts again."""
-    secret = [value for value in draft.pool if value.array.type.secret]
-    for a in rng.choices(secret, [2**i for i in range(len(secret))], k=12):
-        if (line := draw_order(rng, draft.family, a, draft.pool)) and draft.add(*line):
+    ordered = [value for value in draft.pool if value.array.dtype.kind != "c"]
+    secret = [value for value in ordered if value.array.type.secret]
+    for a in rng.choices(secret, [2**i for i in range(len(secret))], k=12) if secret else ():
+        if (line := draw_order(rng, draft.family, a, ordered)) and draft.add(*line):
             return draft.pool[-1:]
     return []
 

@@ -98,7 +98,7 @@ def where(condition: Any, x: Any, y: Any) -> Array:
     x, y = lift(engine, x, element), lift(engine, y, element)
     if not isinstance(choice, Array):
         return plus(times(choice != 0, x), times(choice == 0, y))
-    return plus(y, times(as_bits(choice), minus(x, y)))
+    return engine.chosen(plus(y, times(as_bits(choice), minus(x, y))), choice, x, y)
 
 
 def conjugate(x: Array) -> Array:

@@ -97,6 +97,10 @@ class Engine(abc.ABC):
         """Notes of a real value what its intervals do not show."""
         return x
 
+    def chosen(self, result: "Array", choice: "Array", x: "Array", y: "Array") -> "Array":
+        """Notes that each element of `result` is that of `x` or of `y`, but for rounding."""
+        return result
+
     def are_equal(self, first: "Array", second: "Array") -> bool:
         """Whether two arrays are known to hold the same values."""
         return np.array_equal(first.node, second.node)

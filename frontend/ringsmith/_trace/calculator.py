@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .._limits import INTEGER_BITS
 from .._source import here, render
-from .._types import INTEGER, Element, InputType, Kind, Shape
+from .._types import INTEGER, REAL, Element, InputType, Kind, Shape
 from ..errors import AssumptionError, InputError
 from .array import Array, ArrayType, Engine, Move, dtype_of
 from .elementwise import sample
@@ -141,6 +141,12 @@ class Calculator(Engine):
                 f"{least}"
             )
         return Array(self, ArrayType((), INTEGER, secret=False), np.array(self._rows))
+
+    def chosen(self, result: Array, choice: Array, x: Array, y: Array) -> Array:
+        """Rounding would break a tie with `x`. Under calibration the result holds its errors."""
+        if self.cuts or result.element != REAL:
+            return result
+        return Array(self, result.type, _cast(np.where(choice.node, x.node, y.node), REAL))
 
     def rearrange(self, move: Move, operands: Sequence[Array], element: Element) -> Array:
         shapes = [operand.shape for operand in operands]
