@@ -112,7 +112,9 @@ public:
   }
 
   void noteWidestRange(InFlightDiagnostic &error) const override {
-    if (widest.second)
+    // A narrower one costs each level only a few bits.
+    constexpr double wide = 100;
+    if (widest.first >= wide)
       error.attachNote(widest.second.getLoc())
           << llvm::formatv("the widest range reaches {0:e1}", static_cast<double>(widest.first));
   }

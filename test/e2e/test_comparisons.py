@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -189,3 +190,24 @@ def test_an_assumption_that_decides_a_comparison_is_still_checked():
     response = program.evaluate(keys.evaluation, program.client.encrypt(keys.secret, x=-3))
     with pytest.raises(rs.DecryptionError, match="assumption 1"):
         program.client.decrypt(keys.secret, response)
+
+
+def test_rounding_that_hides_an_order_is_refused():
+    stamp = rs.real(1.7e15, 1.7e15 + 1, public=True)
+    circuit = rs.circuit(x=rs.real(0, 1), s=stamp, t=stamp)(lambda x, s, t: x > s / 3 - t / 3)
+    with pytest.raises(rs.CompileError, match="too far to tell a difference of 0.001"):
+        circuit.compile(**TOY)
+
+
+def test_a_manifest_of_version_1_has_no_room_for_an_index():
+    manifest = Path(__file__).parents[1] / "client/format1/dot/manifest.json"
+    circuit = rs.circuit(x=rs.real(0, 1, shape=4))(lambda x: x.argmax())
+    with pytest.raises(rs.CompileError, match="an index of reals needs a check"):
+        circuit.compile(manifest=manifest, insecure=True)
+
+
+def test_a_chosen_real_ties_with_itself_in_the_direct_call():
+    wide = rs.real(-100, 100, shape=50)
+    circuit = rs.circuit(x=wide, y=wide)(lambda x, y: np.where(x > y, x, y) == x)
+    x, y = rng.uniform(-100, 100, (2, 50))
+    np.testing.assert_array_equal(circuit(x=x, y=y), x > y)

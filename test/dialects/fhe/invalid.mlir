@@ -434,3 +434,12 @@ rs.circuit {
   // expected-error @+1 {{needs a place for each row}}
   %0 = fhe.pool %x, %mask {max_rows = 9, collects} : (!rows, tensor<?x!fhe.bit>) -> tensor<2x4x!fhe.secret<!fhe.bit>>
 }
+
+// -----
+
+!r = tensor<!fhe.real>
+rs.circuit {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>} -> !r
+  // expected-error @+1 {{needs to allow more than its noise}}
+  %0 = fhe.assume %x {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, allowed = 0.5, noise = 0.5} : (!r) -> !r
+}

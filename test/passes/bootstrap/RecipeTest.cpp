@@ -48,6 +48,11 @@ TEST(Recipe, OnlyThePreciseOnesIterate) {
   EXPECT_FALSE(chooseRecipe(1, 1, 0x1p-45, 32));
 }
 
+TEST(Recipe, TheSineRisesAsFarAsASlotMayReach) {
+  for (const double reach : {1.0, 30.0, 1e3, 1e6})
+    EXPECT_GE(chooseRecipe(1, reach, 1e-2, 32).value().period, 4 * reach);
+}
+
 TEST(Recipe, HigherSecurityTakesAHeavierSecret) {
   EXPECT_EQ(weightFor(1 << 15, 128), 32);
   EXPECT_EQ(weightFor(1 << 16, 128), 32);

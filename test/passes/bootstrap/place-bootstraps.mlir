@@ -131,3 +131,23 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
   rlwe.output "0" %1 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !ct
   rlwe.output "" %4 {array = !real, bound_bits = 0 : si32, tolerance = 0.3, witness = 1 : i32} : !ct
 }
+
+// -----
+
+// A bootstrap before an assumption has the bounds that it promises.
+// CHECK-LABEL: {promised}
+// CHECK:       %[[X:.*]] = rlwe.bootstrap {{.*}}bounds = array<f64: 1.000000e+00>
+// CHECK-NEXT:  rlwe.assume %[[X]]
+!ct = !rlwe.ct<1>
+!real = tensor<!fhe.real, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes {promised} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.5>} -> !ct
+  %0 = rlwe.dot %x, %x {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %1 = rlwe.dot %0, %0 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %2 = rlwe.dot %1, %1 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>, bounds = array<f64: 26.0>} : (!ct, !ct) -> !ct
+  %3 = rlwe.assume %2 {tolerance = 1.0e-3, bounds = array<f64: 1.0>} : (!ct) -> !ct
+  %4 = rlwe.dot %3, %3 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %5 = rlwe.dot %4, %4 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  %6 = rlwe.dot %5, %5 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
+  rlwe.output "0" %6 {array = !real, bound_bits = 0 : si32, tolerance = 1.0e-3} : !ct
+}

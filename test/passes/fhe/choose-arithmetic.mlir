@@ -107,3 +107,17 @@ rs.circuit {
   %y = fhe.input "y" {low = dense<-1> : tensor<i64>, high = dense<1> : tensor<i64>} -> tensor<!fhe.int>
   fhe.output "0" %y : tensor<!fhe.int>
 }
+
+// -----
+
+!n = tensor<!fhe.secret<!fhe.int>>
+!p = tensor<!fhe.secret<!fhe.polynomial<7, 4>>>
+
+rs.circuit {
+  %n = fhe.input "n" {low = dense<0> : tensor<i64>, high = dense<3> : tensor<i64>} -> !n
+  %p = fhe.input "p" -> !p
+  // expected-error @+1 {{a circuit with polynomials cannot compare}}
+  %0 = fhe.greater %n, %n : (!n, !n) -> tensor<!fhe.secret<!fhe.bit>>
+  %1 = fhe.mul %p, %0 : (!p, tensor<!fhe.secret<!fhe.bit>>) -> !p
+  fhe.output "0" %1 : !p
+}

@@ -84,3 +84,17 @@ rs.circuit {
   %1 = fhe.greater %0, %x : (!p, !p) -> !p
   fhe.output "0" %1 : !p
 }
+
+// -----
+
+!n = tensor<!fhe.secret<!fhe.int>>
+
+// All of int64 leaves as two words.
+// CHECK-LABEL: {words}
+// CHECK:       %[[HIGH:.*]] = fhe.input "x//4294967296"
+// CHECK:       fhe.output "0"
+// CHECK-NEXT:  fhe.output "0//4294967296" %[[HIGH]] {high_word
+rs.circuit attributes {words} {
+  %x = fhe.input "x" {low = dense<-9223372036854775808> : tensor<i64>, high = dense<9223372036854775807> : tensor<i64>} -> !n
+  fhe.output "0" %x : !n
+}

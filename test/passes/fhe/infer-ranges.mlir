@@ -207,3 +207,15 @@ rs.circuit {
   %0 = fhe.linear %x {carried = array<i64: 0>, rows = array<i64: 0>, columns = array<i64: 0>, weights = array<f64: 3.0>, errors = array<f64: 0.25>} : (!x) -> !x
   fhe.output "0" %0 {noise_tolerance = 0.5} : !x
 }
+
+// -----
+
+!r = tensor<!fhe.real>
+rs.circuit {
+  %x = fhe.input "x" {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>} -> !r
+  %0 = fhe.contract %x, %x {lhs_labels = array<i64>, rhs_labels = array<i64>} : (!r, !r) -> !r
+  // expected-error @+2 {{rounding moves these operands too far to tell their order}}
+  // expected-note @+1 {{subtract large numbers first}}
+  %1 = fhe.settle %0 {allowed = 1.0e-30} : (!r) -> !r
+  fhe.output "0" %1 : !r
+}

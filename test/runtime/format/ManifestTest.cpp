@@ -214,6 +214,7 @@ TEST(Manifest, RefusesEachBrokenRule) {
       {"columns", [](auto &m) { m.inputs[0].columns = {"a", "b", "c", "d", "a"}; }},
       {"primes of Q", [](auto &m) { m.inputs[0].level.primes = {2, 2}; }},
       {"disjoint bits", [](auto &m) { m.outputs[0].layout = {{{1, 1}}}; }},
+      {"a high word must follow", [](auto &m) { m.outputs[0].highWord = true; }},
       {"security must", [](auto &m) { m.parameters.security = 64; }},
       {"allows 0 bits", [](auto &m) { m.parameters.security = 128; }},
       {"LTV", [](auto &m) { m.parameters.scheme = Ltv, m.parameters.security = 128; }},
