@@ -77,7 +77,6 @@ rs.circuit options #rs.options<log_q = 60> ring #rs.ring<scheme = bgv, degree = 
 rs.circuit ring #rs.ring<scheme = ckks, degree = 16384, slot_bits = 13> attributes {too_fine} {
   %0 = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !ct
   // expected-error @below {{encoding in double precision alone may err by}}
-  // expected-note @below {{the widest range reaches 1.0e+00}}
   // expected-note @below {{loosen tolerance=}}
   %1 = rlwe.dot %0, %0 {rows = array<i32: 0>, lhs_indices = array<i32: 0>, rhs_indices = array<i32: 0>} : (!ct, !ct) -> !ct
   rlwe.output "0" %1 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-15} : !ct
