@@ -181,6 +181,8 @@ class Circuit:
             engine.cuts, engine.history = Cuts(deployment.fresh(inputs), treat), History()
         structure, outputs = self._outputs(engine, inputs)
         outputs = self._carried(structure, outputs, deployment)
+        # Its arrays refer back to the engine, so they would wait for the garbage collector.
+        engine.history = None
         try:
             return structure, {name: engine.output(output) for name, output in outputs.items()}
         except OverflowError:

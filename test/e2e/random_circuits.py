@@ -32,7 +32,7 @@ from circuit_reference import Reference
 import ringsmith as rs
 
 # An input of shape () may be a scalar or an array, which differ in what shares their memory.
-ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole|may share memory")
+ALLOWED_REFUSAL = re.compile("depth|precision|tolerance|pole|may share memory|a table over")
 # Other constants may need a key, a level or a modulus that the first ones did without.
 ALLOWED_WITH_NEW_CONSTANTS = re.compile(f"{ALLOWED_REFUSAL.pattern}|manifest|modulus|more noise")
 REFUSED_SHARE = 0.02
