@@ -31,7 +31,8 @@ LogicalResult checkFits(Location location, const Range &x, StringRef what, Strin
 
 LogicalResult recordIntegers(rs::CircuitOp circuit, const Ranges &ranges) {
   for (AssumeOp assume : circuit.getOps<AssumeOp>())
-    if (!assume.getProved() && failed(checkFits(assume.getLoc(), hull(ranges.at(assume.getInput())),
+    if (!assume.getProved() &&
+        failed(checkFits(assume.getLoc(), hull(ranges.at(assume.getInput())),
                          "this assumption cannot be checked: its value",
                          "assume a range for an earlier, smaller value instead")))
       return failure();

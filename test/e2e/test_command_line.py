@@ -109,7 +109,7 @@ def test_run_prints_or_writes_several_outputs(ringsmith):
         ("compile model.py:other", "no circuit 'other'"),
         ("compile missing.py", "cannot read missing.py"),
         ("compile people.csv", "people.csv:1: error: NameError"),
-        ("compile model.py:branch", "model.py:14: error: a circuit cannot compare"),
+        ("compile model.py:branch", "model.py:14: error: a circuit cannot branch"),
         ("compile model.py:typo", "model.py:18: error: NameError"),
         ("compile model.py:stats -o model.py", "would replace model.py"),
         ("run model.py:stats", "missing input: age"),

@@ -107,7 +107,9 @@ def test_comparisons_and_quotients(target):
 def test_a_variance_has_its_true_range(target):
     circuit = rs.circuit(x=rs.real(0, 200, shape=442))(lambda x: x.std())
     program = circuit.compile(tolerance=1e-2, target=target)
-    assert re.search(r"degree \d+ on \[\S+, 100\d\d\.\d\d\]", program._files["report.json"].decode())
+    assert re.search(
+        r"degree \d+ on \[\S+, 100\d\d\.\d\d\]", program._files["report.json"].decode()
+    )
     for x in np.arange(442) % 2 * 200.0, np.full(442, 200.0), RANDOM.uniform(0, 200, 442):
         assert abs(program.run(x=x) - x.std()) <= 1e-2
 

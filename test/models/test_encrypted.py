@@ -14,10 +14,10 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning",
     "ignore::ringsmith.CostWarning",
     "error::ringsmith.AccuracyWarning",
+    # A threshold is a float32, so a value that lies on it differs by less than the resolution.
+    "ignore:.*TreeEnsemble.*less than resolution:ringsmith.AccuracyWarning",
 )
 
-# A threshold is a float32, so a value that lies on it differs from it by less than the resolution.
-ON_THRESHOLDS = pytest.mark.filterwarnings("ignore:.*resolution:ringsmith.AccuracyWarning")
 SEED = {"random_state": 0}
 ESTIMATORS = {
     "logistic": linear_model.LogisticRegression(),
@@ -28,7 +28,6 @@ ESTIMATORS = {
 }
 
 
-@ON_THRESHOLDS
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("labels", [False, True], ids=["scores", "labels"])
 @pytest.mark.parametrize("name", ESTIMATORS)
@@ -45,7 +44,6 @@ def test_pipelines(name, labels, classes, toy):
     assert np.min(errors, axis=0).max() <= 1e-3
 
 
-@ON_THRESHOLDS
 def test_a_value_on_a_threshold_takes_one_branch(toy):
     """After the scaler, 0.3 is the threshold between 0.2 and 0.4 only but for rounding."""
     forest = ensemble.RandomForestRegressor(1, bootstrap=False)
