@@ -100,10 +100,9 @@ std::optional<Chain> climb(llvm::ArrayRef<double> scaleBits, double baseBits,
     return *std::ranges::min_element(best, {}, &Climber::price);
   };
   for (auto [level, wanted] : llvm::enumerate(scaleBits.drop_front())) {
-    if (cheapest().chain.bits > request.maxBits) {
-      cheapest().chain.bits += std::accumulate(scaleBits.begin() + level + 1, scaleBits.end(), 0.0);
-      best = {cheapest()};
-      break;
+    if (Chain &chain = cheapest().chain; chain.bits > request.maxBits) {
+      chain.bits += std::accumulate(scaleBits.begin() + level + 1, scaleBits.end(), 0.0);
+      return std::move(chain);
     }
     std::vector<Climber> next;
     for (uint32_t front = 0; front <= start.chain.front.size(); ++front) {

@@ -103,7 +103,8 @@ def test_smooth_activations(function, reference):
         (lambda x: 1 / x, 1e-3, 1e4, 1e-3),
         (lambda x: 1 / x, -1e6, -1, 1e-6),
         (lambda x: 1 / np.sqrt(x), 1e-3, 1e4, 1e-3),
-        (np.sqrt, 1e-2, 1e4, 1e-5),
+        (np.sqrt, 1e-2, 1e4, 1e-4),
+        (np.sqrt, 1e-6, 1, 1e-6),
     ],
 )
 def test_wide_ranges_by_iteration(function, low, high, tolerance):
@@ -112,9 +113,13 @@ def test_wide_ranges_by_iteration(function, low, high, tolerance):
     assert program.report()["relinearizations"] < 80
 
 
-def test_a_root_from_zero_has_a_limit():
-    with pytest.raises(rs.CompileError, match="no polynomial of degree up to"):
-        check(np.sqrt, rs.real(0, 1e4), [], 1e-4)
+@pytest.mark.parametrize(
+    ("low", "tolerance", "message"),
+    [(0, 1e-4, "no polynomial of degree up to"), (1e-2, 1e-5, "in double precision alone")],
+)
+def test_the_limits_of_a_root(low, tolerance, message):
+    with pytest.raises(rs.CompileError, match=message):
+        check(np.sqrt, rs.real(low, 1e4), [], tolerance)
 
 
 def attention(x, weights):

@@ -22,6 +22,14 @@ TEST(CkksChain, SixteenLevelsOfFortyBitsTakeAtMost660) {
   EXPECT_GT(chainFor(40, {/*fewPrimes=*/false, /*windows=*/false}).bits - baseBits, 700);
 }
 
+TEST(CkksChain, OneThatIsCutShortHasTooManyBits) {
+  for (double most = 200; most < 500; most += 7) {
+    PrimePool pool({.ring = {1 << 10, 0, Transform::Ntt, {}}, .plain = {}});
+    const ChainRequest request{29, {/*fewPrimes=*/true, /*windows=*/true}, 0, most};
+    EXPECT_GT(climb(std::vector(30, 37.0), baseBits, request, pool).value().bits, most);
+  }
+}
+
 TEST(CkksChain, EachRescaleGivesTheScaleBelow) {
   for (const double bits : {33, 40, 47}) {
     const Chain chain = chainFor(bits, {/*fewPrimes=*/false, /*windows=*/true});
