@@ -43,7 +43,12 @@ public:
     else
       for (const double share : sharesOfQ)
         fill(share * limit);
-    leap();
+    // Fewer bootstraps may all lie where errors matter less, and so take fewer bits.
+    constexpr double farFewer = 0.75;
+    const unsigned filled = last.levels;
+    const double count = countWith(filled);
+    leap(filled, count - 0.5);
+    leap(filled, farFewer * count);
     return std::move(choice);
   }
 
@@ -59,14 +64,12 @@ private:
     }
   }
 
-  /// With far fewer bootstraps, they may all lie where errors matter less, and so take fewer bits.
-  void leap() {
-    constexpr double farFewer = 0.75;
-    const double count = farFewer * countWith(last.levels);
-    const auto more = std::views::iota(last.levels + 1, last.levels + last.levels / 2 + 1);
+  /// Tries the fewest levels that take `count` bootstraps, up to half as many again as `filled`.
+  void leap(unsigned filled, double count) {
+    const auto more = std::views::iota(filled + 1, filled + filled / 2 + 1);
     const auto found =
         std::ranges::partition_point(more, [&](unsigned own) { return countWith(own) > count; });
-    if (count >= 1 && found != more.end() && *found <= most)
+    if (count >= 1 && found != more.end() && *found <= most && *found > last.levels)
       (void)tryLevels(*found);
   }
 

@@ -52,19 +52,16 @@ unsigned doublingsFor(double margin, double elements) {
   }
 }
 
-Value withinProved(Builder &builder, Value value, double low, double high) {
-  const auto end = [&](double x) {
-    return DenseElementsAttr::get(
-        RankedTensorType::get(Axes(shapeOf(value).size(), 1), builder.getF64Type()), x);
-  };
-  return AssumeOp::create(builder, value, end(low), end(high), /*proved=*/true);
-}
-
 /// The operand of `op`, mapped from what is left of its range to [-2, 2].
 Value normalised(Builder &builder, AssumeOp op, const Table<Range> &inputs) {
-  const Table<Range> ends = zipTables(inputs, op.getPromise(), [](const Range &x, const Range &p) {
-    const long double low = std::clamp(x.asReal().low, p.low, p.high);
-    return Range{low, std::clamp(x.asReal().high, low, p.high)};
+  const auto left = [](const Range &x, const Range &promise) {
+    const long double low = std::clamp(x.asReal().low, promise.low, promise.high);
+    return Range{low, std::clamp(x.asReal().high, low, promise.high)};
+  };
+  // An element that cannot leave its range takes the widest, so that its noise is not magnified.
+  const Range widest = hull(zipTables(inputs, op.getPromise(), left));
+  const Table<Range> ends = zipTables(inputs, op.getPromise(), [&](const Range &x, const Range &p) {
+    return p.low <= x.asReal().low && x.asReal().high <= p.high ? widest : left(x, p);
   });
   // A little less, so that the map is never the identity: then the operand itself would get these
   // bounds, and a bootstrap of it would rely on them. A point still needs room for noise.
@@ -78,7 +75,11 @@ Value normalised(Builder &builder, AssumeOp op, const Table<Range> &inputs) {
   });
   factors.compact();
   offsets.compact();
-  return withinProved(builder, mapElements(builder, op.getInput(), factors, offsets), -2, 2);
+  // The note keeps the map from joining the sums before it. So the witness and the assumption read
+  // one value, and one bootstrap of it serves both, under the promised range.
+  constexpr long double unbounded = 1e300;
+  const Value operand = builder.within(op.getInput(), -unbounded, unbounded);
+  return builder.within(mapElements(builder, operand, factors, offsets), -2, 2);
 }
 
 Value witnessOf(AssumeOp op, const Table<Range> &inputs, double elements) {
@@ -86,7 +87,7 @@ Value witnessOf(AssumeOp op, const Table<Range> &inputs, double elements) {
   Value y = normalised(builder, op, inputs);
   for (unsigned left = doublingsFor(op.getMarginAttr().getValueAsDouble(), elements); left > 0;
        --left)
-    y = withinProved(builder, builder.affine(builder.multiply(y, y), 1, -2), -2, 2);
+    y = builder.within(builder.affine(builder.multiply(y, y), 1, -2), -2, 2);
   const Axes labels = labelsFrom(0, shapeOf(y).size());
   return builder.contract(y, labels, y, labels, ShapedType::isDynamicShape(shapeOf(y)) ? 1 : 0);
 }
@@ -108,9 +109,9 @@ Value totalOfRounds(Value witness, double largest) {
   Operation *yield = wider.getBody()->getTerminator();
   Builder inside(yield, witness);
   const Value total = wider.getBody()->addArgument(witness.getType(), witness.getLoc());
-  yield->insertOperands(
-      yield->getNumOperands(),
-      wider.isCarried() ? witness : withinProved(inside, inside.add(total, witness), 0, largest));
+  yield->insertOperands(yield->getNumOperands(),
+                        wider.isCarried() ? witness
+                                          : inside.within(inside.add(total, witness), 0, largest));
   return wider.getResults().back();
 }
 

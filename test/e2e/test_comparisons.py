@@ -211,3 +211,8 @@ def test_a_chosen_real_ties_with_itself_in_the_direct_call():
     circuit = rs.circuit(x=wide, y=wide)(lambda x, y: np.where(x > y, x, y) == x)
     x, y = rng.uniform(-100, 100, (2, 50))
     np.testing.assert_array_equal(circuit(x=x, y=y), x > y)
+
+
+def test_an_index_among_ten_thousand_reals_compiles():
+    report = rs.circuit(x=rs.real(0, 1, shape=10_000))(lambda x: x.argmax()).compile().report()
+    assert report["security"] == 128 and report["bootstraps"] > 0

@@ -219,3 +219,24 @@ def test_unsound_manifests_are_refused(change, reason):
     change(manifest)
     with pytest.raises(rs.FormatError, match=reason):
         rs.Client(json.dumps(manifest).encode())
+
+
+def test_the_guard_takes_no_more_bootstraps():
+    """One unit of each layer is nearly dead, and its witness must not ask for more precision."""
+    draws = np.random.default_rng(0)
+    weights, biases = draws.normal(size=(5, 16, 16)) / 3, draws.normal(size=(5, 16))
+    weights[..., 0] *= 1e-7
+
+    @rs.circuit(x=rs.real(-4, 4, shape=16))
+    def network(x):
+        for own, bias in zip(weights, biases, strict=True):
+            x = rs.relu(x @ own + bias)
+        return x
+
+    samples = [{"x": x} for x in draws.uniform(-1, 1, (60, 16))]
+    guarded, bare = (
+        network.compile(samples=samples, tolerance=0.05, guard=guard).report()
+        for guard in (True, False)
+    )
+    assert guarded["guard"] and 0 < guarded["bootstraps"] <= bare["bootstraps"]
+    assert guarded["estimated_seconds"] <= 1.25 * bare["estimated_seconds"]

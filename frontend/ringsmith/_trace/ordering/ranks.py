@@ -63,8 +63,8 @@ def extreme(x: Array, axis: Axes, keepdims: bool, descending: bool) -> Any:
     return remembered(result, "max" if descending else "min", x, axes)
 
 
-def _index(marks: Any, is_real: bool) -> Any:
-    """The place of the one mark along the last axis.
+def _index(marks: Any, is_real: bool, most: int | None = None) -> Any:
+    """The place of the one mark along the last axis. Undecided ones add up to `most` at most.
 
     The doubt is 0 only if one mark is 1 and the rest are 0. It moves the index by under twice the
     count times itself, and may pass its limit by half unnoticed: that is 0.21 in all.
@@ -72,7 +72,7 @@ def _index(marks: Any, is_real: bool) -> Any:
     count = marks.extent(-1)
     if is_real:
         weights = marks * 1.0
-        lacking = 1 - weights.sum(axis=-1)
+        lacking = 1 - within(weights.sum(axis=-1), 0.0, float(most or count))
         doubt = (weights * (1 - weights)).sum(axis=-1) + lacking * lacking
         doubt = np.moveaxis(doubt, doubt.shape.index(None), 0) if None in doubt.shape else doubt
         marks.engine.require_decided(doubt, 0.07 / count)
@@ -93,9 +93,9 @@ def place_of_extreme(x: Array, axis: int | None, keepdims: bool, descending: boo
             best = extreme(line, -1, True, descending)
             hits = ~(greater(best, line) if descending else greater(line, best))
             # The first hit is the one element that has more hits than all before it together.
-            index = _index(
-                greater(hits + 0, within(hits.cumsum(axis=-1) - hits, 0, count)), is_real
-            )
+            # Among undecided hits each such one doubles that total, so there are only a few.
+            firsts = greater(hits + 0, within(hits.cumsum(axis=-1) - hits, 0, count))
+            index = _index(firsts, is_real, most=4)
     return with_kept_axes(index, axes, keepdims)
 
 
