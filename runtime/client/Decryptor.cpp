@@ -11,6 +11,21 @@
 namespace ringsmith {
 namespace {
 
+/// An exact result's v is small, so the first few of its primes tell it. A larger one would look
+/// random modulo those, and each coefficient would fail the check of noise but once in 2^20.
+std::vector<Output> withPrimesToRead(const Parameters &parameters, std::vector<Output> outputs) {
+  constexpr int spareBits = 21;
+  for (Output &output : outputs) {
+    Window &primes = output.level.primes;
+    uint32_t end = primes.first + 1;
+    for (double bits = std::log2(parameters.ring.primes[primes.first]);
+         end < primes.end && (!parameters.plain.exact() || bits - spareBits < output.noiseBits);)
+      bits += std::log2(parameters.ring.primes[end++]);
+    primes.end = end;
+  }
+  return outputs;
+}
+
 Workspace::Demand demandOf(const Parameters &parameters, const std::vector<Output> &outputs) {
   std::vector<const Port *> ports;
   ports.reserve(outputs.size());
@@ -64,8 +79,9 @@ void flood(std::vector<double> &values, double deviation) {
 } // namespace
 
 Decryptor::Decryptor(Target target, const Encoder &encoder, const Document &key,
-                     const std::vector<Output> &outputs)
-    : encoder(encoder), parameters(key.header.parameters), outputs(outputs),
+                     const std::vector<Output> &sent)
+    : encoder(encoder), parameters(key.header.parameters),
+      outputs(withPrimesToRead(parameters, sent)),
       workspace(target, parameters.ring, demandOf(parameters, outputs)),
       secretKey(workspace, key, demandOf(parameters, outputs).primes) {
   for (const Output &output : outputs) {

@@ -12,7 +12,7 @@ class Decryptor {
 public:
   /// Its arguments must outlive it.
   Decryptor(Target target, const Encoder &encoder, const Document &key,
-            const std::vector<Output> &outputs);
+            const std::vector<Output> &sent);
 
   /// Appends the rows of the next chunk to the outputs that it holds.
   void decrypt(const Header &header, const Chunk &chunk);
@@ -39,7 +39,7 @@ private:
 
   const Encoder &encoder;
   const Parameters &parameters;
-  const std::vector<Output> &outputs;
+  std::vector<Output> outputs;
   Workspace workspace;
   SecretKey secretKey;
   Result result;

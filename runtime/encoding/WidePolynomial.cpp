@@ -1,6 +1,7 @@
 #include "runtime/encoding/WidePolynomial.h"
 
 #include "runtime/encoding/Multiplier.h"
+#include "runtime/kernels/Threads.h"
 #include "runtime/math/Primes.h"
 
 #include <algorithm>
@@ -45,24 +46,34 @@ CentredCoefficients::CentredCoefficients(std::span<uint32_t> rows, std::span<con
   const auto digit = [&](size_t prime, size_t k) {
     return centreResidue(rows[prime * length + k], primes[prime]);
   };
+  std::vector<Multiplier> divisions, weights;
   for (size_t i = 0; i < primes.size(); ++i)
-    for (size_t j = i + 1; j < primes.size(); ++j) {
-      const Multiplier divide(inverseMod(primes[i] % primes[j], primes[j]), primes[j]);
-      for (size_t k = 0; k < degree; ++k)
-        rows[j * length + k] = divide(int64_t{rows[j * length + k]} - digit(i, k));
-    }
-
-  for (size_t i = primes.size(); i-- > 0;)
-    for (size_t k = 0; k < degree; ++k)
-      reals[k] = reals[k] * primes[i] + static_cast<long double>(digit(i, k));
-
-  uint64_t radix = 1;
-  for (size_t i = 0; i < primes.size() && modulus != 0; ++i) {
-    const Multiplier weight(radix, modulus);
-    for (size_t k = 0; k < degree; ++k)
-      residues[k] = addResidues(residues[k], weight(digit(i, k)), modulus);
-    radix = mulMod(radix, primes[i], modulus);
+    for (size_t j = i + 1; j < primes.size(); ++j)
+      divisions.emplace_back(inverseMod(primes[i] % primes[j], primes[j]), primes[j]);
+  for (uint64_t radix = 1; modulus != 0 && weights.size() < primes.size();) {
+    weights.emplace_back(radix, modulus);
+    radix = mulMod(radix, primes[weights.size() - 1], modulus);
   }
+
+  // So many coefficients stay in the first caches, and are worth waking a thread for.
+  constexpr size_t piece = 2048;
+  parallelFor((degree + piece - 1) / piece, [&](size_t index) {
+    const size_t first = index * piece, end = std::min<size_t>(first + piece, degree);
+    for (size_t i = 0, pair = 0; i < primes.size(); ++i)
+      for (size_t j = i + 1; j < primes.size(); ++j) {
+        const Multiplier divide = divisions[pair++];
+        for (size_t k = first; k < end; ++k)
+          rows[j * length + k] = divide(int64_t{rows[j * length + k]} - digit(i, k));
+      }
+    for (size_t k = first; k < end; ++k) {
+      long double real = 0;
+      for (size_t i = primes.size(); i-- > 0;)
+        real = real * primes[i] + static_cast<long double>(digit(i, k));
+      reals[k] = real;
+      for (size_t i = 0; i < weights.size(); ++i)
+        residues[k] = addResidues(residues[k], weights[i](digit(i, k)), modulus);
+    }
+  });
 }
 
 } // namespace ringsmith

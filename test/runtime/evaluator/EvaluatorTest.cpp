@@ -128,7 +128,7 @@ TEST_F(EvaluatorTest, RefusesWhatDoesNotBelongTogether) {
   EXPECT_TRUE(refused(KeyMismatch, "but got a secret key", keys.secret, {input}));
   EXPECT_TRUE(refused(KeyMismatch, "does not go with", client.keygen().evaluation, {input}));
   EXPECT_TRUE(refused(Input, "no ciphertext holds", keys.evaluation, {}));
-  EXPECT_TRUE(refused(Input, "two ciphertexts", keys.evaluation, {input, input}));
+  EXPECT_TRUE(refused(Input, "equally many rows", keys.evaluation, {input, input}));
   EXPECT_TRUE(refused(Input, "equally many rows", keys.evaluation,
                       {client.encrypt(keys.publicKey, {vectorOf({1, 2}), {}})}));
 

@@ -27,14 +27,16 @@ inline Manifest manifestFor(SchemeKind scheme, Ring ring, PlainSpace plain, Valu
   ring.primes = transformPrimes(ring.length(), 6);
   const Port port{
       "x", type, {extent}, false, {Placement::field(0, plain.slotBits)}, {{0, 4}, {0x1p50, 1}}, {}};
-  Input input{port, false, {}, {}, {}, {}, {}, {}};
+  Input input{port, false, {}, {}, {}, {}, {}, {}, {}};
   if (type.kind <= ValueType::Kind::Integer)
-    input = {port, false, {1}, {-100}, {100}, {}, {}, {}};
+    input = {port, false, {1}, {-100}, {100}, {}, {}, {}, {}};
   const Output output{port,
                       plain.exact() ? 63 : 7,
                       plain.exact() ? static_cast<int32_t>(std::bit_width(plain.modulus)) + 24
                                     : -30,
                       0,
+                      {},
+                      {},
                       {},
                       {}};
   return {{scheme, ring, 2, plain},
