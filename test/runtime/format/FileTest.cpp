@@ -16,8 +16,18 @@ Document inputsOf(const std::vector<int64_t> &rows, uint32_t firstWord = 0) {
   manifest.inputs.push_back(manifest.inputs[0]);
   manifest.inputs[1].name = "y";
   manifest.inputs[1].anyRows = true;
-  Document document{
-      {DocumentKind::Inputs, {7}, manifest.parameters, true, {}, manifest.inputs, {}, {}}, {}};
+  Document document{{DocumentKind::Inputs,
+                     {7},
+                     manifest.parameters,
+                     true,
+                     {},
+                     manifest.inputs,
+                     {},
+                     {},
+                     {},
+                     {},
+                     {}},
+                    {}};
   for (const int64_t count : rows) {
     auto chunk = std::make_shared<Chunk>(document.header, count);
     Block &block = chunk->blocks.front();

@@ -9,8 +9,17 @@ namespace {
 /// Exits with the answer of `sodium_init`, which is 1 if it has been called before.
 [[noreturn]] void writeHeaderAndExit() {
   const Manifest manifest = integerManifest();
-  const Header header{
-      DocumentKind::Inputs, {7}, manifest.parameters, true, {}, manifest.inputs, {}, {}};
+  const Header header{DocumentKind::Inputs,
+                      {7},
+                      manifest.parameters,
+                      true,
+                      {},
+                      manifest.inputs,
+                      {},
+                      {},
+                      {},
+                      {},
+                      {}};
   const DocumentWriter writer(header, [](std::span<const std::byte>) {});
   std::exit(sodium_init());
 }
