@@ -14,24 +14,6 @@ constexpr unsigned leastSliceBits = 9;
 constexpr unsigned mostSliceBits = 11;
 constexpr uint32_t plentyOfBlocks = 8192;
 
-/// Words k to k + 3 of an NTT have exponents that differ by multiples of n / 2, and so have their
-/// images under an automorphism. So those are four adjacent words too, and each pair stays a pair.
-RINGSMITH_DEVICE Quad loadPermuted(const uint32_t *a, uint32_t k, uint32_t galois, unsigned bits) {
-  const uint32_t source = nttSource(k, galois, bits);
-  const Quad words = load(a + (source & ~3U));
-  Quad result;
-  RINGSMITH_UNROLL
-  for (uint32_t pair = 0; pair < 2; ++pair) {
-    const bool isUpper = ((source >> 1 ^ pair) & 1) != 0;
-    const bool isSwapped = ((source ^ (pair & (source ^ galois) >> 1)) & 1) != 0;
-    const uint32_t even = isUpper ? words.at[2] : words.at[0];
-    const uint32_t odd = isUpper ? words.at[3] : words.at[1];
-    result.at[2 * pair] = isSwapped ? odd : even;
-    result.at[2 * pair + 1] = isSwapped ? even : odd;
-  }
-  return result;
-}
-
 /// The slots of a(X^galois) from k on.
 template <unsigned Planes>
 RINGSMITH_DEVICE Gaussian<Quad> loadSlots(const uint32_t *a, uint32_t k, uint32_t galois,
@@ -39,18 +21,20 @@ RINGSMITH_DEVICE Gaussian<Quad> loadSlots(const uint32_t *a, uint32_t k, uint32_
   const uint32_t *im = a + twiddles.length() / 2;
   if (galois == 1)
     return {load(a + k), Planes == 2 ? load(im + k) : Quad{}};
-  if (Planes == 1)
-    return {loadPermuted(a, k, galois, twiddles.bits), {}};
 
   Gaussian<Quad> slots{};
   RINGSMITH_UNROLL
   for (uint32_t i = 0; i < 4; ++i) {
-    const uint32_t plus = dgtSource(k + i, 1, galois, twiddles.bits);
-    const uint32_t minus = dgtSource(k + i, -1, galois, twiddles.bits);
-    const Gaussian<uint32_t> slot = joinSides<uint32_t>({a[plus], im[plus]}, {a[minus], im[minus]},
-                                                        galois, twiddles.constants());
-    slots.re.at[i] = slot.re;
-    slots.im.at[i] = slot.im;
+    if constexpr (Planes == 1) {
+      slots.re.at[i] = a[nttSource(k + i, galois, twiddles.bits)];
+    } else {
+      const uint32_t plus = dgtSource(k + i, 1, galois, twiddles.bits);
+      const uint32_t minus = dgtSource(k + i, -1, galois, twiddles.bits);
+      const Gaussian<uint32_t> slot = joinSides<uint32_t>(
+          {a[plus], im[plus]}, {a[minus], im[minus]}, galois, twiddles.constants());
+      slots.re.at[i] = slot.re;
+      slots.im.at[i] = slot.im;
+    }
   }
   return slots;
 }
@@ -101,10 +85,8 @@ RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const DotJob &job, ui
 template <unsigned Planes>
 __global__ void __launch_bounds__(threads, Planes == 1 ? 8 : 5) dot(Arguments arguments) {
   const unsigned jobBits = arguments.bits - (Planes - 1) - arguments.sliceBits;
-  // The last jobs go first: the step before has just left their operands in the cache.
-  const uint32_t block = gridDim.x - 1 - blockIdx.x;
-  const DotJob job = arguments.list<DotJob>(arguments.jobs)[block >> jobBits];
-  const uint32_t start = block % (1 << jobBits) << arguments.sliceBits;
+  const DotJob job = arguments.list<DotJob>(arguments.jobs)[blockIdx.x >> jobBits];
+  const uint32_t start = blockIdx.x % (1 << jobBits) << arguments.sliceBits;
   prefetch(arguments.list<Term>(job.terms), job.count);
   const Modulus modulus = arguments.twiddlesOf(job.prime).constants().modulus;
   awaitPreviousKernel();
