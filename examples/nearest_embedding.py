@@ -25,7 +25,8 @@ def main() -> None:
     def nearest(query):
         return (embeddings @ query).argmax()
 
-    query = rng.normal(size=32)
+    # Neighbours that are nearer to each other than the resolution could not be told apart.
+    query = embeddings[rng.integers(count)] + rng.normal(size=32) / 8
     query /= np.linalg.norm(query)
     program = nearest.compile(resolution=0.01, target=arguments.target)
     index = program.run(query=query)

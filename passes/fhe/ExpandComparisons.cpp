@@ -260,9 +260,9 @@ private:
     const Value a = op.getLhs(), b = op.getRhs();
     const Range x = hull(rangeOf(a), rangeOf(b));
     size_t count = 1;
-    for (long double place = 1; floorOver(x.high, place) - floorOver(x.low, place) >= radix;
-         place *= radix)
-      ++count;
+    long double place = 1;
+    for (; floorOver(x.high, place) - floorOver(x.low, place) >= radix; ++count)
+      place *= radix;
     std::vector<std::pair<Value, Value>> outcomes;
     for (auto [own, other] : llvm::zip(digitsOf(builder, a, count), digitsOf(builder, b, count)))
       outcomes.emplace_back(build<GreaterOp>(builder, own, other),

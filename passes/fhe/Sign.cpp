@@ -206,6 +206,14 @@ private:
 /// Rounded down to a power of sqrt 2, so that like ops share one search.
 double coarse(double x) { return std::exp2(std::floor(2 * std::log2(x)) / 2); }
 
+/// `first`, and that over each power of `ratio`, for as long as it stays above `end`.
+std::vector<double> falling(double first, double end, double ratio) {
+  std::vector<double> values;
+  while (first > end)
+    values.push_back(std::exchange(first, first / ratio));
+  return values;
+}
+
 /// The least that a chain gives at `x` or above, whatever its noise.
 Real leastAt(const SignChain &chain, Real x) {
   for (const SignStage &stage : chain.stages) {
@@ -238,12 +246,13 @@ const std::optional<SignChain> &signChain(double gap, double error) {
 std::optional<SignChain> cornerChain(double error) {
   constexpr double widestGap = 24, step = 1.03;
   std::optional<SignChain> best;
-  for (double gap = std::min(widestGap * error, 0.5); gap > error / 2; gap /= std::numbers::sqrt2) {
+  for (const double gap :
+       falling(std::min(widestGap * error, 0.5), error / 2, std::numbers::sqrt2)) {
     const std::optional<SignChain> &chain = signChain(gap, 2 * error);
     if (!chain || (best && best->cost <= chain->cost))
       continue;
     Real worst = 0;
-    for (Real x = gap; x > error / 2; x /= step)
+    for (const Real x : falling(gap, error / 2, step))
       worst = std::max(worst, x * (1 - leastAt(*chain, x / step)) / 2);
     if (worst <= error)
       best = chain;

@@ -16,7 +16,7 @@ LogicalResult AssumeOp::verify() {
     if (failed(verifyNumbers(*this, end)))
       return failure();
   }
-  if (getNoise() && !(getAllowed() && getAllowedToFits() > 0))
+  if (getNoise() && (!getAllowed() || getAllowedToFits() <= 0))
     return emitOpError("needs to allow more than its noise");
   return verifyElementwise(*this);
 }

@@ -27,7 +27,8 @@ TEST(Sign, HoldsOutsideItsGapAndStaysBoundedInside) {
     for (const double error : {1e-2, 1e-6, 1e-12}) {
       const SignChain chain = signChain(gap, error).value_or(SignChain());
       ASSERT_FALSE(chain.stages.empty()) << gap << " " << error;
-      for (long double x = 1; x > gap / 100; x /= 1.01L) {
+      for (int step = 0; std::pow(1.01L, -step) > gap / 100; ++step) {
+        const long double x = std::pow(1.01L, -step);
         const long double sign = apply(chain, x, random);
         ASSERT_LE(std::abs(sign), 1 + error);
         ASSERT_GE(sign, x >= gap ? 1 - error : -2) << x << " " << gap << " " << error;
@@ -40,8 +41,10 @@ TEST(Sign, MakesACorner) {
   for (const double error : {0.05, 0x1p-7, 0x1p-13, 1e-9}) {
     const SignChain chain = cornerChain(error).value_or(SignChain());
     ASSERT_FALSE(chain.stages.empty());
-    for (long double x = 1; x > error / 10; x /= 1.003L)
+    for (int step = 0; std::pow(1.003L, -step) > error / 10; ++step) {
+      const long double x = std::pow(1.003L, -step);
       ASSERT_LE(std::abs(x * (1 - apply(chain, x, random)) / 2), error);
+    }
   }
 }
 
