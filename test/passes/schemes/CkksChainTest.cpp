@@ -23,7 +23,8 @@ TEST(CkksChain, SixteenLevelsOfFortyBitsTakeAtMost660) {
 }
 
 TEST(CkksChain, OneThatIsCutShortHasTooManyBits) {
-  for (double most = 200; most < 500; most += 7) {
+  for (int step = 0; step < 43; ++step) {
+    const double most = 200 + 7 * step;
     PrimePool pool({.ring = {1 << 10, 0, Transform::Ntt, {}}, .plain = {}});
     const ChainRequest request{29, {/*fewPrimes=*/true, /*windows=*/true}, 0, most};
     EXPECT_GT(climb(std::vector(30, 37.0), baseBits, request, pool).value().bits, most);
