@@ -252,7 +252,7 @@ FUNCTIONS.update(getitem=_getitem, setitem=_setitem, flat=writes.Flat)
 FUNCTIONS["foreign ufunc"] = _foreign
 
 # No traced value is NaN, so there is none to skip.
-for _name in np.__all__:
+for _name in sorted(np.__all__):
     if _name.startswith("nan") and callable(_same := getattr(np, _name[3:] or "nan", None)):
         FUNCTIONS[getattr(np, _name)] = _same
 
