@@ -26,6 +26,19 @@ void FheDialect::initialize() {
       >();
 }
 
+LogicalResult ModType::verify(function_ref<InFlightDiagnostic()> emitError, uint64_t modulus) {
+  if (modulus < 2)
+    return emitError() << "a modulus must be 2 or more";
+  return success();
+}
+
+LogicalResult PolynomialType::verify(function_ref<InFlightDiagnostic()> emitError, uint64_t modulus,
+                                     uint32_t length) {
+  if (!llvm::isPowerOf2_32(length))
+    return emitError() << "a polynomial's length must be a power of two";
+  return ModType::verify(emitError, modulus);
+}
+
 Arithmetic fhe::arithmeticOf(Type element) {
   return TypeSwitch<Type, Arithmetic>(element)
       .Case<ModType, PolynomialType>([](auto type) { return Arithmetic{true, type.getModulus()}; })

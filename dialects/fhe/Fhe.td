@@ -36,10 +36,12 @@ def Fhe_BitType : Fhe_Type<"Bit", "bit", "0 or 1, with arithmetic modulo 2">;
 def Fhe_ModType : Fhe_Type<"Mod", "mod", "An integer modulo t"> {
   let parameters = (ins "uint64_t":$modulus);
   let assemblyFormat = "`<` $modulus `>`";
+  let genVerifyDecl = 1;
 }
 def Fhe_PolynomialType : Fhe_Type<"Polynomial", "polynomial", "An element of Z_t[X]/(X^n + 1)"> {
   let parameters = (ins "uint64_t":$modulus, "uint32_t":$length);
   let assemblyFormat = "`<` $modulus `,` $length `>`";
+  let genVerifyDecl = 1;
 }
 def Fhe_SecretType : Fhe_Type<"Secret", "secret", "An element that the server must not see"> {
   let parameters = (ins "::mlir::Type":$element);

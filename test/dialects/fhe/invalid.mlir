@@ -443,3 +443,23 @@ rs.circuit {
   // expected-error @+1 {{needs to allow more than its noise}}
   %0 = fhe.assume %x {low = dense<0.0> : tensor<f64>, high = dense<1.0> : tensor<f64>, allowed = 0.5, noise = 0.5} : (!r) -> !r
 }
+
+// -----
+
+// expected-error @+1 {{a modulus must be 2 or more}}
+!element = !fhe.mod<0>
+
+// -----
+
+// expected-error @+1 {{a modulus must be 2 or more}}
+!element = !fhe.mod<1>
+
+// -----
+
+// expected-error @+1 {{a modulus must be 2 or more}}
+!element = !fhe.polynomial<0, 4>
+
+// -----
+
+// expected-error @+1 {{length must be a power of two}}
+!element = !fhe.polynomial<7, 0>
