@@ -46,6 +46,10 @@ Arithmetic fhe::arithmeticOf(Type element) {
       .Default(Arithmetic{});
 }
 
+LogicalResult fhe::requireOutputs(rs::CircuitOp circuit) {
+  return circuit.getOps<OutputOp>().empty() ? circuit.emitOpError("needs an output") : success();
+}
+
 DenseElementsAttr fhe::boundOf(Value value) {
   if (auto [loop, number] = rs::stateOf(value); loop)
     return loop.getBounds() ? cast<DenseElementsAttr>(loop.getBoundsAttr()[number]) : nullptr;

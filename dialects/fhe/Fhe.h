@@ -52,6 +52,9 @@ inline mlir::Type elementOf(mlir::Value value) {
   return secret ? secret.getElement() : element;
 }
 
+/// Fails with an error unless `circuit` has outputs, which tell its arithmetic.
+mlir::LogicalResult requireOutputs(rs::CircuitOp circuit);
+
 /// The element type of all values of a circuit that has one arithmetic.
 inline mlir::Type elementOf(rs::CircuitOp circuit) {
   return elementOf(mlir::cast<OutputOp>(circuit.getBody()->back()).getValue());

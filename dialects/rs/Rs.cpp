@@ -45,6 +45,18 @@ uint64_t CircuitOp::getCarriedRounds() {
   return 1;
 }
 
+LogicalResult CircuitOp::requireRing() {
+  return getRing() ? success() : emitOpError("needs a ring");
+}
+
+LogicalResult CircuitOp::requirePacking() {
+  return getPacking() ? success() : emitOpError("needs a packing");
+}
+
+LogicalResult CircuitOp::requireChain() {
+  return getChain() ? success() : emitOpError("needs a chain");
+}
+
 LogicalResult CircuitOp::verify() {
   if ((getChain() || getPacking()) && !getRing())
     return emitOpError("needs a ring before a packing or a chain");

@@ -35,6 +35,10 @@ def Rs_CircuitOp : Rs_Op<"circuit", "A whole program",
     OptionsAttr getOptions();
     /// The evaluations through which it carries state, or 1.
     uint64_t getCarriedRounds();
+    /// For a pass, which may be run on any circuit: these fail with an error if it lacks that.
+    ::mlir::LogicalResult requireRing();
+    ::mlir::LogicalResult requirePacking();
+    ::mlir::LogicalResult requireChain();
   }];
 }
 

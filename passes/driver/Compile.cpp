@@ -138,6 +138,8 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 FailureOr<Files> compile(OwnedCircuit circuit, StringRef manifest, const fhe::Sampler &sampler) {
+  if (failed(fhe::requireOutputs(*circuit)))
+    return failure();
   std::optional<Manifest> earlier;
   if (!manifest.empty()) {
     earlier = adoptManifest(*circuit, manifest);

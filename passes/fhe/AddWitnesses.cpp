@@ -133,6 +133,8 @@ Value totalOfRows(Value witness, PoolOp pool) {
 
 struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     rs::CircuitOp circuit = getOperation();
     SmallVector<AssumeOp> guarded = assumptionsOf(circuit);
     llvm::erase_if(guarded, [](AssumeOp op) { return !op.getNumber(); });

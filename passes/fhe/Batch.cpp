@@ -234,6 +234,8 @@ private:
 
 struct BatchPass : impl::BatchBase<BatchPass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     Batcher().run(getOperation());
     tidy(getOperation());
   }

@@ -292,6 +292,8 @@ private:
 
 struct ExpandComparisonsPass : impl::ExpandComparisonsBase<ExpandComparisonsPass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     const rs::CircuitOp circuit = getOperation();
     Fitter fitter(sampler);
     Expander expander(circuit);

@@ -387,6 +387,8 @@ private:
 
 struct FitFunctionsPass : impl::FitFunctionsBase<FitFunctionsPass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     if (!arithmeticOf(getOperation()).exact && failed(Fitting(getOperation(), sampler).run()))
       signalPassFailure();
   }

@@ -28,6 +28,8 @@ struct GuardAssumptionsPass : impl::GuardAssumptionsBase<GuardAssumptionsPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     const bool isExact = arithmeticOf(getOperation()).exact;
     const bool hasPoles = llvm::any_of(rs::opsOf<ApproximateOp>(getOperation()), mayHavePole);
     DenseMap<Location, uint32_t> numbers;

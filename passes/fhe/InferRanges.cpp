@@ -108,6 +108,8 @@ void forgetErrors(LinearOp op) {
 
 struct InferRangesPass : impl::InferRangesBase<InferRangesPass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     const rs::CircuitOp circuit = getOperation();
     const Arithmetic arithmetic = arithmeticOf(circuit);
     if (arithmetic.modulus != 0)

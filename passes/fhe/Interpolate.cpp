@@ -67,6 +67,8 @@ uint64_t primeCovering(uint64_t reach) {
 
 struct InterpolatePass : impl::InterpolateBase<InterpolatePass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     rs::CircuitOp circuit = getOperation();
     const SmallVector<TabulateOp> tables = rs::opsOf<TabulateOp>(circuit);
     if (!isa<IntType>(elementOf(circuit)) ||

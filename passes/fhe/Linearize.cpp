@@ -358,6 +358,8 @@ private:
 
 struct LinearizePass : impl::LinearizeBase<LinearizePass> {
   void runOnOperation() override {
+    if (failed(requireOutputs(getOperation())))
+      return signalPassFailure();
     rs::CircuitOp circuit = getOperation();
     simplify(circuit);
     tidy(circuit);

@@ -19,6 +19,7 @@ def ChooseArithmetic : Pass<"fhe-choose-arithmetic", "::ringsmith::rs::CircuitOp
     Every value then gets the same element type, and inputs and outputs note their own as
     `declared`. Unless the modulus is 2, an exclusive or becomes a + b - 2ab.
   }];
+  let dependentDialects = ["::ringsmith::fhe::FheDialect"];
   let options = [Option<"bitsAsIntegers", "bits-as-integers", "bool", "false",
                         "Compute a circuit of bits over the integers, whose slots rotate">,
                  Option<"integersAsReals", "integers-as-reals", "bool", "false",

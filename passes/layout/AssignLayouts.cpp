@@ -128,10 +128,8 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
 
   void runOnOperation() override {
     rs::CircuitOp circuit = getOperation();
-    if (!circuit.getRing()) {
-      circuit.emitOpError("needs a ring");
+    if (failed(circuit.requireRing()))
       return signalPassFailure();
-    }
     Ties ties(circuit, /*pins=*/!converts);
     const auto slotBits = static_cast<int>(circuit.getRingAttr().getSlotBits());
     const std::optional<int64_t> rows = usualRows(circuit);

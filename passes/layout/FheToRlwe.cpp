@@ -264,8 +264,8 @@ ArrayAttr lowerBounds(rs::RepeatOp loop) {
 }
 
 LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
-  if (!circuit.getPacking())
-    return circuit.emitOpError("needs a packing");
+  if (failed(circuit.requirePacking()))
+    return failure();
   TypeConverter types;
   types.addConversion([](Type type) -> Type {
     return rs::layoutOf(type)

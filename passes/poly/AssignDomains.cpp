@@ -19,6 +19,8 @@ namespace {
 
 struct AssignDomains : impl::AssignDomainsBase<AssignDomains> {
   void runOnOperation() override {
+    if (failed(getOperation().requireRing()))
+      return signalPassFailure();
     rs::CircuitOp circuit = getOperation();
     std::vector<Value> values = rs::valuesOf(circuit);
     llvm::erase_if(values, std::not_fn(isRns));

@@ -282,8 +282,8 @@ void hoistPlaintexts(rs::CircuitOp circuit) {
 }
 
 LogicalResult convert(rs::CircuitOp circuit) {
-  if (!circuit.getChain())
-    return circuit.emitOpError("needs a chain");
+  if (failed(circuit.requireChain()))
+    return failure();
   MLIRContext *context = circuit.getContext();
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   TypeConverter types;

@@ -84,8 +84,8 @@ LogicalResult checkOp(Operation *op, const Scheme &scheme) {
 }
 
 LogicalResult check(rs::CircuitOp circuit) {
-  if (!circuit.getChain())
-    return circuit.emitOpError("needs a chain");
+  if (failed(circuit.requireChain()))
+    return failure();
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
   const rs::Setting &setting = scheme->setting;
   if (setting.security != 0 && !setting.isSecureAt(setting.security))

@@ -20,6 +20,8 @@ namespace {
 
 struct PlaceRelinearizations : impl::PlaceRelinearizationsBase<PlaceRelinearizations> {
   void runOnOperation() override {
+    if (failed(getOperation().requireRing()))
+      return signalPassFailure();
     const bool mixesDegrees = makeScheme(getOperation())->mixesDegrees();
     // For a value from outside a loop, that would be a key switch a round.
     const auto takesDegreeTwo = [&](Operation *op, Value operand) {

@@ -271,7 +271,7 @@ private:
 
 struct PlaceRescales : impl::PlaceRescalesBase<PlaceRescales> {
   void runOnOperation() override {
-    if (failed(Placer(getOperation()).run()))
+    if (failed(getOperation().requireRing()) || failed(Placer(getOperation()).run()))
       signalPassFailure();
   }
 };

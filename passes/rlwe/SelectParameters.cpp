@@ -278,7 +278,8 @@ struct SelectParameters : impl::SelectParametersBase<SelectParameters> {
 
   void runOnOperation() override {
     double neededBits = 0;
-    if (failed(selectParameters(getOperation(), secure, neededBits)))
+    if (failed(getOperation().requireRing()) ||
+        failed(selectParameters(getOperation(), secure, neededBits)))
       signalPassFailure();
   }
 };
