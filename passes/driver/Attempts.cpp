@@ -1,6 +1,7 @@
 #include "passes/driver/Attempts.h"
 
 #include "dialects/fhe/Fhe.h"
+#include "passes/analysis/Depth.h"
 #include "passes/bootstrap/Passes.h"
 #include "passes/layout/Passes.h"
 #include "passes/rlwe/Passes.h"
@@ -80,8 +81,33 @@ bool Attempt::isComparableTo(int64_t fewest) const {
   return ciphertexts <= std::max(fewCiphertexts, worstRatio * fewest);
 }
 
+/// A pool that collects keeps the ciphertexts of all chunks, and the plan names each row of each
+/// step that reduces them. That takes the compiler some 8 KB for each ciphertext and level, or
+/// more. A maximum of a million reals keeps 38 ciphertexts at N = 2^16, and 38,912 at N = 64.
+static LogicalResult checkCollections(rs::CircuitOp circuit) {
+  constexpr int64_t mostCiphertextsTimesLevels = 1 << 20;
+  for (fhe::PoolOp pool : rs::opsOf<fhe::PoolOp>(circuit)) {
+    if (!pool.getCollects())
+      continue;
+    const Depths depths(circuit);
+    const int64_t levels = std::max(depths.total() - depths[pool], 1U);
+    if (rs::Packing(pool.getType()).ciphertexts() <= mostCiphertextsTimesLevels / levels)
+      continue;
+    InFlightDiagnostic error = emitError(pool.getLoc())
+                               << "this keeps every row until the last has come, and max_rows="
+                               << pool.getMaxRows() << " takes too many ciphertexts at ring degree "
+                               << circuit.getRingAttr().getDegree();
+    error.attachNote() << "lower max_rows="
+                       << (circuit.getOptions().getRingDegree() ? ", or use a larger ring" : "");
+    return error;
+  }
+  return success();
+}
+
 LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier) {
   rs::CircuitOp circuit = *attempt.circuit;
+  if (failed(checkCollections(circuit)))
+    return failure();
   if (attempt.ciphertexts > mostCiphertexts)
     return emitError(circuit.getLoc()) << "this circuit takes " << attempt.ciphertexts
                                        << " ciphertexts in this layout, and the limit is "

@@ -314,6 +314,13 @@ def test_a_collection_has_room_for_few_parties():
 
 
 @pytest.mark.parametrize("declare", [rs.integer, rs.real])
+def test_a_maximum_of_a_million_rows_is_refused_on_a_toy_ring(declare):
+    circuit = rs.circuit(x=declare(0, 9, shape=(None,)))(lambda x: x.max())
+    with pytest.raises(rs.CompileError, match="max_rows=1000000 takes too many ciphertexts"):
+        circuit.compile(**TOY)
+
+
+@pytest.mark.parametrize("declare", [rs.integer, rs.real])
 def test_extremes_of_all_rows(declare):
     def extremes(x):
         return x.max(axis=0), np.min(x)
