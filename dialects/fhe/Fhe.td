@@ -93,12 +93,12 @@ def Fhe_OutputOp : Op<Fhe_Dialect, "output", [HasParent<"::ringsmith::rs::Circui
     `high_word` counts in units of 2^32, and the client adds it to the output before it.
   }];
   let arguments = (ins StrAttr:$name, AnyRankedTensor:$value,
-                       DefaultValuedAttr<F64Attr, "1e-3">:$tolerance,
-                       DefaultValuedAttr<F64Attr, "0.0">:$rtol, OptionalAttr<TypeAttr>:$declared,
-                       OptionalAttr<F64Attr>:$noise_tolerance,
+                       DefaultValuedAttr<DoubleAttr, "1e-3">:$tolerance,
+                       DefaultValuedAttr<DoubleAttr, "0.0">:$rtol, OptionalAttr<TypeAttr>:$declared,
+                       OptionalAttr<DoubleAttr>:$noise_tolerance,
                        OptionalAttr<AnyAttrOf<[F64Attr, I64Attr]>>:$magnitude,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
-                       OptionalAttr<I32Attr>:$witness, OptionalAttr<F64Attr>:$threshold,
+                       OptionalAttr<I32Attr>:$witness, OptionalAttr<DoubleAttr>:$threshold,
                        OptionalAttr<I64Attr>:$rounds, UnitAttr:$high_word);
   let assemblyFormat = "$name $value attr-dict `:` type($value)";
   let hasVerifier = 1;
@@ -246,7 +246,7 @@ def Fhe_StencilOp : Fhe_Op<"stencil", "Constant weights, each of which applies a
 
 def Fhe_PolyvalOp : Fhe_Op<"polyval", "A polynomial of each element",
     (ins AnyRankedTensor:$input, ElementsAttr:$coefficients, OptionalAttr<DenseF64ArrayAttr>:$useful,
-         UnitAttr:$chebyshev, OptionalAttr<F64Attr>:$slope),
+         UnitAttr:$chebyshev, OptionalAttr<DoubleAttr>:$slope),
     ["inferRange"], [Pure, SpendsLevels, Expands, RunsInClear]> {
   let description = [{
     `coefficients` has rank 1, lowest power first, and elements as in `fhe.constant`. A Taylor
@@ -290,8 +290,8 @@ def Fhe_LookupOp : Fhe_Op<"lookup", "A row of a constant table, indexed by bits"
 
 def Fhe_AssumeOp : Fhe_Op<"assume", "A range that the user promises, or that samples have shown",
     (ins AnyRankedTensor:$input, ElementsAttr:$low, ElementsAttr:$high, UnitAttr:$proved,
-         OptionalAttr<F64Attr>:$allowed, OptionalAttr<F64Attr>:$worth, OptionalAttr<I32Attr>:$number,
-         OptionalAttr<F64Attr>:$margin, UnitAttr:$unused, OptionalAttr<F64Attr>:$noise),
+         OptionalAttr<DoubleAttr>:$allowed, OptionalAttr<DoubleAttr>:$worth, OptionalAttr<I32Attr>:$number,
+         OptionalAttr<DoubleAttr>:$margin, UnitAttr:$unused, OptionalAttr<DoubleAttr>:$noise),
     ["inferRange", "carryErrors"], [Pure, RunsInClear]> {
   let description = [{
     `low` and `high` have the input's rank, and broadcast to it. A `proved` range is the compiler's
@@ -335,7 +335,7 @@ class Fhe_OrderOp<string mnemonic, string opSummary, dag ownArguments>
              ["inferRange", "carryErrors"], [Pure, SpendsLevels, RunsInClear, Fhe_OrderOpInterface]>;
 
 def Fhe_GreaterOp : Fhe_OrderOp<"greater", "1 where the first operand is the greater, and else 0",
-    (ins OptionalAttr<F64Attr>:$resolution, OptionalAttr<F64Attr>:$slack)> {
+    (ins OptionalAttr<DoubleAttr>:$resolution, OptionalAttr<DoubleAttr>:$slack)> {
   let description = [{
     The operands broadcast, and are integers unless there is a `resolution`. Reals that differ by less
     than that, but do differ, give something between 0 and 1. The host takes public operands for equal
@@ -343,7 +343,7 @@ def Fhe_GreaterOp : Fhe_OrderOp<"greater", "1 where the first operand is the gre
   }];
   let extraClassDeclaration = [{
     /// The least difference that it must tell from a tie.
-    double getGap() { return getResolution() ? getResolutionAttr().getValueAsDouble() : 1; }
+    double getGap() { return getResolution().value_or(1); }
   }];
 }
 
@@ -353,7 +353,7 @@ def Fhe_EqualOp : Fhe_OrderOp<"equal", "1 where two integers are equal, and else
 }
 
 def Fhe_MaximumOp : Fhe_OrderOp<"maximum", "The greater of two reals or integers",
-    (ins OptionalAttr<F64Attr>:$rough)> {
+    (ins OptionalAttr<DoubleAttr>:$rough)> {
   let description = [{
     The operands broadcast. A `rough` one may miss by that much, and its users do not mind which value
     they get: a softmax is the same whatever is taken off its inputs.
@@ -367,7 +367,7 @@ def Fhe_QuotientOp : Fhe_OrderOp<"quotient", "An integer over a positive constan
 }
 
 def Fhe_AmongOp : Fhe_Op<"among", "A value that is known to lie between the least and the greatest of others",
-    (ins AnyRankedTensor:$input, Variadic<AnyRankedTensor>:$others, OptionalAttr<F64Attr>:$spread,
+    (ins AnyRankedTensor:$input, Variadic<AnyRankedTensor>:$others, OptionalAttr<DoubleAttr>:$spread,
          UnitAttr:$index),
     ["inferRange"]> {
   let description = [{
@@ -385,7 +385,7 @@ def Fhe_TabulateOp : Fhe_Op<"tabulate", "A function of a small integer, by its v
 }
 
 def Fhe_SettleOp : Fhe_Op<"settle", "Twice the real part, whose noise is then forgotten",
-    (ins AnyRankedTensor:$input, F64Attr:$allowed, OptionalAttr<DenseF64ArrayAttr>:$undecided),
+    (ins AnyRankedTensor:$input, DoubleAttr:$allowed, OptionalAttr<DenseF64ArrayAttr>:$undecided),
     ["inferRange"], [Pure, RunsInClear]> {
   let description = [{
     Stands before each polynomial of a comparison, which has been made to bear an input that is off by

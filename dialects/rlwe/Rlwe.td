@@ -93,7 +93,7 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
     threshold is 1. An output with `rounds` leaves at the level at which its input enters.
   }];
   let arguments = (ins StrAttr:$name, Rlwe_CiphertextType:$value, ArrayType:$array,
-                       SI32Attr:$bound_bits, OptionalAttr<F64Attr>:$tolerance,
+                       SI32Attr:$bound_bits, OptionalAttr<DoubleAttr>:$tolerance,
                        OptionalAttr<ConfinedAttr<DenseF64ArrayAttr, [DenseArrayCount<3>]>>:$limits,
                        OptionalAttr<I32Attr>:$witness, OptionalAttr<I64Attr>:$rounds,
                        UnitAttr:$high_word);
@@ -102,7 +102,7 @@ def Rlwe_OutputOp : Op<Rlwe_Dialect, "output", [HasParent<"::ringsmith::rs::Circ
 }
 
 def Rlwe_AssumeOp : Rlwe_CiphertextOp<"assume", "Its operand, under bounds that a witness checks",
-    (ins Rlwe_CiphertextType:$input, OptionalAttr<F64Attr>:$tolerance)> {
+    (ins Rlwe_CiphertextType:$input, OptionalAttr<DoubleAttr>:$tolerance)> {
   let description = [{
     The operand keeps its own bounds, since the witness reads it. With a `tolerance` it is a cut: the
     operand's noise must stay within that, and the result counts as having none.
@@ -157,7 +157,7 @@ def Rlwe_AddPlainOp : Rlwe_CiphertextOp<"add_plain", "Adds a plaintext to each c
 def Rlwe_DotOp : Rlwe_CiphertextOp<"dot", "Sums of slotwise products",
     (ins Rlwe_CiphertextType:$lhs, AnyTypeOf<[Rlwe_CiphertextType, Rlwe_PlaintextType]>:$rhs,
          DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$lhs_indices, DenseI32ArrayAttr:$rhs_indices,
-         DefaultValuedAttr<F64Attr, "1.0">:$overlap), [Pure, SpendsLevels]> {
+         DefaultValuedAttr<DoubleAttr, "1.0">:$overlap), [Pure, SpendsLevels]> {
   let description = [{
     `result[rows[k]] += lhs[lhs_indices[k]] * rhs[rhs_indices[k]]`. The products themselves are never
     stored. Those of two ciphertexts have degree 2.
@@ -193,7 +193,7 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
     (ins Variadic<Rlwe_CiphertextType>:$inputs, Variadic<Rlwe_PlaintextType>:$plains,
          DenseI32ArrayAttr:$rows, DenseI32ArrayAttr:$giants, DenseI32ArrayAttr:$sources,
          DenseI32ArrayAttr:$columns, DenseI32ArrayAttr:$babies, DenseI32ArrayAttr:$diagonals,
-         Weights:$weights, DenseF64ArrayAttr:$overlaps, OptionalAttr<F64Attr>:$norm),
+         Weights:$weights, DenseF64ArrayAttr:$overlaps, OptionalAttr<DoubleAttr>:$norm),
     [Pure, SameVariadicOperandSize, SpendsLevels, SwitchesKeys]> {
   let description = [{
     With s = `sources[k]`, term k adds to `result[rows[k]]`
@@ -218,8 +218,8 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
 }
 
 def Rlwe_PolynomialOp : Rlwe_CiphertextOp<"polynomial", "A polynomial of each slot",
-    (ins Rlwe_CiphertextType:$input, I64Attr:$degree, DefaultValuedAttr<F64Attr, "0.0">:$radius,
-         OptionalAttr<F64Attr>:$slope), [Pure, SingleBlock]> {
+    (ins Rlwe_CiphertextType:$input, I64Attr:$degree, DefaultValuedAttr<DoubleAttr, "0.0">:$radius,
+         OptionalAttr<DoubleAttr>:$slope), [Pure, SingleBlock]> {
   let description = [{
     `steps` computes it for one ciphertext, and is placed, costed and bounded once for the whole batch.
 

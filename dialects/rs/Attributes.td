@@ -4,6 +4,12 @@
 include "dialects/rs/Fields.td"
 include "mlir/IR/TensorEncoding.td"
 
+// An `F64Attr` that ops give and take as a `double`.
+def DoubleAttr : FloatAttrBase<F64, "64-bit float attribute"> {
+  let returnType = "double";
+  let convertFromStorage = "$_self.getValueAsDouble()";
+}
+
 def Rs_Dialect : Dialect {
   let name = "rs";
   let cppNamespace = "::ringsmith::rs";

@@ -43,7 +43,7 @@ void trace(rs::CircuitOp circuit, const Sine &sine, double amplitude, double rad
     value = builder.add(builder.multiply(value, value), number(-own));
   fhe::OutputOp::create(builder, TypeRange(), value,
                         {builder.getNamedAttr("name", builder.getStringAttr("sine"))})
-      .setNoiseTolerance(APFloat(amplitude));
+      .setNoiseTolerance(amplitude);
 }
 
 } // namespace
@@ -73,7 +73,7 @@ SinePolynomial::SinePolynomial(rs::RingAttr ring, Location location, const Sine 
 }
 
 Value SinePolynomial::build(ImplicitLocOpBuilder &builder, Value input) const {
-  auto op = rlwe::PolynomialOp::create(builder, input.getType(), input, degree, APFloat(radius),
+  auto op = rlwe::PolynomialOp::create(builder, input.getType(), input, degree, radius,
                                        builder.getF64FloatAttr(slope), nullptr);
   const OpBuilder::InsertionGuard guard(builder);
   Block *steps =

@@ -85,8 +85,7 @@ Value normalised(Builder &builder, AssumeOp op, const Table<Range> &inputs) {
 Value witnessOf(AssumeOp op, const Table<Range> &inputs, double elements) {
   Builder builder(op);
   Value y = normalised(builder, op, inputs);
-  for (unsigned left = doublingsFor(op.getMarginAttr().getValueAsDouble(), elements); left > 0;
-       --left)
+  for (unsigned left = doublingsFor(*op.getMargin(), elements); left > 0; --left)
     y = builder.within(builder.affine(builder.multiply(y, y), 1, -2), -2, 2);
   const Axes labels = labelsFrom(0, shapeOf(y).size());
   return builder.contract(y, labels, y, labels, ShapedType::isDynamicShape(shapeOf(y)) ? 1 : 0);
@@ -188,8 +187,8 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
     auto output = OutputOp::create(builder, TypeRange(), sum,
                                    {builder.getNamedAttr("name", builder.getStringAttr(""))});
     output.setWitness(number);
-    output.setThreshold(APFloat(threshold * largest));
-    output.setNoiseTolerance(APFloat(noiseOfWitness * largest / group.evaluations));
+    output.setThreshold(threshold * largest);
+    output.setNoiseTolerance(noiseOfWitness * largest / group.evaluations);
     output.setDeclared(RealType::get(circuit.getContext()));
   }
 };

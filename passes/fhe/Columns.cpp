@@ -54,8 +54,8 @@ Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
   if (assume.getAllowed()) {
     const auto size = [](Scalar factor) { return static_cast<double>(std::abs(factor)); };
     const double factor = *llvm::min_element(factors.map(size).data);
-    moved.setAllowed(APFloat(factor * assume.getAllowedAttr().getValueAsDouble()));
-    moved.setNoise(APFloat(factor * assume.getAllowedToNoise()));
+    moved.setAllowed(factor * *assume.getAllowed());
+    moved.setNoise(factor * assume.getAllowedToNoise());
   }
   moved.setPromise(
       zipTables(ends, offsets, [](const Range &x, Scalar c) { return x + Range::of(c); }));

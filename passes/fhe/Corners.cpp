@@ -35,7 +35,7 @@ Value differenceOf(Builder &builder, OrderOpInterface op, double factor, double 
 }
 
 Value settle(Builder &builder, Value half, double allowed, ArrayRef<double> undecided = {}) {
-  return SettleOp::create(builder, half.getType(), half, builder.getF64FloatAttr(allowed),
+  return SettleOp::create(builder, half.getType(), half, allowed,
                           undecided.empty() ? nullptr : builder.getDenseF64ArrayAttr(undecided),
                           nullptr);
 }

@@ -103,7 +103,7 @@ public:
     for (auto [output, tolerance, trueRange] : llvm::zip(outputs, tolerances, trueRanges)) {
       const Table<double> left =
           zipTables(tolerance, errorsOf(output.getValue(), counted), std::minus<>());
-      output.setNoiseTolerance(APFloat(*llvm::min_element(left.data)));
+      output.setNoiseTolerance(*llvm::min_element(left.data));
       recordLimits(output, trueRange.asReal(), *llvm::min_element(tolerance.data),
                    driftOf(output.getValue()));
     }
@@ -134,12 +134,11 @@ private:
                << ", which is too far to tell a difference of " << brief(greater.getGap());
       if (!isSecret(op->getResult(0))) {
         if (greater)
-          greater.setSlack(APFloat(corner.drift));
+          greater.setSlack(corner.drift);
         continue;
       }
-      corner.allowed = model.corners.contains(op)
-                           ? model.errorOf(op)
-                           : cast<MaximumOp>(*op).getRoughAttr().getValueAsDouble();
+      corner.allowed =
+          model.corners.contains(op) ? model.errorOf(op) : *cast<MaximumOp>(*op).getRough();
       const FailureOr<Value> value = greater ? buildComparison(greater, corner, records)
                                              : buildMaximum(cast<MaximumOp>(*op), corner, records);
       if (failed(value))
@@ -228,8 +227,8 @@ private:
     for (OutputOp output : outputs) {
       const Value result = output.getValue();
       const bool whole = isa_and_present<IntType, BitType>(output.getDeclared().value_or(Type()));
-      const double absolute = whole ? wholeTolerance : output.getTolerance().convertToDouble();
-      const double relative = whole ? 0 : output.getRtol().convertToDouble();
+      const double absolute = whole ? wholeTolerance : output.getTolerance();
+      const double relative = whole ? 0 : output.getRtol();
       // A polynomial of a pinned degree moves the reference itself.
       const Table<double> tolerance =
           zipTables(ranges.at(result), errorsOf(result, drifts), [&](const Range &x, double drift) {
@@ -280,8 +279,7 @@ private:
     if (op.getMargin() && op.narrows(inputs))
       for (const Range &x : ranges.at(op).data)
         if (x.high > x.low)
-          allowed = std::min(allowed, op.getMarginAttr().getValueAsDouble() *
-                                          static_cast<double>(x.high - x.low) / 24);
+          allowed = std::min(allowed, *op.getMargin() * static_cast<double>(x.high - x.low) / 24);
     return inputs.map([&](const Range &) { return allowed; });
   }
 

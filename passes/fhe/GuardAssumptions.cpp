@@ -39,7 +39,7 @@ struct GuardAssumptionsPass : impl::GuardAssumptionsBase<GuardAssumptionsPass> {
         continue;
       }
       op.setNumber(numbers.try_emplace(op.getLoc(), numbers.size() + 1).first->second);
-      op.setMargin(APFloat(hasPoles ? marginBesidePole(op, margin) : margin.getValue()));
+      op.setMargin(hasPoles ? marginBesidePole(op, margin) : margin.getValue());
     }
   }
 };

@@ -56,9 +56,9 @@ LogicalResult recordIntegers(rs::CircuitOp circuit, const Ranges &ranges) {
 LogicalResult chargeRounding(OutputOp output, const Ranges &ranges) {
   if (!output.getNoiseTolerance())
     return success();
-  const double allowed = output.getNoiseToleranceAttr().getValueAsDouble();
+  const double allowed = *output.getNoiseTolerance();
   const Table<Range> &own = ranges.at(output.getValue());
-  output.setNoiseTolerance(APFloat(allowed - hull(own).error));
+  output.setNoiseTolerance(allowed - hull(own).error);
   return checkRounding(output.getValue(), ranges,
                        Table<double>::uniform(own.shape.size(), allowed));
 }

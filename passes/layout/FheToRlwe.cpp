@@ -147,8 +147,7 @@ FailureOr<Value> lower(SlotBuilder &builder, fhe::ConjOp /*op*/, ValueRange oper
 }
 
 FailureOr<Value> lower(SlotBuilder &builder, fhe::SettleOp op, ValueRange operands) {
-  const double tolerance =
-      (1 - fhe::SettleOp::roundingInAllowed) * op.getAllowed().convertToDouble();
+  const double tolerance = (1 - fhe::SettleOp::roundingInAllowed) * op.getAllowed();
   const std::vector<double> halves(rlwe::batchOf(operands[0]), 0.5);
   const Value cut = rlwe::AssumeOp::create(builder, operands[0].getType(), operands[0],
                                            builder.getF64FloatAttr(tolerance),
@@ -239,7 +238,7 @@ public:
     Value value = adaptor.getValue();
     FloatAttr tolerance = op.getNoiseToleranceAttr();
     if (op.getWitness()) {
-      const double weight = 1 / op.getThresholdAttr().getValueAsDouble();
+      const double weight = 1 / *op.getThreshold();
       SlotBuilder builder(op.getLoc(), rewriter, shared);
       value = scatter(builder, value, weight);
       tolerance = builder.getF64FloatAttr(weight * tolerance.getValueAsDouble());

@@ -185,7 +185,7 @@ private:
   /// The error that a result may have. Flooding takes half the tolerance at most, and has a
   /// deviation that is a power of two, which tells nothing of the constants.
   long double allowance(rlwe::OutputOp output) const {
-    const long double tolerance = output.getToleranceAttr().getValueAsDouble();
+    const long double tolerance = *output.getTolerance();
     return sharing ? floodingTail * std::exp2(std::ilogb(tolerance / (2 * floodingTail)))
                    : tolerance;
   }
@@ -275,9 +275,7 @@ private:
       tolerances.push_back({op.getInput(), rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
     });
     for (rlwe::AssumeOp cut : cutsOf(circuit))
-      tolerances.push_back(
-          {cut.getInput(),
-           rs::Amounts(rlwe::batchOf(cut), cut.getToleranceAttr().getValueAsDouble())});
+      tolerances.push_back({cut.getInput(), rs::Amounts(rlwe::batchOf(cut), *cut.getTolerance())});
     DenseSet<Value> passes;
     circuit.walk([&](rlwe::BootstrapOp op) {
       if (op.getPasses().size() > 1 && passes.insert(op.getPass(0)).second)

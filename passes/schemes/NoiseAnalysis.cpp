@@ -8,7 +8,7 @@ namespace ringsmith {
 
 /// The one ciphertext for which a polynomial's steps stand.
 static void describeStepsInput(rlwe::PolynomialOp op, rlwe::NoiseTerms &noise) {
-  noise.magnitudes = {op.getRadius().convertToDouble()};
+  noise.magnitudes = {op.getRadius()};
   if (!noise.rules.setting.plain.exact())
     return;
   noise.terms.rows = rlwe::batchOf(op);

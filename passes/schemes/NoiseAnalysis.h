@@ -38,7 +38,7 @@ public:
 
   /// The noise before a cut, as a share of what that allows.
   long double shareOf(rlwe::AssumeOp cut) const {
-    return errors.worst(cut.getInput()) / cut.getToleranceAttr().getValueAsDouble();
+    return errors.worst(cut.getInput()) / *cut.getTolerance();
   }
 
   const Scheme &scheme;

@@ -25,7 +25,7 @@ FailureOr<Table<Range>> AmongOp::inferRange(const Ranges &ranges) {
     return error;
   }
   if (getSpread())
-    ends = {0, getSpreadAttr().getValueAsDouble() * std::pow(ends.high - ends.low, 2)};
+    ends = {0, *getSpread() * std::pow(ends.high - ends.low, 2)};
   return ranges.at(getInput()).map([&](const Range &input) {
     Range x = input.asReal();
     x.low = std::clamp(x.low, ends.low, ends.high);

@@ -29,13 +29,9 @@ OpFoldResult AssumeOp::fold(FoldAdaptor /*adaptor*/) {
 
 Table<Range> AssumeOp::getPromise() { return between(getLow(), getHigh()); }
 
-double AssumeOp::getAllowedToNoise() {
-  return getNoise() ? getNoiseAttr().getValueAsDouble() : getAllowedAttr().getValueAsDouble() / 2;
-}
+double AssumeOp::getAllowedToNoise() { return getNoise().value_or(*getAllowed() / 2); }
 
-double AssumeOp::getAllowedToFits() {
-  return getAllowedAttr().getValueAsDouble() - getAllowedToNoise();
-}
+double AssumeOp::getAllowedToFits() { return *getAllowed() - getAllowedToNoise(); }
 
 void AssumeOp::setPromise(const Table<Range> &ends) {
   const auto attribute = [&](long double Range::*end) {
@@ -52,7 +48,7 @@ bool AssumeOp::narrows(const Table<Range> &inputs) {
     return false;
   if (getWorth()) {
     const Range x = hull(inputs).asReal(), promise = hull(getPromise());
-    return x.high - x.low > getWorthAttr().getValueAsDouble() * (promise.high - promise.low) ||
+    return x.high - x.low > *getWorth() * (promise.high - promise.low) ||
            (promise.leastMagnitude() > 0 && x.leastMagnitude() == 0 &&
             llvm::any_of(getResult().getUsers(), llvm::IsaPred<ApproximateOp>));
   }
@@ -65,8 +61,8 @@ bool AssumeOp::narrows(const Table<Range> &inputs) {
 
 FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
   const Table<Range> &inputs = ranges.at(getInput());
-  const double margin = getMargin() ? getMarginAttr().getValueAsDouble() : 0;
-  const double allowed = getAllowed() ? getAllowedAttr().getValueAsDouble() : 0;
+  const double margin = getMargin().value_or(0);
+  const double allowed = getAllowed().value_or(0);
   const bool isUsed = narrows(inputs);
   // A ReLU does dip below 0. Before a root there is a second cut, and it may then dip very little.
   const bool dips = getInput().getDefiningOp<MaximumOp>() &&

@@ -62,7 +62,7 @@ FailureOr<Table<Range>> GreaterOp::inferRange(const Ranges & /*ranges*/) { retur
 FailureOr<Table<Range>> EqualOp::inferRange(const Ranges & /*ranges*/) { return bitsLike(*this); }
 
 FailureOr<Table<Range>> MaximumOp::inferRange(const Ranges &ranges) {
-  const double rough = getRough() ? getRoughAttr().getValueAsDouble() : 0;
+  const double rough = getRough().value_or(0);
   return zipTables(ranges.at(getLhs()), ranges.at(getRhs()), [&](const Range &x, const Range &y) {
     const Range a = x.asReal(), b = y.asReal();
     return Range{.low = std::max(a.low, b.low) - rough,
@@ -105,7 +105,7 @@ void MaximumOp::carryErrors(Gains &gains) {
 }
 
 void GreaterOp::describeInClear(clear::Instruction &instruction) {
-  const double slack = getSlack() ? getSlackAttr().getValueAsDouble() : 0;
+  const double slack = getSlack().value_or(0);
   describe(instruction, Order::Greater, getResolution() ? slack : slackOfIntegers);
 }
 

@@ -210,7 +210,7 @@ FailureOr<Value> PolyvalOp::expand() {
   shifted.setCoefficientsAttr(builder.list(series));
   if (getBound())
     shifted.setSlope(
-        APFloat(getPolynomial().image(withUnitError(Table<Range>({}, getDomain()))).data[0].error));
+        getPolynomial().image(withUnitError(Table<Range>({}, getDomain()))).data[0].error);
   Builder inside = builder;
   const Value x =
       inside.createBlock(&shifted.getSteps(), {}, builder.type({}, true), getLoc())->getArgument(0);

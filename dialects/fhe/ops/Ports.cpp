@@ -56,7 +56,7 @@ LogicalResult OutputOp::verify() {
 
 int32_t OutputOp::getBoundBits() {
   if (auto real = dyn_cast_or_null<FloatAttr>(getMagnitudeAttr()))
-    return std::ilogb(real.getValueAsDouble() + getNoiseToleranceAttr().getValueAsDouble()) + 1;
+    return std::ilogb(real.getValueAsDouble() + *getNoiseTolerance()) + 1;
   auto integer = cast_or_null<IntegerAttr>(getMagnitudeAttr());
   const uint64_t bound = integer ? integer.getInt() : arithmeticOf(getValue()).modulus;
   return static_cast<int32_t>(llvm::Log2_64_Ceil(std::max<uint64_t>(1, bound)));

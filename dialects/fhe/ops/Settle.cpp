@@ -14,7 +14,7 @@ LogicalResult SettleOp::verify() {
 
 FailureOr<Table<Range>> SettleOp::inferRange(const Ranges &ranges) {
   const double rounding = hull(ranges.at(getInput())).error;
-  if (!(rounding <= roundingInAllowed * getAllowed().convertToDouble())) {
+  if (!(rounding <= roundingInAllowed * getAllowed())) {
     InFlightDiagnostic error =
         mlir::emitError(getLoc(), "rounding moves these operands too far to tell their order");
     error.attachNote() << "subtract large numbers first, or loosen resolution= or tolerance=";

@@ -18,7 +18,7 @@ void DotOp::describeNoise(NoiseTerms &noise) {
     std::vector<NoiseTerms::PlainProduct> products;
     for (auto [row, left, right] : terms)
       products.push_back({row, noise.weighed(getLhs(), left), right});
-    return noise.multiply(products, getRhs(), getOverlap().convertToDouble());
+    return noise.multiply(products, getRhs(), getOverlap());
   }
   for (auto [row, left, right] : terms) {
     const NoiseTerms::Read lhs{getLhs(), left}, rhs{getRhs(), right};

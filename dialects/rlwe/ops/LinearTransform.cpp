@@ -41,7 +41,7 @@ void describeUnitary(LinearTransformOp op, NoiseTerms &noise) {
   auto diagonals = op.getPlains().front().getDefiningOp<PlaintextOpInterface>();
   Multiplier matrix =
       rules.plaintext(boundAt(diagonals.getBoundsAttr(), 0), diagonals.getPeriod(), from, to);
-  matrix.size = op.getNormAttr().getValueAsDouble();
+  matrix.size = *op.getNorm();
   for (Source &error : matrix.errors)
     error.amount *= std::sqrt(static_cast<long double>(batchOf(op.getPlains().front())));
 

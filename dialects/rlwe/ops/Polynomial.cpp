@@ -21,8 +21,8 @@ LogicalResult PolynomialOp::verify() {
       !isOne(steps.back().getOperandTypes()))
     return emitOpError("needs steps from one ciphertext to one");
   const rs::RingAttr ring = rs::circuitOf(*this).getRingAttr();
-  const bool positiveRadius = getRadius().convertToDouble() > 0;
-  if (ring && !ring.isExact() && (!positiveRadius || !getSlope()))
+
+  if (ring && !ring.isExact() && !(getRadius() > 0 && getSlope()))
     return emitOpError("needs a radius and a slope under CKKS");
   return verifyElementwise(*this);
 }
@@ -30,7 +30,7 @@ LogicalResult PolynomialOp::verify() {
 // With e = 1 / (8 n^2), n acosh(1 + e) is about 1/2.
 long double PolynomialOp::getHarmlessError() {
   const auto degree = static_cast<long double>(getDegree());
-  return getRadius().convertToDouble() / (8 * degree * degree);
+  return getRadius() / (8 * degree * degree);
 }
 
 // Under CKKS the steps are analysed on an input with no error, and under an exact scheme on the
@@ -43,9 +43,9 @@ void PolynomialOp::describeNoise(NoiseTerms &noise) {
       continue;
     }
     const NoiseTerms::Read input{getInput(), row};
-    const long double distance = noise.noiseOf(input).error / getRadius().convertToDouble();
+    const long double distance = noise.noiseOf(input).error / getRadius();
     const long double growth = std::exp(getDegree() * std::acosh(1 + distance));
-    noise.carry(row, input, growth * getSlopeAttr().getValueAsDouble());
+    noise.carry(row, input, growth * *getSlope());
     noise.carry(row, steps, growth);
     noise.magnitudes[row] = noise.noiseOf(steps).magnitude;
   }
