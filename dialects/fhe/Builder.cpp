@@ -39,6 +39,10 @@ Value Builder::constant(const Table<Rounded> &table) {
       isExact ? nullptr : toAttribute(context, errors.shape, errors.data, false), nullptr);
 }
 
+Value Builder::number(Scalar x, Value like) {
+  return constant(Table<Scalar>::uniform(shapeOf(like).size(), x));
+}
+
 Value Builder::add(Value a, Value b) {
   return AddOp::create(*this,
                        type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b)), a,
@@ -164,7 +168,7 @@ Value Builder::affine(Value value, Scalar factor, Scalar offset) {
                           : linear(shape, Piece{value, LinearMap::scaling(shape, shape, {factor})});
   if (offset == Scalar(0))
     return scaled;
-  return add(scaled, constant(Table<Scalar>::uniform(shape.size(), offset)));
+  return add(scaled, number(offset, value));
 }
 
 Value Builder::within(Value value, const Table<Range> &ends) {

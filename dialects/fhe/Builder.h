@@ -21,6 +21,8 @@ public:
 
   mlir::Value constant(const Table<Scalar> &table);
   mlir::Value constant(const Table<Rounded> &table);
+  /// A constant of one element, which broadcasts to `like`.
+  mlir::Value number(Scalar x, mlir::Value like);
   mlir::Value add(mlir::Value a, mlir::Value b);
   /// Elementwise, with broadcasting, as a contract.
   mlir::Value multiply(mlir::Value a, mlir::Value b);

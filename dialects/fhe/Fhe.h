@@ -55,6 +55,9 @@ inline mlir::Type elementOf(mlir::Value value) {
 /// Fails with an error unless `circuit` has outputs, which tell its arithmetic.
 mlir::LogicalResult requireOutputs(rs::CircuitOp circuit);
 
+/// New ops that an output reads go before this.
+inline OutputOp firstOutputOf(rs::CircuitOp circuit) { return *circuit.getOps<OutputOp>().begin(); }
+
 /// The element type of all values of a circuit that has one arithmetic.
 inline mlir::Type elementOf(rs::CircuitOp circuit) {
   return elementOf(mlir::cast<OutputOp>(circuit.getBody()->back()).getValue());

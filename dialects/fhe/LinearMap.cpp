@@ -98,6 +98,17 @@ Axes LinearMap::columnStrides() const {
   return stridesOf(from, [&](int64_t axis) { return !llvm::is_contained(axes, axis); });
 }
 
+std::pair<Axes, Axes> LinearMap::stridesOfWeights(ArrayRef<int64_t> weightLabels,
+                                                  ArrayRef<int64_t> sourceLabels) const {
+  Axes rows, columns;
+  for (const int64_t label : weightLabels) {
+    const size_t axis = llvm::find(sourceLabels, label) - sourceLabels.begin();
+    rows.push_back(label < std::ssize(to) ? rowStrides()[label] : 0);
+    columns.push_back(axis < from.size() ? columnStrides()[axis] : 0);
+  }
+  return {rows, columns};
+}
+
 bool LinearMap::isScaling() const {
   const auto isZero = [](int64_t stride) { return stride == 0; };
   return llvm::all_of(rowStrides(), isZero) && llvm::all_of(columnStrides(), isZero);

@@ -40,6 +40,10 @@ struct LinearMap {
   /// axis is active.
   Axes rowStrides() const;
   Axes columnStrides() const;
+  /// For a map that is a contract: what a step along each axis of its weights adds to the row, and
+  /// to the column.
+  std::pair<Axes, Axes> stridesOfWeights(llvm::ArrayRef<int64_t> weightLabels,
+                                         llvm::ArrayRef<int64_t> sourceLabels) const;
 
   /// Whether no element moves along an active axis: one weight serves the whole array.
   bool isScaling() const;

@@ -2,8 +2,6 @@
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
-#include <cstring>
-
 using namespace mlir;
 
 namespace ringsmith::fhe {
@@ -43,10 +41,6 @@ bool Numbers::areWhole() const {
                                   [&](int64_t i) { return isWhole((*this)[i]); });
 }
 
-bool needsIntegers(ArrayRef<Scalar> numbers) {
-  return llvm::all_of(numbers, isInt64) && !llvm::all_of(numbers, isDouble);
-}
-
 DenseElementsAttr toAttribute(MLIRContext *context, ArrayRef<int64_t> shape,
                               ArrayRef<Scalar> numbers, bool integers) {
   const auto convert = [&](Type element, auto cast) {
@@ -54,7 +48,7 @@ DenseElementsAttr toAttribute(MLIRContext *context, ArrayRef<int64_t> shape,
     return DenseElementsAttr::get(RankedTensorType::get(shape, element), ArrayRef(values));
   };
   const Type f64 = Float64Type::get(context);
-  if (integers || needsIntegers(numbers))
+  if (integers || (llvm::all_of(numbers, isInt64) && !llvm::all_of(numbers, isDouble)))
     return convert(IntegerType::get(context, 64),
                    [](Scalar x) { return static_cast<int64_t>(x.real()); });
   if (llvm::all_of(numbers, [](Scalar x) { return x.imag() == 0; }))

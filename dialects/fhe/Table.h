@@ -6,6 +6,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 
 #include <complex>
+#include <cstring>
 #include <vector>
 
 namespace ringsmith::fhe {
@@ -130,6 +131,12 @@ public:
       return {std::bit_cast<double>(read(2 * offset)), std::bit_cast<double>(read(2 * offset + 1))};
     return integers ? static_cast<long double>(read(offset)) : std::bit_cast<double>(read(offset));
   }
+  Scalar at(llvm::ArrayRef<int64_t> index) const {
+    int64_t offset = 0;
+    for (auto [extent, position] : llvm::zip(shape, index))
+      offset = offset * extent + position;
+    return (*this)[offset];
+  }
   std::vector<Scalar> list() const;
   /// They are compacted.
   Table<Scalar> table() const;
@@ -145,10 +152,8 @@ private:
   bool integers, complex;
 };
 
-/// Whether `numbers` are all int64, and some are too wide for a double.
-bool needsIntegers(llvm::ArrayRef<Scalar> numbers);
-
-/// A tensor of `i64` if `integers` or if it needs them, or else of `f64` or `complex<f64>`.
+/// A tensor of `i64` if `integers`, or if all are int64 and some too wide for a double. Otherwise
+/// it is of `f64` or `complex<f64>`.
 mlir::DenseElementsAttr toAttribute(mlir::MLIRContext *context, llvm::ArrayRef<int64_t> shape,
                                     llvm::ArrayRef<Scalar> numbers, bool integers);
 

@@ -76,6 +76,12 @@ Positions poly::without(ArrayRef<uint32_t> all, ArrayRef<uint32_t> some) {
   return rest;
 }
 
+Positions poly::unionOf(ArrayRef<uint32_t> a, ArrayRef<uint32_t> b) {
+  Positions both;
+  std::ranges::set_union(a, b, std::back_inserter(both));
+  return both;
+}
+
 // A division of a division is done as one, by all their primes. So the rescale after a key switch
 // costs next to nothing, and rounds once where the noise bound counts twice. A rescale may gain
 // primes first, and then the inner division's operand gains them instead.
@@ -86,9 +92,7 @@ LogicalResult ModDownOp::canonicalize(ModDownOp op, PatternRewriter &rewriter) {
     return failure();
   Value input = inner.getInput();
   if (raise) {
-    Positions primes;
-    std::ranges::set_union(typeOf(input).getPrimes(), raise.getType().getPrimes(),
-                           std::back_inserter(primes));
+    const Positions primes = unionOf(typeOf(input).getPrimes(), raise.getType().getPrimes());
     const RnsType type =
         RnsType::get(op.getContext(), op.getType().getBatch(), primes, op.getType().getDomain());
     input = RaiseOp::create(rewriter, op.getLoc(), type, input);

@@ -30,5 +30,6 @@ inline RnsType typeOf(mlir::Value value) { return mlir::cast<RnsType>(value.getT
 
 /// The primes of `all` that `some` lacks.
 Positions without(llvm::ArrayRef<uint32_t> all, llvm::ArrayRef<uint32_t> some);
+Positions unionOf(llvm::ArrayRef<uint32_t> a, llvm::ArrayRef<uint32_t> b);
 
 } // namespace ringsmith::poly

@@ -28,9 +28,7 @@ public:
 
   /// Multiplies by the primes that `input` gains, and divides by those that it loses.
   mlir::Value rescale(mlir::Value input, llvm::ArrayRef<uint32_t> primes) {
-    Positions both;
-    std::ranges::set_union(typeOf(input).getPrimes(), primes, std::back_inserter(both));
-    return to<ModDownOp>(to<RaiseOp>(input, both), primes);
+    return to<ModDownOp>(to<RaiseOp>(input, unionOf(typeOf(input).getPrimes(), primes)), primes);
   }
 
   mlir::Value modUp(mlir::Value input, llvm::ArrayRef<int32_t> digitEnds,

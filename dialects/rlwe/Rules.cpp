@@ -17,7 +17,7 @@ Effect Rules::product(DotOp /*op*/, Noise lhs, Noise rhs) const {
 }
 
 rs::Work workOf(Block &block, const Rules &rules) {
-  rs::Work work(rules.setting.ring, static_cast<double>(rules.parts(1)));
+  rs::Work work = rules.noWork();
   for (Operation &op : block) {
     if (auto loop = dyn_cast<rs::RepeatOp>(op)) {
       rs::Work round = workOf(*loop.getBody(), rules);

@@ -54,6 +54,8 @@ public:
   /// How many primes a product needs beside the operands' own.
   virtual size_t auxiliaryPrimes(DotOp /*op*/) const { return 0; }
 
+  /// A count of work in this ring, with nothing in it yet.
+  rs::Work noWork() const { return rs::Work(setting.ring, static_cast<double>(parts(1))); }
   Window primesOf(Type type) const { return setting.levels[type.getLevel()].primes; }
   double rowsOf(Type type) const {
     return static_cast<double>(type.getBatch() * parts(type.getDegree()) * primesOf(type).size());

@@ -170,3 +170,9 @@ SmallVector<Value> rs::cloneRounds(OpBuilder &builder, RepeatOp loop, ValueRange
   }
   return current;
 }
+
+void rs::unroll(RepeatOp loop) {
+  OpBuilder builder(loop);
+  loop->replaceAllUsesWith(cloneRounds(builder, loop, loop.getFirsts(), loop.getCount()));
+  loop.erase();
+}

@@ -43,6 +43,12 @@ llvm::SmallVector<Op> opsOf(mlir::Operation *root) {
   return ops;
 }
 
+/// Those of them that pass `test`.
+template <typename Op, typename Test>
+llvm::SmallVector<Op> opsOf(mlir::Operation *root, const Test &test) {
+  return llvm::filter_to_vector(opsOf<Op>(root), test);
+}
+
 /// All values under `root`, each after those from which its first round is computed.
 std::vector<mlir::Value> valuesOf(mlir::Operation *root);
 
@@ -70,5 +76,7 @@ double callsOf(ProcedureOp procedure);
 /// Writes out `count` rounds of `loop` from `state`, and returns the state after them.
 llvm::SmallVector<mlir::Value> cloneRounds(mlir::OpBuilder &builder, RepeatOp loop,
                                            mlir::ValueRange state, uint64_t count);
+/// Replaces `loop` by all its rounds.
+void unroll(RepeatOp loop);
 
 } // namespace ringsmith::rs

@@ -270,7 +270,7 @@ json::Array linesOf(rs::CircuitOp circuit, const Scheme &scheme) {
       return;
     const Value value = op->getResult(0);
     const rlwe::CiphertextType type = rlwe::typeOf(value);
-    rs::Work work(scheme.setting.ring, static_cast<double>(scheme.parts(1)));
+    rs::Work work = scheme.noWork();
     op.addWork(work, scheme);
 
     Line &line = lines[{source.getFilename(), source.getStartLine()}];

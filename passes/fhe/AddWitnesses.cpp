@@ -169,7 +169,7 @@ struct AddWitnessesPass : impl::AddWitnessesBase<AddWitnessesPass> {
   static void addOutput(rs::CircuitOp circuit, uint32_t number, const Group &group,
                         const DenseMap<Operation *, Table<Range>> &inputs, PoolOp pool) {
     const double largest = 4 * group.elements;
-    Operation *firstOutput = *circuit.getOps<OutputOp>().begin();
+    Operation *firstOutput = firstOutputOf(circuit);
     Value sum;
     for (AssumeOp op : group.ops) {
       Value witness = witnessOf(op, inputs.at(op), group.elements);

@@ -62,10 +62,7 @@ std::optional<Table<Rounded>> fold(size_t rank, ArrayRef<Piece> pieces,
     const Numbers numbers(constant.getValue());
     const std::optional<BroadcastView> errors(constant.getErrors());
     forEachProduct(map, sum.shape, [&](const Axes &to, const Axes &from, const Term &term) {
-      int64_t offset = 0;
-      for (auto [extent, index] : llvm::zip(numbers.shape, from))
-        offset = offset * extent + index;
-      const Rounded number{numbers[offset], errors ? (*errors)[from] : 0};
+      const Rounded number{numbers.at(from), errors ? (*errors)[from] : 0};
       sum[to] = arithmetic.add(sum[to], arithmetic.mul(term.rounded(), number));
     });
   }

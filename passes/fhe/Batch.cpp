@@ -112,7 +112,7 @@ public:
     // The nonlinear ops of generation g are stage 2g - 1, and the linear ones after them stage 2g.
     std::map<int64_t, SmallVector<Operation *>> stages;
     DenseMap<Value, int64_t> generations;
-    Operation *end = *circuit.getOps<OutputOp>().begin();
+    Operation *end = firstOutputOf(circuit);
     const SmallVector<Operation *> original(
         llvm::make_pointer_range(llvm::make_range(circuit.getBody()->begin(), end->getIterator())));
     for (Operation *op : original) {

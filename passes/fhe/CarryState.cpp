@@ -48,7 +48,7 @@ DenseSet<Operation *> neededFor(ArrayRef<Operation *> ops, ValueRange nexts) {
 
 void formLoop(rs::CircuitOp circuit, ArrayRef<OutputOp> carried, ArrayRef<Value> inputs) {
   Block &top = *circuit.getBody();
-  Operation *end = *circuit.getOps<OutputOp>().begin();
+  Operation *end = firstOutputOf(circuit);
   SmallVector<Value> firsts(inputs);
   auto nexts = llvm::map_to_vector(carried, [](OutputOp op) -> Value { return op.getValue(); });
   const SmallVector<Operation *> dependents = dependentsOf(circuit, inputs);

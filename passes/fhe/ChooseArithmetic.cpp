@@ -103,8 +103,7 @@ void unify(rs::CircuitOp circuit, Type element) {
       realConjugates.push_back(op);
   });
 
-  for (Value value : rs::valuesOf(circuit))
-    value.setType(tensorOf(shapeOf(value), element, isSecret(value)));
+  setElement(circuit, element);
   for (Operation *op : realConjugates)
     replace(op, op->getOperand(0));
   for (Operation *op : realParts) {

@@ -62,6 +62,12 @@ Value buildAffine(Builder &builder, Value value, const Table<Scalar> &factors,
   return moved;
 }
 
+Value buildAffine(Builder &builder, Value value, Scalar factor, Scalar offset) {
+  const size_t rank = shapeOf(value).size();
+  return buildAffine(builder, value, Table<Scalar>::uniform(rank, factor),
+                     Table<Scalar>::uniform(rank, offset));
+}
+
 void alignColumns(ApproximateOp op, const Table<Range> &inputs) {
   const StringRef name = op.getFunction();
   const bool shifts = name == "exp";

@@ -15,6 +15,9 @@ mlir::Value mapElements(Builder &builder, mlir::Value value, const Table<Scalar>
 mlir::Value buildAffine(Builder &builder, mlir::Value value, const Table<Scalar> &factors,
                         const Table<Scalar> &offsets);
 
+/// The same with one factor and one offset for all elements.
+mlir::Value buildAffine(Builder &builder, mlir::Value value, Scalar factor, Scalar offset);
+
 /// Rewrites `op` by an identity such as 1/x = s / (s x), with one s an element, if the ranges of
 /// its `inputs` are much narrower apart than together.
 void alignColumns(ApproximateOp op, const Table<Range> &inputs);

@@ -23,14 +23,14 @@ namespace {
 /// other.
 Value differenceOf(Builder &builder, OrderOpInterface op, double factor, double offset) {
   const ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
-  const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(shape.size(), x); };
+
   for (const auto &[value, other, sign] :
        {std::tuple(op.getLhs(), op.getRhs(), 1.0), std::tuple(op.getRhs(), op.getLhs(), -1.0)})
     if (auto constant = other.getDefiningOp<ConstantOp>();
         constant && shapeOf(value) == shape &&
         Numbers(constant.getValue()).table().data == std::vector<Scalar>{0} &&
         !constant.getErrors())
-      return buildAffine(builder, value, uniform(sign * factor), uniform(offset));
+      return buildAffine(builder, value, sign * factor, offset);
   return builder.affine(builder.subtract(op.getLhs(), op.getRhs()), factor, offset);
 }
 
@@ -121,8 +121,8 @@ FailureOr<Value> buildComparison(GreaterOp op, const Corner &corner,
   const Value x = settle(builder, differenceOf(builder, op, 0.5 / radius, -gap / 4 / radius),
                          noise / 2 / radius, op.getResolution() ? undecided : ArrayRef<double>());
   const Value step = buildStep(builder, x, *chain, 1);
-  const Value one = builder.constant(Table<Scalar>::uniform(shapeOf(op).size(), 1));
-  return MaskOp::create(builder, step.getType(), step, one, nullptr).getResult();
+  return MaskOp::create(builder, step.getType(), step, builder.number(1, step), nullptr)
+      .getResult();
 }
 
 FailureOr<Value> buildMaximum(MaximumOp op, const Corner &corner, SmallVector<Attribute> &records) {

@@ -91,7 +91,7 @@ public:
     const Value value = output.getValue();
     if (rangeOf(value).magnitude() < 0x1p63L - word)
       return;
-    Builder builder(*circuit.getOps<OutputOp>().begin(), value);
+    Builder builder(firstOutputOf(circuit), value);
     const Value high = quotientOfKnown(builder, value, word);
     output.getValueMutable().assign(
         builder.within(builder.add(value, builder.affine(high, -word)), 0, word - 1));
@@ -112,10 +112,6 @@ private:
     const Type type =
         builder.type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b));
     return Op::create(builder, TypeRange(type), ValueRange{a, b}, attributes...);
-  }
-
-  static Value number(Builder &builder, Value like, long double x) {
-    return builder.constant(Table<Scalar>::uniform(shapeOf(like).size(), x));
   }
 
   static Value equalBySteps(Builder &builder, Value a, Value b) {
@@ -173,7 +169,7 @@ private:
       return build<EqualOp>(builder, a, b);
     if (isSecret(d))
       return tabulate(builder, d, x, [&](long double y) { return std::fmod(y, modulus) == 0; });
-    const Value quotient = build<QuotientOp>(builder, d, number(builder, d, modulus));
+    const Value quotient = build<QuotientOp>(builder, d, builder.number(modulus, d));
     return build<EqualOp>(builder, d, builder.affine(quotient, modulus));
   }
 
@@ -187,10 +183,10 @@ private:
 
     // Long division: a bit of the quotient at a time, and at least one, so that x is still read.
     const Range ends = rangeOf(op);
-    Value rest = builder.affine(x, 1, -divisor * ends.low), total = number(builder, x, ends.low);
+    Value rest = builder.affine(x, 1, -divisor * ends.low), total = builder.number(ends.low, x);
     for (int bit = std::ilogb(std::max(ends.high - ends.low, 1.0L)); bit >= 0; --bit) {
       const long double step = std::ldexp(divisor, bit);
-      const Value fits = build<GreaterOp>(builder, rest, number(builder, x, step - 1));
+      const Value fits = build<GreaterOp>(builder, rest, builder.number(step - 1, x));
       rest = builder.within(builder.add(rest, builder.affine(fits, -step)), 0, step - 1);
       total = builder.add(builder.affine(fits, std::ldexp(1.0L, bit)), total);
     }
@@ -204,7 +200,7 @@ private:
             return Scalar(floorOver(table[index].real(), divisor));
           }));
     if (!isSecret(value))
-      return build<QuotientOp>(builder, value, number(builder, value, divisor));
+      return build<QuotientOp>(builder, value, builder.number(divisor, value));
     if (auto input = value.getDefiningOp<InputOp>())
       return derivedInput(input, divisor);
     Operation *move = value.getDefiningOp();

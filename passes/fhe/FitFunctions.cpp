@@ -73,8 +73,8 @@ Value buildFit(ApproximateOp op, const Fit &fit, bool assumes, SmallVector<Attri
   }
   const auto [factor, offset] = fit.mapToUnit();
   Builder builder(op);
-  const auto uniform = [&](Scalar x) { return Table<Scalar>::uniform(shapeOf(op).size(), x); };
-  const Value unit = buildAffine(builder, op.getInput(), uniform(factor), uniform(offset));
+
+  const Value unit = buildAffine(builder, op.getInput(), factor, offset);
   std::vector<Scalar> series = fit.polynomial().coefficients;
   // A constant would cut off the assumptions that made it right, and they would go unchecked.
   if (series.size() == 1 && assumes)
@@ -182,8 +182,7 @@ private:
   /// under the proved range, as does one that has come unused. Elsewhere it goes, and leaves them
   /// to the proof too.
   LogicalResult settleCuts() {
-    SmallVector<AssumeOp> cuts = rs::opsOf<AssumeOp>(circuit);
-    llvm::erase_if(cuts, [](AssumeOp op) { return !op.getWorth(); });
+    const auto cuts = rs::opsOf<AssumeOp>(circuit, [](AssumeOp op) { return op.getWorth(); });
     const auto idle = llvm::filter_to_vector(
         cuts, [&](AssumeOp op) { return !op.narrows(ranges.at(op.getInput())); });
     for (AssumeOp op : cuts)

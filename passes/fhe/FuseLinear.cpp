@@ -123,13 +123,7 @@ void becomeMatrix(ContractOp op) {
     if (!llvm::is_contained(op.getRhsLabels(), label))
       axes[label] = static_cast<int64_t>(axis);
   const LinearMap map(shapeOf(op.getLhs()), shapeOf(op), axes);
-  Axes rows, columns;
-  for (const int64_t label : op.getRhsLabels()) {
-    const auto *own = llvm::find(op.getLhsLabels(), label);
-    rows.push_back(label < std::ssize(axes) ? map.rowStrides()[label] : 0);
-    columns.push_back(
-        own == op.getLhsLabels().end() ? 0 : map.columnStrides()[own - op.getLhsLabels().begin()]);
-  }
+  const auto [rows, columns] = map.stridesOfWeights(op.getRhsLabels(), op.getLhsLabels());
   Builder builder(op);
   replace(op, MatrixOp::create(builder, op.getType(), op.getLhs(), map.axes,
                                op.getRhs().getDefiningOp<ConstantOp>().getValue(), rows, columns,

@@ -47,9 +47,7 @@ struct GuardAssumptionsPass : impl::GuardAssumptionsBase<GuardAssumptionsPass> {
 } // namespace
 
 SmallVector<AssumeOp> assumptionsOf(rs::CircuitOp circuit) {
-  SmallVector<AssumeOp> ops = rs::opsOf<AssumeOp>(circuit);
-  llvm::erase_if(ops, [](AssumeOp op) { return op.getProved() || !isSecret(op); });
-  return ops;
+  return rs::opsOf<AssumeOp>(circuit, [](AssumeOp op) { return !op.getProved() && isSecret(op); });
 }
 
 } // namespace ringsmith::fhe

@@ -18,7 +18,7 @@ void hide(OpOperand &use) {
   if (isSecret(value))
     return;
   Operation *user = use.getOwner();
-  Builder builder(isa<OutputOp>(user) ? *rs::circuitOf(user).getOps<OutputOp>().begin() : user,
+  Builder builder(isa<OutputOp>(user) ? firstOutputOf(rs::circuitOf(user)).getOperation() : user,
                   value);
   builder.setLoc(value.getLoc());
   const Value zero = builder.zero(shapeOf(value), /*secret=*/true);

@@ -85,15 +85,7 @@ struct InterpolatePass : impl::InterpolateBase<InterpolatePass> {
       return signalPassFailure();
     }
 
-    const Type element = ModType::get(&getContext(), prime);
-    circuit.walk([&](Operation *op) {
-      SmallVector<Value> values(op->getResults());
-      for (Region &region : op->getRegions())
-        llvm::append_range(values,
-                           region.empty() ? ArrayRef<BlockArgument>() : region.getArguments());
-      for (Value value : values)
-        value.setType(tensorOf(shapeOf(value), element, isSecret(value)));
-    });
+    setElement(circuit, ModType::get(&getContext(), prime));
     for (TabulateOp table : tables) {
       if (!isSecret(table))
         continue;

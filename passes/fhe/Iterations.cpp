@@ -81,9 +81,9 @@ std::pair<Value, double> buildIteration(ApproximateOp op, const Range &x, double
   const long double scale = intervals.front().high / (x.high > 0 ? x.high : x.low);
 
   Builder builder(op);
-  const auto uniform = [&](Scalar y) { return Table<Scalar>::uniform(shapeOf(op).size(), y); };
+
   const auto rounded = [](long double y) { return Scalar(static_cast<double>(y)); };
-  Value t = buildAffine(builder, op.getInput(), uniform(rounded(scale)), uniform(0));
+  Value t = buildAffine(builder, op.getInput(), rounded(scale), 0);
   Value r = timesX ? builder.affine(t, rounded(1 / std::sqrt(scale))) : nullptr;
   for (auto [own, next] : llvm::zip(intervals, llvm::drop_begin(intervals))) {
     const long double c = own.constant(isRoot);

@@ -77,4 +77,9 @@ void tidy(rs::CircuitOp circuit) {
   eliminateCommonSubExpressions(rewriter, dominance, circuit);
 }
 
+void setElement(rs::CircuitOp circuit, Type element) {
+  for (Value value : rs::valuesOf(circuit))
+    value.setType(tensorOf(shapeOf(value), element, isSecret(value)));
+}
+
 } // namespace ringsmith::fhe

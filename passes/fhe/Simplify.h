@@ -13,6 +13,9 @@ bool simplify(rs::CircuitOp circuit);
 /// to date: a value that no longer depends on a secret is public.
 void tidy(rs::CircuitOp circuit);
 
+/// Gives all values of `circuit` that element type. Secrets stay secret.
+void setElement(rs::CircuitOp circuit, mlir::Type element);
+
 inline void replace(mlir::Operation *op, mlir::Value value) {
   op->getResult(0).replaceAllUsesWith(value);
   op->erase();

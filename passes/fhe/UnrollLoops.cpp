@@ -69,12 +69,6 @@ bool canStay(rs::RepeatOp loop) {
          (llvm::all_of(*loop.getBody(), isFree) || mustBootstrap(loop));
 }
 
-void unroll(rs::RepeatOp loop) {
-  OpBuilder builder(loop);
-  loop->replaceAllUsesWith(rs::cloneRounds(builder, loop, loop.getFirsts(), loop.getCount()));
-  loop.erase();
-}
-
 struct UnrollLoopsPass : impl::UnrollLoopsBase<UnrollLoopsPass> {
   using Base::Base;
 
@@ -86,7 +80,7 @@ struct UnrollLoopsPass : impl::UnrollLoopsBase<UnrollLoopsPass> {
     // Inner loops come first.
     for (rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(getOperation()))
       if (!loop.isCarried() && (all || !canStay(loop)))
-        unroll(loop);
+        rs::unroll(loop);
     tidy(getOperation());
   }
 };

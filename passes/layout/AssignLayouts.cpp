@@ -103,7 +103,7 @@ void convertPorts(rs::CircuitOp circuit) {
       carried.insert(output.getName());
       continue;
     }
-    builder.setInsertionPoint(*circuit.getOps<fhe::OutputOp>().begin());
+    builder.setInsertionPoint(fhe::firstOutputOf(circuit));
     const Layout sent = filled(output.getValue(), slotBits);
     if (fhe::LinearOp gathered = convert(builder, output.getValue(), sent)) {
       setLayout(gathered, sent);

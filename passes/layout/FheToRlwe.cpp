@@ -100,15 +100,7 @@ std::pair<Value, std::vector<int32_t>> encodeBeside(SlotBuilder &builder, Value 
       extent = 1;
       placement = {};
     }
-  Shape strides = plain.strides();
-  for (auto [stride, extent] : llvm::zip(strides, plain.shape))
-    stride = extent > 1 ? stride : 0;
-
-  std::vector<int32_t> indices;
-  fhe::forEachIndex(result.grid(), [&](ArrayRef<int64_t> index) {
-    indices.push_back(static_cast<int32_t>(fhe::dot(index, strides)));
-  });
-  return {builder.encode(array, plain), indices};
+  return {builder.encode(array, plain), broadcastIndices(plain, result)};
 }
 
 FailureOr<Value> lower(SlotBuilder &builder, fhe::AddOp op, ValueRange operands) {
@@ -222,10 +214,7 @@ Value scatter(SlotBuilder &builder, Value witness, double weight) {
                            for (uint32_t slot = 0; slot < period; ++slot)
                              set(0, slot, (signs >> slot & 1) != 0 ? weight : -weight);
                          }};
-  Products products;
-  for (const int64_t i : llvm::seq(rlwe::batchOf(witness)))
-    products.add(i, i, 0);
-  return builder.dot(rlwe::batchOf(witness), witness, builder.encode(pattern), products);
+  return builder.times(witness, builder.encode(pattern));
 }
 
 class LowerOutput : public OpConversionPattern<fhe::OutputOp> {
@@ -278,12 +267,11 @@ LogicalResult convert(rs::CircuitOp circuit, bool sketch) {
 
   const SlotContext shared(circuit, sketch);
   RewritePatternSet patterns(circuit.getContext());
-  patterns
-      .add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>, Lower<fhe::StencilOp>,
-           Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>, Lower<fhe::ConjOp>,
-           Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>, Lower<fhe::SettleOp>, Lower<fhe::MaskOp>>(
-          types, circuit.getContext(), shared);
-  patterns.add<Lower<fhe::PoolOp>, LowerOutput>(types, circuit.getContext(), shared);
+  patterns.add<Lower<fhe::InputOp>, Lower<fhe::LinearOp>, Lower<fhe::MatrixOp>,
+               Lower<fhe::StencilOp>, Lower<fhe::ProdOp>, Lower<fhe::ContractOp>, Lower<fhe::AddOp>,
+               Lower<fhe::ConjOp>, Lower<fhe::AssumeOp>, Lower<fhe::PolyvalOp>,
+               Lower<fhe::SettleOp>, Lower<fhe::MaskOp>, Lower<fhe::PoolOp>, LowerOutput>(
+      types, circuit.getContext(), shared);
   rs::addLoopConversion(types, patterns, target, lowerBounds);
   if (failed(applyFullConversion(circuit, target, std::move(patterns),
                                  {.foldingMode = DialectConversionFoldingMode::Never})))

@@ -12,14 +12,6 @@ using namespace mlir;
 
 namespace ringsmith::layout {
 
-/// Each ciphertext of `value` times one plaintext.
-static Value times(SlotBuilder &builder, Value value, Value plain) {
-  Products products;
-  for (const int64_t i : llvm::seq(rlwe::batchOf(value)))
-    products.add(i, i, 0);
-  return builder.dot(rlwe::batchOf(value), value, plain, products);
-}
-
 static FailureOr<Value> collect(SlotBuilder &builder, fhe::PoolOp op, Value input) {
   const Packing rows(op.getInput().getType()), places(op.getType());
   if (!places.layout.front().bits.empty() ||
@@ -39,7 +31,7 @@ FailureOr<Value> lowerPool(SlotBuilder &builder, fhe::PoolOp op, Value input, bo
   const Packing chunk(fhe::shapeOf(op.getMask()), rows);
   // A chunk of one row is never filled up.
   if (chunk.shape[0] > 1)
-    input = times(builder, input, builder.encode(op.getMask(), chunk));
+    input = builder.times(input, builder.encode(op.getMask(), chunk));
 
   const int64_t chunks = mostChunks(static_cast<int64_t>(op.getMaxRows()), chunk.shape[0]);
   Value total =
@@ -48,7 +40,7 @@ FailureOr<Value> lowerPool(SlotBuilder &builder, fhe::PoolOp op, Value input, bo
   if (op.getShare()) {
     const Value share = builder.encode(op.getShare(), Packing(Shape(), Layout()));
     share.getDefiningOp<rlwe::EncodeOp>().setBounds(ArrayRef{1 / static_cast<double>(chunks)});
-    total = times(builder, total, share);
+    total = builder.times(total, share);
   }
   return builder.fold(total, slotMask(rows), slotMask(Packing(op.getType()).layout), repeat);
 }

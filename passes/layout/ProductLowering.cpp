@@ -28,20 +28,13 @@ static Value padWithOnes(SlotBuilder &builder, fhe::ProdOp op, Value input) {
   const Value constant =
       fhe::Builder(builder.getLoc(), builder, fhe::elementOf(op)).constant(table);
 
-  Shape strides = ones.strides();
-  for (auto [stride, extent] : llvm::zip(strides, ones.shape))
-    stride = extent > 1 ? stride : 0;
-  std::vector<int32_t> indices;
-  fhe::forEachIndex(own.grid(), [&](ArrayRef<int64_t> index) {
-    indices.push_back(static_cast<int32_t>(fhe::dot(index, strides)));
-  });
   // The ones lie where the operand is zero, so the magnitudes do not add.
   DenseF64ArrayAttr bounds;
   if (const Attribute bound = fhe::boundOf(op.getInput()))
     bounds = builder.getDenseF64ArrayAttr(llvm::map_to_vector(
         boundsByCiphertext(bound, own).asArrayRef(), [](double x) { return std::max(x, 1.0); }));
   return rlwe::AddPlainOp::create(builder, input.getType(), input, builder.encode(constant, ones),
-                                  indices, bounds);
+                                  broadcastIndices(ones, own), bounds);
 }
 
 Value lowerProduct(SlotBuilder &builder, fhe::ProdOp op, Value input, bool repeat) {

@@ -11,13 +11,24 @@ namespace ringsmith::layout {
 
 using fhe::forEachIndex;
 
+std::vector<int32_t> broadcastIndices(const Packing &part, const Packing &whole) {
+  Shape strides = part.strides();
+  for (auto [stride, extent] : llvm::zip(strides, part.shape))
+    stride = extent > 1 ? stride : 0;
+  std::vector<int32_t> indices;
+  forEachIndex(whole.grid(), [&](ArrayRef<int64_t> index) {
+    indices.push_back(static_cast<int32_t>(fhe::dot(index, strides)));
+  });
+  return indices;
+}
+
 DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
   const fhe::BroadcastView view(bounds);
   Packing varying = packing;
   for (auto [axis, extent] : llvm::enumerate(varying.shape))
     if (!view.variesAlong(axis))
       extent = 1;
-  std::vector<int64_t> strides = varying.strides();
+  const Shape strides = varying.strides();
   std::vector<double> largest(varying.ciphertexts());
   forEachIndex(varying.shape, [&](ArrayRef<int64_t> index) {
     int64_t ciphertext = 0;
@@ -25,14 +36,9 @@ DenseF64ArrayAttr boundsByCiphertext(Attribute bounds, const Packing &packing) {
       ciphertext += placement.ciphertext(position) * stride;
     largest[ciphertext] = std::max(largest[ciphertext], view[index]);
   });
-
-  for (auto [stride, extent] : llvm::zip(strides, varying.shape))
-    stride = extent > 1 ? stride : 0;
-  std::vector<double> result;
-  forEachIndex(packing.grid(), [&](ArrayRef<int64_t> index) {
-    result.push_back(largest[fhe::dot(index, strides)]);
-  });
-  return DenseF64ArrayAttr::get(bounds.getContext(), result);
+  return DenseF64ArrayAttr::get(bounds.getContext(),
+                                llvm::map_to_vector(broadcastIndices(varying, packing),
+                                                    [&](int32_t i) { return largest[i]; }));
 }
 
 /// The magnitudes of a public array, or bounds on them, as an `f64` tensor.
@@ -40,23 +46,8 @@ static Attribute magnitudesOf(Value array) {
   auto constant = array.getDefiningOp<fhe::ConstantOp>();
   if (!constant || fhe::Numbers(constant.getValue()).isLarge())
     return fhe::boundOf(array);
-  auto values = cast<DenseElementsAttr>(constant.getValue());
-  std::vector<double> magnitudes;
-  const auto collect = [&](auto range) {
-    for (auto value : range) {
-      magnitudes.push_back(static_cast<double>(std::abs(value)));
-      if (values.isSplat())
-        break;
-    }
-  };
-  if (isa<ComplexType>(values.getElementType()))
-    collect(values.getValues<std::complex<double>>());
-  else if (isa<FloatType>(values.getElementType()))
-    collect(values.getValues<double>());
-  else
-    collect(values.getValues<int64_t>());
-  return DenseElementsAttr::get(values.getType().clone(Float64Type::get(array.getContext())),
-                                ArrayRef(magnitudes));
+  return fhe::boundAttribute(array.getContext(),
+                             fhe::Numbers(constant.getValue()).table().map(magnitudeOf));
 }
 
 Value SlotBuilder::combine(int64_t batch, ArrayRef<Summand> terms) {
@@ -113,6 +104,13 @@ Value SlotBuilder::dot(int64_t batch, Value lhs, Value rhs, const Products &prod
   return rlwe::DotOp::create(
       *this, ciphertexts(batch), lhs, rhs, getDenseI32ArrayAttr(products.rows),
       getDenseI32ArrayAttr(products.lhs), getDenseI32ArrayAttr(products.rhs), share, nullptr);
+}
+
+Value SlotBuilder::times(Value value, Value plain, double overlap) {
+  Products products;
+  for (const int64_t i : llvm::seq(rlwe::batchOf(value)))
+    products.add(i, i, 0);
+  return dot(rlwe::batchOf(value), value, plain, products, overlap);
 }
 
 // A term that has no key of its own takes several steps, and waits for the others after its last.
@@ -252,11 +250,7 @@ Value SlotBuilder::keepFirst(Value value, uint32_t interior, bool repeat, Weight
                           if ((slot << span.shift & interior) == 0)
                             set(0, slot, weight);
                       }};
-  Products products;
-  for (int64_t i = 0; i < rlwe::batchOf(value); ++i)
-    products.add(i, i, 0);
-  value = dot(rlwe::batchOf(value), value, encode(mask), products,
-              repeat ? std::ldexp(1, -std::popcount(interior)) : 1);
+  value = times(value, encode(mask), repeat ? std::ldexp(1, -std::popcount(interior)) : 1);
   return repeat ? spread(value, interior) : value;
 }
 
@@ -276,8 +270,7 @@ Value SlotBuilder::foldProducts(Value value, uint32_t bits, uint32_t kept, bool 
     }
     value = dot(batch, value, rotate(batch, value, terms), products);
   }
-  const uint32_t interior = shared.slots.interior(bits, kept);
-  return keepFirst(value, interior, repeat, 1);
+  return keepFirst(value, shared.slots.interior(bits, kept), repeat, 1);
 }
 
 } // namespace ringsmith::layout

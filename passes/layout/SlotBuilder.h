@@ -8,13 +8,11 @@
 #include "passes/layout/Routes.h"
 #include "passes/layout/Slots.h"
 
-#include <complex>
-
 namespace ringsmith::layout {
 
 using rs::Packing;
 using rs::Products;
-using Weight = std::complex<long double>;
+using Weight = fhe::Scalar;
 
 /// One term of result[row] += weight * value[index].
 struct Summand {
@@ -48,6 +46,9 @@ struct Patterns {
   std::optional<Recipe> recipe = {};
 };
 
+/// For each ciphertext of `whole`, the one that lies beside it in `part`, which broadcasts to that.
+std::vector<int32_t> broadcastIndices(const Packing &part, const Packing &whole);
+
 /// The largest of `bounds`, which broadcasts to the array, in each ciphertext of `packing`.
 mlir::DenseF64ArrayAttr boundsByCiphertext(mlir::Attribute bounds, const Packing &packing);
 
@@ -74,6 +75,8 @@ public:
   mlir::Value sum(int64_t batch, llvm::ArrayRef<mlir::Value> values);
   mlir::Value dot(int64_t batch, mlir::Value lhs, mlir::Value rhs, const Products &products,
                   double overlap = 1);
+  /// Each ciphertext of `value` times one plaintext.
+  mlir::Value times(mlir::Value value, mlir::Value plain, double overlap = 1);
   mlir::Value rotate(int64_t batch, mlir::Value input, llvm::ArrayRef<Rotation> terms);
 
   mlir::Value encode(mlir::Value array, const Packing &packing);

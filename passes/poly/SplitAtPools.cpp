@@ -19,11 +19,8 @@ namespace {
 /// The analyses are over, and a pool may lie within.
 void inlineCarriedLoops(rs::CircuitOp circuit) {
   for (rs::RepeatOp loop : llvm::make_early_inc_range(circuit.getOps<rs::RepeatOp>()))
-    if (loop.isCarried()) {
-      OpBuilder builder(loop);
-      loop->replaceAllUsesWith(rs::cloneRounds(builder, loop, loop.getFirsts(), 1));
-      loop.erase();
-    }
+    if (loop.isCarried())
+      rs::unroll(loop);
 }
 
 LogicalResult split(rs::CircuitOp circuit) {

@@ -84,7 +84,7 @@ std::vector<SwitchingKey> chooseKeys(ArrayRef<Demand> demands, const Gadget &top
   for (size_t end = bands == Bands::One ? demands.size() : 1; end <= demands.size(); ++end) {
     const Gadget gadget =
         end == demands.size() ? top : gadgetUnder(top, demands[end - 1].level, setting);
-    rs::Work work(setting.ring, static_cast<double>(rules.parts(1)));
+    rs::Work work = rules.noWork();
     std::set<uint32_t> galois;
     for (size_t first = end; first-- > 0;) {
       const Demand &demand = demands[first];

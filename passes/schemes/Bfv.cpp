@@ -9,7 +9,6 @@
 // Markov's inequality turns the last one into a probability.
 
 #include "passes/schemes/Exact.h"
-#include "passes/schemes/NoiseAnalysis.h"
 #include "runtime/math/Primes.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
@@ -79,8 +78,8 @@ public:
         level.scale.factor = mulMod(level.scale.factor, prime, t);
     }
     double bits = 0;
-    for (const rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit))
-      bits = rlwe::isProduct(op) ? std::max(bits, auxiliaryBits(op, chosen)) : bits;
+    for (const rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit, rlwe::isProduct))
+      bits = std::max(bits, auxiliaryBits(op, chosen));
     PrimePool pool(chosen);
     chosen.auxiliaryPrimes.clear();
     while (bitsOf(chosen.auxiliaryPrimes) < bits + 0.01 && bits > 0)
@@ -132,12 +131,11 @@ private:
           copies.unionSets(value, operand);
     }
     DenseMap<Value, llvm::SmallDenseSet<unsigned>> levels;
-    for (rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit))
-      for (const Value factor : op->getOperands())
-        if (rlwe::isProduct(op) && rlwe::isCiphertext(factor)) {
-          levels[copies.getLeaderValue(factor)].insert(op.getType().getLevel());
-          maskGains[factor] = plainModulus() * roundingNoise() / norm;
-        }
+    for (rlwe::DotOp op : rs::opsOf<rlwe::DotOp>(circuit, rlwe::isProduct))
+      for (const Value factor : op->getOperands()) {
+        levels[copies.getLeaderValue(factor)].insert(op.getType().getLevel());
+        maskGains[factor] = plainModulus() * roundingNoise() / norm;
+      }
     for (auto &[factor, gain] : maskGains)
       gain *= gaussianNorm(order * levels[copies.getLeaderValue(factor)].size());
   }

@@ -49,8 +49,7 @@ rs::ErrorTerms NoiseModel::describeCopy(Value from, Value to, const rs::Errors &
 }
 
 SmallVector<rlwe::AssumeOp> cutsOf(rs::CircuitOp circuit) {
-  return llvm::filter_to_vector(rs::opsOf<rlwe::AssumeOp>(circuit),
-                                [](rlwe::AssumeOp op) { return op.getTolerance().has_value(); });
+  return rs::opsOf<rlwe::AssumeOp>(circuit, [](rlwe::AssumeOp op) { return op.getTolerance(); });
 }
 
 bool isQuietEnough(rs::CircuitOp circuit, const Scheme &scheme) {

@@ -87,7 +87,6 @@ Table<Range> between(Attribute lows, Attribute highs) {
   });
 }
 
-// The file's folder is none of the server's business.
 std::string placeOf(Operation *op) {
   const auto place = op->getLoc()->findInstanceOf<FileLineColRange>();
   const StringRef file = place ? place.getFilename().getValue() : "circuit";

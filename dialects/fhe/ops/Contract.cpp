@@ -30,12 +30,7 @@ LinearMap mapOfProduct(ContractOp op, bool weightsLeft) {
   }
 
   LinearMap map(shapeOf(source), shapeOf(op), axes);
-  Axes rows, columns;
-  for (const int64_t label : weightLabels) {
-    const auto *found = llvm::find(labels, label);
-    rows.push_back(label < rank ? map.rowStrides()[label] : 0);
-    columns.push_back(found == labels.end() ? 0 : map.columnStrides()[found - labels.begin()]);
-  }
+  const auto [rows, columns] = map.stridesOfWeights(weightLabels, labels);
   forEachIndex(shape, [&](ArrayRef<int64_t> index) {
     map.terms.push_back({dot(index, rows), dot(index, columns),
                          arithmetic.reduce(weights[index].value), weights[index].error});
@@ -264,12 +259,7 @@ FailureOr<Table<Range>> ContractOp::inferRange(const Ranges &ranges) {
 
   const Table<Range> &lhs = ranges.at(getLhs()), &rhs = ranges.at(getRhs());
   const auto rhsAt = [&](const Axes &index) {
-    if (!grid.matrix)
-      return rhs[index];
-    int64_t offset = 0;
-    for (auto [extent, position] : llvm::zip(grid.matrix->shape, index))
-      offset = offset * extent + position;
-    return Range::ofRounded({(*grid.matrix)[offset], rhs.data[0].error});
+    return grid.matrix ? Range::ofRounded({grid.matrix->at(index), rhs.data[0].error}) : rhs[index];
   };
   Table<Range> sums(grid.resultShape(), zeroRange);
   grid.forEach([&](ArrayRef<int64_t> index, const Axes &left, const Axes &right) {

@@ -218,8 +218,7 @@ FailureOr<Value> PolyvalOp::expand() {
   if (offset == Scalar(0))
     return shifted.getResult();
 
-  const Value sum =
-      builder.add(shifted, builder.constant(Table<Scalar>::uniform(shapeOf(*this).size(), offset)));
+  const Value sum = builder.add(shifted, builder.number(offset, shifted));
   if (getBound()) {
     sum.getDefiningOp<AddOp>().setBoundAttr(getBoundAttr());
     shifted.setBoundAttr(

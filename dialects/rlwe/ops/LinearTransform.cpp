@@ -13,7 +13,7 @@ rs::Work workWith(LinearTransformOp op, const Rules &rules, bool hoistingTwice) 
   const rs::SwitchShape shape = switchShapeOf(op, rules);
   const auto parts = static_cast<double>(rules.parts(1));
   const double primes = shape.primes + (hoistingTwice ? shape.special : 0);
-  rs::Work work(rules.setting.ring, parts);
+  rs::Work work = rules.noWork();
   if (hoistingTwice) {
     // Only the part that a giant step switches loses the special primes before it.
     babies.sums = giants.sums = 0;
