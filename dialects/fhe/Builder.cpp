@@ -43,12 +43,6 @@ Value Builder::number(Scalar x, Value like) {
   return constant(Table<Scalar>::uniform(shapeOf(like).size(), x));
 }
 
-Value Builder::add(Value a, Value b) {
-  return AddOp::create(*this,
-                       type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b)), a,
-                       b, nullptr);
-}
-
 std::pair<Value, Axes> Builder::squeeze(Value operand, ArrayRef<int64_t> shape) {
   Axes labels, kept;
   for (auto [axis, extent] : llvm::enumerate(shapeOf(operand)))
@@ -117,7 +111,11 @@ Value Builder::linear(ArrayRef<int64_t> shape, ArrayRef<Piece> pieces) {
   }
   if (pieces.size() > 1)
     llvm::sort(terms, precedes);
+  return linearOp(shape, inputs, carried, terms);
+}
 
+Value Builder::linearOp(ArrayRef<int64_t> shape, ValueRange inputs, ArrayRef<int64_t> carried,
+                        ArrayRef<Term> terms) {
   const auto integers = [&](auto field) {
     return getDenseI64ArrayAttr(llvm::to_vector_of<int64_t>(llvm::map_range(terms, field)));
   };

@@ -23,7 +23,14 @@ public:
   mlir::Value constant(const Table<Rounded> &table);
   /// A constant of one element, which broadcasts to `like`.
   mlir::Value number(Scalar x, mlir::Value like);
-  mlir::Value add(mlir::Value a, mlir::Value b);
+  /// An elementwise op, with broadcasting.
+  template <typename Op>
+  mlir::Value binary(mlir::Value a, mlir::Value b) {
+    const mlir::Type result =
+        type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b));
+    return Op::create(*this, mlir::TypeRange(result), mlir::ValueRange{a, b});
+  }
+  mlir::Value add(mlir::Value a, mlir::Value b) { return binary<AddOp>(a, b); }
   /// Elementwise, with broadcasting, as a contract.
   mlir::Value multiply(mlir::Value a, mlir::Value b);
   /// The result's axes are the labels below `rank`.
@@ -49,6 +56,10 @@ public:
 private:
   /// `operand` without the axes along which it is broadcast to `shape`, and the axes that stay.
   std::pair<mlir::Value, Axes> squeeze(mlir::Value operand, llvm::ArrayRef<int64_t> shape);
+
+  /// Stores sorted `terms` as the op's lists, with their weights in the narrowest type.
+  mlir::Value linearOp(llvm::ArrayRef<int64_t> shape, mlir::ValueRange inputs,
+                       llvm::ArrayRef<int64_t> carried, llvm::ArrayRef<Term> terms);
 
   mlir::Type element;
 };

@@ -74,6 +74,69 @@ std::optional<std::vector<Term>> factorOut(ArrayRef<Term> terms, int64_t extent,
   return first;
 }
 
+/// Each term of an outer map, under the row of the inner maps that it reads, and sorted by that.
+using Readers = std::vector<std::pair<int64_t, const Term *>>;
+
+/// `outer` after `inner`, not yet collected. Each product takes one from `room`, and there is no
+/// result if that runs out.
+std::optional<LinearMap> multiply(const LinearMap &outer, const Readers &readers,
+                                  const LinearMap &inner, int64_t &room,
+                                  const Arithmetic &arithmetic) {
+  LinearMap result(inner.from, outer.to, composedAxes(outer, inner));
+  const Axes columns = result.columnStrides();
+  const Axes middle = outer.columnStrides();
+  const Axes innerColumns = inner.columnStrides();
+  // What a step along an axis that `inner` carries, and `outer` does not, adds to a column.
+  const Axes passed = llvm::map_to_vector<4>(
+      inner.axes, [&](int64_t role) { return role >= 0 ? columns[role] : 0; });
+
+  // Both lists are sorted by inner row, and each skips ahead to the other.
+  auto reader = readers.begin();
+  for (auto term = inner.terms.begin(); term != inner.terms.end();) {
+    reader = std::partition_point(reader, readers.end(),
+                                  [&](const auto &entry) { return entry.first < term->row; });
+    if (reader == readers.end())
+      break;
+    if (reader->first > term->row) {
+      term = std::partition_point(term, inner.terms.end(),
+                                  [&](const Term &t) { return t.row < reader->first; });
+      continue;
+    }
+    const int64_t column = dot(unravel(term->column, inner.from, innerColumns), columns);
+    for (auto next = reader; next != readers.end() && next->first == term->row; ++next) {
+      const Term &use = *next->second;
+      if (--room < 0)
+        return std::nullopt;
+      const Rounded weight = arithmetic.mul(use.rounded(), term->rounded());
+      result.terms.push_back({use.row,
+                              column + dot(unravel(use.column, outer.from, middle), passed),
+                              weight.value, weight.error});
+    }
+    ++term;
+  }
+  return result;
+}
+
+/// Adds the terms of `map` to `sum`, or returns false. If their axes differ, it takes leave to
+/// `widen` both, and does so only while that at most doubles their terms, or adds a handful.
+bool join(LinearMap &map, LinearMap &sum, bool widen) {
+  constexpr double mostGrowth = 2, handful = 16;
+  Axes differing;
+  for (int64_t axis = 0; axis < std::ssize(map.axes); ++axis)
+    if (map.axes[axis] != sum.axes[axis])
+      differing.push_back(axis);
+  if (!differing.empty()) {
+    const auto now = static_cast<double>(map.terms.size() + sum.terms.size());
+    if (!widen ||
+        sizeIfActive(map, differing) + sizeIfActive(sum, differing) > mostGrowth * now + handful)
+      return false;
+    map = activate(map, differing);
+    sum = activate(sum, differing);
+  }
+  llvm::append_range(sum.terms, map.terms);
+  return true;
+}
+
 } // namespace
 
 LinearMap::LinearMap(ArrayRef<int64_t> from, ArrayRef<int64_t> to, ArrayRef<int64_t> axes,
@@ -175,26 +238,9 @@ void merge(std::vector<LinearMap> &maps, const Arithmetic &arithmetic) {
   // The first round joins only maps with equal axes, which costs nothing.
   for (const bool widen : {false, true}) {
     std::vector<LinearMap> merged;
-    for (LinearMap &map : maps) {
-      const auto join = [&](LinearMap &other) {
-        Axes differing;
-        for (int64_t axis = 0; axis < std::ssize(map.axes); ++axis)
-          if (map.axes[axis] != other.axes[axis])
-            differing.push_back(axis);
-        if (!differing.empty()) {
-          const auto now = static_cast<double>(map.terms.size() + other.terms.size());
-          if (!widen ||
-              sizeIfActive(map, differing) + sizeIfActive(other, differing) > 2 * now + 16)
-            return false;
-          map = activate(map, differing);
-          other = activate(other, differing);
-        }
-        llvm::append_range(other.terms, map.terms);
-        return true;
-      };
-      if (llvm::none_of(merged, join))
+    for (LinearMap &map : maps)
+      if (llvm::none_of(merged, [&](LinearMap &sum) { return join(map, sum, widen); }))
         merged.push_back(std::move(map));
-    }
     maps = std::move(merged);
     for (LinearMap &map : maps) {
       map.collect(arithmetic);
@@ -206,11 +252,17 @@ void merge(std::vector<LinearMap> &maps, const Arithmetic &arithmetic) {
   }
 }
 
+Axes composedAxes(const LinearMap &outer, const LinearMap &inner) {
+  return llvm::map_to_vector<4>(outer.axes,
+                                [&](int64_t role) { return role >= 0 ? inner.axes[role] : role; });
+}
+
 std::optional<std::vector<LinearMap>> compose(const LinearMap &outer, ArrayRef<LinearMap> inners,
                                               int64_t limit, const Arithmetic &arithmetic) {
   std::vector<LinearMap> results;
   if (inners.empty())
     return results;
+  // Where the inner maps are active, the outer one can carry nothing.
   Axes needed;
   for (auto [axis, role] : llvm::enumerate(outer.axes))
     if (role >= 0 && inners[0].axes[role] == LinearMap::active)
@@ -220,53 +272,26 @@ std::optional<std::vector<LinearMap>> compose(const LinearMap &outer, ArrayRef<L
     return std::nullopt;
   const LinearMap wide = activate(outer, needed);
 
-  // Each outer term, under the inner row that it reads.
   const Axes middle = wide.columnStrides();
   const Axes innerRows = inners[0].rowStrides();
-  std::vector<std::pair<int64_t, const Term *>> readers;
+  Readers readers;
   readers.reserve(wide.terms.size());
   for (const Term &term : wide.terms)
     readers.emplace_back(dot(unravel(term.column, wide.from, middle), innerRows), &term);
   llvm::sort(readers);
 
   // Like terms may collect, as in a product of dense matrices, but not without end.
-  int64_t room = limit > LinearMap::maxTerms ? limit : std::min(LinearMap::maxTerms, 48 * limit);
+  constexpr int64_t mostProductsPerTerm = 48;
+  int64_t room = limit > LinearMap::maxTerms
+                     ? limit
+                     : std::min(LinearMap::maxTerms, mostProductsPerTerm * limit);
   for (const LinearMap &inner : inners) {
-    Axes axes = wide.axes;
-    for (int64_t &role : axes)
-      role = role >= 0 ? inner.axes[role] : role;
-    LinearMap &result = results.emplace_back(inner.from, wide.to, axes);
-    const Axes columns = result.columnStrides();
-    const Axes innerColumns = inner.columnStrides();
-    const Axes passed = llvm::map_to_vector<4>(
-        inner.axes, [&](int64_t role) { return role >= 0 ? columns[role] : 0; });
-
-    // Both lists are sorted by inner row, and each skips ahead to the other.
-    auto reader = readers.begin();
-    for (auto term = inner.terms.begin(); term != inner.terms.end();) {
-      reader = std::partition_point(reader, readers.end(),
-                                    [&](const auto &entry) { return entry.first < term->row; });
-      if (reader == readers.end())
-        break;
-      if (reader->first > term->row) {
-        term = std::partition_point(term, inner.terms.end(),
-                                    [&](const Term &t) { return t.row < reader->first; });
-        continue;
-      }
-      const int64_t column = dot(unravel(term->column, inner.from, innerColumns), columns);
-      for (auto next = reader; next != readers.end() && next->first == term->row; ++next) {
-        const Term &use = *next->second;
-        if (--room < 0)
-          return std::nullopt;
-        const Rounded weight = arithmetic.mul(use.rounded(), term->rounded());
-        result.terms.push_back({use.row,
-                                column + dot(unravel(use.column, wide.from, middle), passed),
-                                weight.value, weight.error});
-      }
-      ++term;
-    }
-    result.collect(arithmetic);
-    result.tighten();
+    std::optional<LinearMap> result = multiply(wide, readers, inner, room, arithmetic);
+    if (!result)
+      return std::nullopt;
+    result->collect(arithmetic);
+    result->tighten();
+    results.push_back(std::move(*result));
   }
   return results;
 }

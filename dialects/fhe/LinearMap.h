@@ -22,7 +22,8 @@ inline bool precedes(const Term &a, const Term &b) {
 }
 
 /// One operand's share of a `fhe.linear`, with rows and columns numbered as there, except that the
-/// result may repeat along any axis.
+/// result may repeat along any axis. For x of 5 x 3, the map to x[:, ::-1] has the axes
+/// [0, active] and the three terms (0, 2), (1, 1) and (2, 0), which serve all five rows.
 struct LinearMap {
   static constexpr int64_t active = -1, repeated = -2;
   /// No map is built from more products than this, unless the circuit spells them out.
@@ -66,6 +67,9 @@ struct LinearMap {
 /// Replaces `maps`, of one source and one result, by as few as add up to the same without growing
 /// much. They leave collected and tight, and none is zero.
 void merge(std::vector<LinearMap> &maps, const Arithmetic &arithmetic);
+
+/// The `axes` of `outer` after `inner`.
+Axes composedAxes(const LinearMap &outer, const LinearMap &inner);
 
 /// `outer` after each of `inners`, which have the same active result axes; or nothing, if that
 /// plainly takes more than `limit` terms.

@@ -19,11 +19,6 @@ Stencil::Stencil(StencilOp op) : frame(shapeOf(op.getInputs()), shapeOf(op), op.
     taps[tap].places.push_back({row, column, 1});
 }
 
-static Axes composedAxes(const LinearMap &outer, const LinearMap &inner) {
-  return llvm::map_to_vector<4>(outer.axes,
-                                [&](int64_t role) { return role >= 0 ? inner.axes[role] : role; });
-}
-
 // An axis of the array between the two maps belongs to the weights if only the matrix is active
 // along it, and to the places if only the move is. Those along which both are number the taps.
 Stencil::Stencil(const LinearMap &matrix, const LinearMap &move)

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/DenseMap.h"
 
 #include <vector>
 

@@ -23,6 +23,7 @@ void LayoutAttr::print(AsmPrinter &printer) const {
 
 LogicalResult LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type /*element*/,
                                          Complaint emitError) const {
+  // Those of an exact scheme in the largest ring.
   constexpr uint32_t mostSlotBits = 17;
   if (getAxes().size() != shape.size())
     return emitError() << "a layout must place each axis";

@@ -28,6 +28,7 @@ void RsDialect::initialize() {
       >();
 }
 
+// MLIR applies the defaults of Attributes.td only when it parses, so they stand here again.
 OptionsAttr CircuitOp::getOptions() {
   constexpr uint32_t security = 128;
   constexpr double bandwidth = 1.25e8;

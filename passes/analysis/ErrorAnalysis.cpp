@@ -199,6 +199,31 @@ Ledger ErrorAnalysis::contributions(rs::CircuitOp circuit, rs::Errors weights) c
 // Sharing a tolerance
 //===------------------------------------------------------------------------------------------===//
 
+namespace {
+
+/// The cells of one tolerance, while it is shared.
+struct Budget {
+  Value value;
+  /// What the accounts that have no portion spend, and what they leave to the others.
+  Amounts spent, room;
+  /// How much each cell counts when all are weighed into one.
+  Amounts attention;
+};
+
+/// Each cell's attention for each unit of its room.
+rs::Errors weightsOf(ArrayRef<Budget> budgets) {
+  rs::Errors weights;
+  for (const Budget &budget : budgets) {
+    Amounts &own = weights[budget.value];
+    own.resize(budget.room.size());
+    for (auto [weight, attention, room] : llvm::zip(own, budget.attention, budget.room))
+      weight += attention / room;
+  }
+  return weights;
+}
+
+} // namespace
+
 // Halving an error costs about one bit or a few degrees wherever it arises, so the best factors
 // have the largest product. For one cell, each account then takes its portion: if two add 10 and 1
 // to a cell that allows 2, they get the factors 0.1 and 1. Several cells are weighed into one, and
@@ -213,37 +238,34 @@ Ledger ErrorAnalysis::share(rs::CircuitOp circuit, ArrayRef<Tolerance> tolerance
   Ledger factors;
   for (const rs::Account account : llvm::make_first_range(portions))
     factors[account] = 0;
-  std::vector<Amounts> fixed, room, attention;
+  std::vector<Budget> budgets;
   rescale(circuit, factors);
   for (const auto &[value, allowed] : tolerances) {
     // A value with no error of its own counts as having one of 0.
     errors[value].resize(allowed.size());
-    fixed.push_back(errors.at(value));
-    attention.emplace_back(allowed.size(), 1.0L / static_cast<long double>(allowed.size()));
-    for (auto [left, spent] : llvm::zip(room.emplace_back(allowed), fixed.back()))
-      left = std::max(left - spent, leastRoom * left);
+    Budget &budget = budgets.emplace_back(
+        value, errors.at(value), allowed,
+        Amounts(allowed.size(), 1.0L / static_cast<long double>(allowed.size())));
+    for (auto [room, spent] : llvm::zip(budget.room, budget.spent))
+      room = std::max(room - spent, leastRoom * room);
   }
   rescale(circuit, {});
 
   for (int round = 0; round < rounds; ++round) {
-    rs::Errors weights;
-    for (auto [tolerance, shares, left] : llvm::zip(tolerances, attention, room)) {
-      weights[tolerance.value].resize(left.size());
-      for (auto [weight, share, amount] : llvm::zip(weights[tolerance.value], shares, left))
-        weight += share / amount;
-    }
-    Ledger added = contributions(circuit, std::move(weights));
+    Ledger added = contributions(circuit, weightsOf(budgets));
     for (const auto &[account, portion] : portions)
       factors[account] = added[account] > 0 ? portion / added[account] : 0;
 
     rescale(circuit, factors);
     long double fullest = 0, before = 0, after = 0;
-    for (auto [tolerance, shares, spent, left] : llvm::zip(tolerances, attention, fixed, room))
-      for (auto [share, error, own, amount] :
-           llvm::zip(shares, errors.at(tolerance.value), spent, left)) {
-        fullest = std::max(fullest, (error - own) / amount);
-        before += share;
-        after += share *= (error - own) / amount;
+    for (Budget &budget : budgets)
+      for (auto [attention, error, spent, room] :
+           llvm::zip(budget.attention, errors.at(budget.value), budget.spent, budget.room)) {
+        const long double fullness = (error - spent) / room;
+        fullest = std::max(fullest, fullness);
+        before += attention;
+        attention *= fullness;
+        after += attention;
       }
     for (auto &[account, factor] : factors)
       factor = added[account] > 0 ? factor / fullest : INFINITY;

@@ -47,6 +47,38 @@ StateBounds combine(StateBounds bounds, const StateBounds &other, Function funct
   return bounds;
 }
 
+/// The first kind of guess, from a round that took `bounds` to `next`. Steps that shrink by a ratio
+/// r add up to 1 / (1 - r) of the latest, so these serve ratios up to 0.999.
+std::optional<StateBounds> guessSettled(const StateBounds &bounds, const StateBounds &next,
+                                        Round round) {
+  for (const long double steps : {4, 64, 1024}) {
+    StateBounds guess =
+        combine(bounds, next, [&](auto a, auto b, size_t) { return a + steps * (b - a); });
+    if (!isNear(bounds, guess, looseness))
+      break;
+    if (const FailureOr<StateBounds> then = round(guess, true);
+        succeeded(then) && isNear(guess, *then, 0))
+      return guess;
+  }
+  return std::nullopt;
+}
+
+/// The second kind, for the rounds that are `left`.
+std::optional<StateBounds> guessEven(const StateBounds &bounds, const StateBounds &next,
+                                     int64_t left, Round round) {
+  const rs::Amounts steps = largestSteps(bounds, next);
+  StateBounds guess = combine(bounds, bounds, [&](auto a, auto, size_t state) {
+    return a + steps[state] * (1 + rounding) * static_cast<long double>(left);
+  });
+  const FailureOr<StateBounds> then = round(guess, true);
+  const auto isEven = [](long double first, long double last) {
+    return first * (1 - looseness) <= last && last <= first * (1 + rounding);
+  };
+  if (succeeded(then) && llvm::equal(steps, largestSteps(guess, *then), isEven))
+    return guess;
+  return std::nullopt;
+}
+
 } // namespace
 
 FailureOr<StateBounds> boundRounds(rs::RepeatOp loop, StateBounds bounds, Round round) {
@@ -63,27 +95,11 @@ FailureOr<StateBounds> boundRounds(rs::RepeatOp loop, StateBounds bounds, Round 
 
     // A guess costs a round, so there is one only when the rounds have doubled.
     if (llvm::isPowerOf2_64(reached) && left > 2) {
-      for (const long double steps : {4, 64, 1024}) {
-        StateBounds guess =
-            combine(bounds, next, [&](auto a, auto b, size_t) { return a + steps * (b - a); });
-        if (!isNear(bounds, guess, looseness))
-          break;
-        if (const FailureOr<StateBounds> then = round(guess, true);
-            succeeded(then) && isNear(guess, *then, 0))
-          return guess;
-      }
-    }
-    if (llvm::isPowerOf2_64(reached) && left > 2 && isConvex) {
-      const rs::Amounts steps = largestSteps(bounds, next);
-      StateBounds guess = combine(bounds, bounds, [&](auto a, auto, size_t state) {
-        return a + steps[state] * (1 + rounding) * static_cast<long double>(left);
-      });
-      const FailureOr<StateBounds> then = round(guess, true);
-      const auto isEven = [](long double first, long double last) {
-        return first * (1 - looseness) <= last && last <= first * (1 + rounding);
-      };
-      if (succeeded(then) && llvm::equal(steps, largestSteps(guess, *then), isEven))
-        return guess;
+      std::optional<StateBounds> guess = guessSettled(bounds, next, round);
+      if (!guess && isConvex)
+        guess = guessEven(bounds, next, left, round);
+      if (guess)
+        return std::move(*guess);
     }
     bounds = std::move(next);
   }

@@ -45,12 +45,11 @@ Value exclusiveOr(Builder &builder, Value a, Value b) {
   if (constantOf(b) && builder.arithmetic.modulus == 0) {
     const Value sign = builder.constant(
         constantOf(b)->table().map([](Scalar x) { return Scalar(1) - Scalar(2) * x; }));
-    const Type type = builder.add(a, b).getType();
-    return builder.add(MulOp::create(builder, type, a, sign, nullptr), b);
+    return builder.add(builder.binary<MulOp>(a, sign), b);
   }
 
   Value sum = builder.add(a, b);
-  sum = builder.add(sum, builder.affine(MulOp::create(builder, sum.getType(), a, b, nullptr), -2));
+  sum = builder.add(sum, builder.affine(builder.binary<MulOp>(a, b), -2));
   if (builder.arithmetic.modulus != 0)
     return sum;
   return builder.within(sum, 0, 1);
@@ -145,7 +144,7 @@ public:
              << "this value is real or complex, but scheme=\"" << StringRef(nameOf(*scheme))
              << "\" computes only exact values; use scheme=\"ckks\" or \"auto\"";
     if (!real && scheme != SchemeKind::Ckks && !form.integersAsReals)
-      return find<PolynomialType>() ? choosePolynomials() : chooseExact();
+      return find<PolynomialType>() ? choosePolynomials() : FailureOr<Type>(chooseExact());
     if (const Value residue = find<ModType, PolynomialType>())
       return emitError(residue.getLoc())
              << "this value is modular, which needs an exact scheme, but "
@@ -177,7 +176,8 @@ private:
     return ring;
   }
 
-  FailureOr<Type> chooseExact() {
+  /// The least common multiple of the results' moduli, if that serves, or else the integers.
+  Type chooseExact() {
     const Type integer = IntType::get(context);
     uint64_t modulus = 1;
     bool mixed = false;
@@ -195,12 +195,12 @@ private:
     const rs::EarlierAttr earlier = circuit.getEarlierAttr();
     if (!orders.empty())
       return chooseToCompare(modulus);
-    // Bits modulo 2 do not rotate, so each pooled row would take a ciphertext.
-    if (modulus == 1)
-      return (earlier ? earlier.getModulus() > 2
-                      : form.bitsAsIntegers || !rs::opsOf<PoolOp>(circuit).empty())
-                 ? integer
-                 : Type(ModType::get(context, 2));
+    if (modulus == 1) {
+      // Bits modulo 2 do not rotate, so each pooled row would take a ciphertext.
+      const bool asIntegers = earlier ? earlier.getModulus() > 2
+                                      : form.bitsAsIntegers || !rs::opsOf<PoolOp>(circuit).empty();
+      return asIntegers ? integer : Type(ModType::get(context, 2));
+    }
 
     const bool large = llvm::any_of(values, [](Value value) {
       return isSecret(value) &&
@@ -211,7 +211,7 @@ private:
                                    : mixed || (large && !pinned && !hasSlots(modulus));
     if (unreduced && fitsUnreduced(circuit))
       return integer;
-    return Type(ModType::get(context, modulus));
+    return ModType::get(context, modulus);
   }
 
   /// Residues have no order, but Fermat's theorem tells whether two modulo a prime are equal.

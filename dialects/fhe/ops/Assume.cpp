@@ -9,6 +9,33 @@ namespace ringsmith::fhe {
 /// Rounding that is this far under what a cut allows fits is lost in calibration's safety factor.
 static constexpr double roundingsInAllowed = 8;
 
+/// `x` within `promise`, and within the `margin` beside it that a witness may miss.
+static Range narrowed(Range x, const Range &promise, double margin) {
+  const long double low = std::max(x.low, promise.low), high = std::min(x.high, promise.high);
+  const long double unnoticed = margin * std::max(high - low, 0.0L) / 2;
+  const bool isNegligible = margin <= AssumeOp::negligibleMargin;
+  // A value just outside stands for one just inside, and its true result lies as far off.
+  if (isNegligible && (x.low < low || high < x.high) && unnoticed > 0) {
+    x.error += static_cast<double>(2 * unnoticed);
+    x.relative = INFINITY;
+  }
+  const long double reach = x.error + (isNegligible ? 0 : unnoticed);
+  x.low = std::clamp(x.low, promise.low - reach, promise.high + reach);
+  x.high = std::clamp(x.high, promise.low - reach, promise.high + reach);
+  return x;
+}
+
+/// What is computed may be off by all that `cut` allows. But a root must not see it below 0, so a
+/// range that starts above 0 stays there, unless the value `dips`.
+static Range afterCut(Range x, AssumeOp cut, bool dips) {
+  const double allowed = *cut.getAllowed();
+  x.low = x.low < 0 || dips ? x.low - allowed : std::max(x.low - allowed, x.low / 2);
+  x.high += allowed;
+  x.error = x.error < cut.getAllowedToFits() / roundingsInAllowed ? 0 : x.error;
+  x.whole = false;
+  return x;
+}
+
 LogicalResult AssumeOp::verify() {
   for (const ElementsAttr end : {getLow(), getHigh()}) {
     if (!broadcasts(end.getShapedType().getShape(), shapeOf(getInput())))
@@ -62,8 +89,7 @@ bool AssumeOp::narrows(const Table<Range> &inputs) {
 FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
   const Table<Range> &inputs = ranges.at(getInput());
   const double margin = getMargin().value_or(0);
-  const double allowed = getAllowed().value_or(0);
-  const bool isUsed = narrows(inputs);
+  const bool isUsed = narrows(inputs), isCut = getAllowed() > 0.0;
   // A ReLU does dip below 0. Before a root there is a second cut, and it may then dip very little.
   const bool dips = getInput().getDefiningOp<MaximumOp>() &&
                     llvm::none_of(getResult().getUsers(), llvm::IsaPred<AssumeOp, ApproximateOp>);
@@ -79,27 +105,9 @@ FailureOr<Table<Range>> AssumeOp::inferRange(const Ranges &ranges) {
           mlir::emitError(getLoc()) << "this assumption can never hold: the value lies in "
                                     << x.text() << ", outside " << promise.text();
         }
-        if (isUsed) {
-          const long double low = std::max(x.low, promise.low),
-                            high = std::min(x.high, promise.high);
-          const long double unnoticed = margin * std::max(high - low, 0.0L) / 2;
-          // A value just outside stands for one just inside, and its true result lies as far off.
-          if (margin <= negligibleMargin && (x.low < low || high < x.high) && unnoticed > 0) {
-            x.error += static_cast<double>(2 * unnoticed);
-            x.relative = INFINITY;
-          }
-          const long double reach = x.error + (margin > negligibleMargin ? unnoticed : 0);
-          x.low = std::clamp(x.low, promise.low - reach, promise.high + reach);
-          x.high = std::clamp(x.high, promise.low - reach, promise.high + reach);
-        }
-        // What is computed may be off by all that is allowed, but a root must not see it below 0.
-        if (allowed > 0) {
-          x.low = x.low < 0 || dips ? x.low - allowed : std::max(x.low - allowed, x.low / 2);
-          x.high += allowed;
-          x.error = x.error < getAllowedToFits() / roundingsInAllowed ? 0 : x.error;
-          x.whole = false;
-        }
-        return x;
+        if (isUsed)
+          x = narrowed(x, promise, margin);
+        return isCut ? afterCut(x, *this, dips) : x;
       });
   if (!possible)
     return failure();

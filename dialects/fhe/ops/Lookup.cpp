@@ -179,9 +179,11 @@ private:
 } // namespace
 
 LogicalResult LookupOp::verify() {
+  // The expansion goes over all monomials, and each half of these bits has 256.
+  constexpr int64_t mostBits = 16;
   const ArrayRef<int64_t> input = shapeOf(getInput());
   const ArrayRef<int64_t> table = getTable().getShapedType().getShape();
-  if (input.empty() || table.empty() || !allWithin(input.back(), 1, 17) ||
+  if (input.empty() || table.empty() || !allWithin(input.back(), 1, mostBits + 1) ||
       table.front() != int64_t{1} << input.back())
     return emitOpError("needs a table of 2^k rows for k bits on the last axis");
   SmallVector<int64_t> shape(input.drop_back());
