@@ -17,6 +17,7 @@ namespace {
 
 using Vector = std::vector<double>;
 
+/// A degree that has found no fit in this many steps is taken to have none.
 constexpr int iterations = 80;
 
 class Grid {
@@ -100,19 +101,22 @@ public:
 
   /// A polynomial of `degree` that errs by at most `error`, if the search finds one.
   std::optional<ChebyshevFit> search(size_t degree, double error) const {
-    const size_t cells = std::min(samples.size() - 1, std::bit_ceil(16 * (degree + 4)));
+    const size_t cells = std::min(samples.size() - 1, std::bit_ceil(cellsPerDegree * (degree + 4)));
     const Grid coarse(cells);
     Vector target(cells + 1);
     for (size_t i = 0; i <= cells; ++i)
       target[i] = samples[i * (samples.size() - 1) / cells];
 
-    const double tube = 0.95 * error;
+    // The iteration nears the tube from outside, so that is narrower than the error. The coarse
+    // grid sees a little less of the error than `measure` will.
+    constexpr double shareOfTube = 0.95, unseen = 1.005;
+    const double tube = shareOfTube * error;
     Vector point = target;
     for (int step = 0; step < iterations; ++step) {
       Vector coefficients = coarse.coefficients(point);
       coefficients.resize(degree + 1);
       const Vector values = coarse.values(coefficients);
-      if (distance(values, target) * 1.005 <= error) {
+      if (distance(values, target) * unseen <= error) {
         ChebyshevFit fit = measure(std::move(coefficients));
         return fit.error <= error ? std::optional(fit) : std::nullopt;
       }

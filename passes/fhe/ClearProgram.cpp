@@ -29,6 +29,9 @@ public:
         translate(op);
     for (const Value value : values)
       code.results.push_back(numbers.at(value));
+    if (!element)
+      element = circuit.getRingAttr().isExact() ? Type(IntType::get(circuit.getContext()))
+                                                : RealType::get(circuit.getContext());
   }
 
   clear::Program finish() {
@@ -42,9 +45,6 @@ public:
       code.polynomialLength = polynomial.getLength();
     return clear::serialize(std::move(code));
   }
-
-  /// That of the values. With none, the ring tells whether they would be exact.
-  Type element;
 
 private:
   bool isNeeded(Operation &op) const {
@@ -92,6 +92,8 @@ private:
   }
 
   clear::Code code;
+  /// That of the values. With none, the ring tells whether they would be exact.
+  Type element;
   DenseSet<Value> needed;
   DenseMap<Value, int64_t> numbers;
   bool computesPublicValues = false;
@@ -100,11 +102,7 @@ private:
 } // namespace
 
 clear::Program emitClearProgram(rs::CircuitOp circuit, ValueRange values) {
-  Translator translator(circuit, values);
-  if (!translator.element)
-    translator.element = circuit.getRingAttr().isExact() ? Type(IntType::get(circuit.getContext()))
-                                                         : RealType::get(circuit.getContext());
-  return translator.finish();
+  return Translator(circuit, values).finish();
 }
 
 } // namespace ringsmith::fhe

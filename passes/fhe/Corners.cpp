@@ -58,10 +58,13 @@ Value buildStep(Builder &builder, Value x, const SignChain &chain, double height
 /// One polynomial within `error` of max(x, 0) on [-1, 1], unless its degree would pass `most`. The
 /// best of degree n errs by 0.14 / n.
 std::optional<Polynomial> cornerPolynomial(double error, size_t most) {
-  if (0.14 / error > static_cast<double>(most))
+  constexpr double bestErrorTimesDegree = 0.14;
+  // The truncated series errs by 0.32 / n, and the grid must have room for that.
+  constexpr double worstErrorTimesDegree = 0.4;
+  if (bestErrorTimesDegree / error > static_cast<double>(most))
     return std::nullopt;
   // Its odd part is x / 2, and its even part |x| / 2.
-  const auto degree = static_cast<size_t>(0.4 / error);
+  const auto degree = static_cast<size_t>(worstErrorTimesDegree / error);
   std::vector<double> samples =
       chebyshevGrid(-1, 1, std::max<size_t>(1024, cellsPerDegree * llvm::NextPowerOf2(degree)));
   for (double &sample : samples)

@@ -1,14 +1,14 @@
 // Rewrites the ops that look at the order of secret integers, until only small ones are left. Each
 // round finds the ranges, and takes one step at each op.
 //
-// The client holds its inputs in the clear, so x // c costs it nothing: that becomes one more
-// input, named "x//c". Digits are differences of such quotients. So 0x2a7 > 0x2b3 is found from
+// The quotient of an input costs nothing, as KnownValues.h describes, and digits are differences of
+// quotients. So 0x2a7 > 0x2b3 is found from
 //
 //   greater   0 0 1      and a pair of neighbours joins as    greater = g_high + e_high g_low
 //   equal     1 0 0                                           equal   = e_high e_low
 
-#include "passes/analysis/RangeAnalysis.h"
 #include "passes/fhe/Fitter.h"
+#include "passes/fhe/KnownValues.h"
 #include "passes/fhe/Simplify.h"
 #include "runtime/clear/Order.h"
 
@@ -30,29 +30,58 @@ constexpr long double leastWidthForDigits = 2048;
 /// A table of this length takes some 130 products, and its interpolation 0.1 s.
 constexpr long double longestTable = 4096;
 
-long double floorOver(long double x, long double divisor) {
-  return clear::ordered(Order::Quotient, x, divisor, 0);
-}
-
-bool onlyMoves(LinearOp op) {
-  return llvm::adjacent_find(op.getRows()) == op.getRows().end() &&
-         llvm::all_of(op.getPieces(), [](const Piece &piece) {
-           return llvm::all_of(piece.map.terms,
-                               [](const Term &term) { return term.rounded() == Rounded{1}; });
-         });
-}
-
-/// Whether the client, or the host, holds each element in the clear.
-bool isKnown(Value value) {
-  if (auto input = value.getDefiningOp<InputOp>(); input && isSecret(value))
-    return isa<IntType, BitType, ModType>(input.getDeclared().value_or(elementOf(value)));
-  auto move = value.getDefiningOp<LinearOp>();
-  return !isSecret(value) || (move && onlyMoves(move) && llvm::all_of(move.getInputs(), isKnown));
-}
-
 class Expander {
 public:
-  explicit Expander(rs::CircuitOp circuit) : circuit(circuit), arithmetic(arithmeticOf(circuit)) {}
+  Expander(rs::CircuitOp circuit, const Sampler &sampler)
+      : circuit(circuit), arithmetic(arithmeticOf(circuit)), fitter(sampler) {}
+
+  LogicalResult run() {
+    if (arithmetic.exact && arithmetic.modulus == 0 && failed(splitWideOutputs()))
+      return failure();
+    for (bool changed = true; changed; tidy(circuit)) {
+      const SmallVector<AmongOp> notes = rs::opsOf<AmongOp>(circuit);
+      const SmallVector<OrderOpInterface> ops = rs::opsOf<OrderOpInterface>(circuit);
+      if (notes.empty() && ops.empty())
+        break;
+      const FailureOr<bool> hasReplaced = takeSteps(notes, ops);
+      if (failed(hasReplaced))
+        return failure();
+      changed = *hasReplaced;
+    }
+    return success();
+  }
+
+private:
+  LogicalResult findRanges() {
+    FailureOr<Ranges> found = fitter.exactRanges(circuit);
+    if (succeeded(found))
+      ranges = std::move(*found);
+    return found;
+  }
+
+  /// One round. Gives whether it has replaced an op. Residues have no ranges.
+  FailureOr<bool> takeSteps(ArrayRef<AmongOp> notes, ArrayRef<OrderOpInterface> ops) {
+    const bool isModular = arithmetic.modulus != 0;
+    if (!isModular && failed(findRanges()))
+      return failure();
+    // The ranges are of the old ops, so none is replaced before all have been read.
+    SmallVector<std::pair<Operation *, Value>> replacements;
+    for (AmongOp note : notes)
+      if (isModular)
+        replace(note, note.getInput());
+      else
+        replacements.emplace_back(note, Builder(note).within(note.getInput(), ranges.at(note)));
+    for (const OrderOpInterface op : ops) {
+      const FailureOr<Value> value = expand(op);
+      if (failed(value))
+        return failure();
+      if (*value)
+        replacements.emplace_back(op, *value);
+    }
+    for (const auto &[op, value] : replacements)
+      replace(op, value);
+    return !replacements.empty();
+  }
 
   /// Gives null where the op is to stay.
   FailureOr<Value> expand(OrderOpInterface op) {
@@ -85,6 +114,17 @@ public:
     return builder.within(builder.add(*table, b), ranges.at(op->getResult(0)));
   }
 
+  LogicalResult splitWideOutputs() {
+    const auto known = rs::opsOf<OutputOp>(circuit, [](OutputOp op) {
+      return !op.getRounds() && isSecret(op.getValue()) && isKnown(op.getValue());
+    });
+    if (!known.empty() && failed(findRanges()))
+      return failure();
+    for (const OutputOp output : known)
+      splitIfWide(output);
+    return success();
+  }
+
   /// No prime under 2^64 tells all of int64 apart, so such an output leaves as two words.
   void splitIfWide(OutputOp output) {
     constexpr int64_t word = int64_t(1) << 32;
@@ -102,21 +142,11 @@ public:
     next.setHighWord(true);
   }
 
-  Ranges ranges;
-
-private:
   Range rangeOf(Value value) const { return hull(ranges.at(value)).asReal(); }
-
-  template <typename Op, typename... Attributes>
-  static Value build(Builder &builder, Value a, Value b, Attributes... attributes) {
-    const Type type =
-        builder.type(broadcastShape(shapeOf(a), shapeOf(b)), isSecret(a) || isSecret(b));
-    return Op::create(builder, TypeRange(type), ValueRange{a, b}, attributes...);
-  }
 
   static Value equalBySteps(Builder &builder, Value a, Value b) {
     const Value differ =
-        builder.add(build<GreaterOp>(builder, a, b), build<GreaterOp>(builder, b, a));
+        builder.add(builder.binary<GreaterOp>(a, b), builder.binary<GreaterOp>(b, a));
     return builder.within(builder.affine(differ, -1, 1), 0, 1);
   }
 
@@ -166,11 +196,11 @@ private:
     }
     const Range x = rangeOf(a) - rangeOf(b);
     if (x.magnitude() < modulus)
-      return build<EqualOp>(builder, a, b);
+      return builder.binary<EqualOp>(a, b);
     if (isSecret(d))
       return tabulate(builder, d, x, [&](long double y) { return std::fmod(y, modulus) == 0; });
-    const Value quotient = build<QuotientOp>(builder, d, builder.number(modulus, d));
-    return build<EqualOp>(builder, d, builder.affine(quotient, modulus));
+    const Value quotient = builder.binary<QuotientOp>(d, builder.number(modulus, d));
+    return builder.binary<EqualOp>(d, builder.affine(quotient, modulus));
   }
 
   FailureOr<Value> expandQuotient(Builder &builder, QuotientOp op) {
@@ -186,62 +216,15 @@ private:
     Value rest = builder.affine(x, 1, -divisor * ends.low), total = builder.number(ends.low, x);
     for (int bit = std::ilogb(std::max(ends.high - ends.low, 1.0L)); bit >= 0; --bit) {
       const long double step = std::ldexp(divisor, bit);
-      const Value fits = build<GreaterOp>(builder, rest, builder.number(step - 1, x));
+      const Value fits = builder.binary<GreaterOp>(rest, builder.number(step - 1, x));
       rest = builder.within(builder.add(rest, builder.affine(fits, -step)), 0, step - 1);
       total = builder.add(builder.affine(fits, std::ldexp(1.0L, bit)), total);
     }
     return builder.within(total, ranges.at(op));
   }
 
-  Value quotientOfKnown(Builder &builder, Value value, int64_t divisor) {
-    if (const std::optional<Numbers> numbers = constantOf(value))
-      return builder.constant(Table<Scalar>::generate(
-          shapeOf(value), [&, table = numbers->table()](ArrayRef<int64_t> index) {
-            return Scalar(floorOver(table[index].real(), divisor));
-          }));
-    if (!isSecret(value))
-      return build<QuotientOp>(builder, value, builder.number(divisor, value));
-    if (auto input = value.getDefiningOp<InputOp>())
-      return derivedInput(input, divisor);
-    Operation *move = value.getDefiningOp();
-    const auto operands = llvm::map_to_vector(move->getOperands(), [&](Value operand) {
-      return quotientOfKnown(builder, operand, divisor);
-    });
-    move = builder.clone(*move);
-    move->setOperands(operands);
-    return move->getResult(0);
-  }
-
-  Value derivedInput(InputOp source, int64_t divisor) {
-    const Table<Range> own = *source.inferRange(ranges);
-    auto [name, earlier] = source.getName().split("//");
-    int64_t before = 1, total = 0;
-    earlier.getAsInteger(10, before);
-    // Past int64, only the sign is left.
-    if (llvm::MulOverflow(before, divisor, total))
-      total = INT64_MAX;
-    const std::string derived = (name + "//" + Twine(total)).str();
-    for (InputOp input : circuit.getOps<InputOp>())
-      if (input.getName() == derived)
-        return input;
-
-    const auto end = [&](long double Range::*which) {
-      const Table<Scalar> table =
-          own.map([&](const Range &x) { return Scalar(floorOver(x.*which, divisor)); });
-      return toAttribute(source.getContext(), table.shape, table.data, /*integers=*/true);
-    };
-    OpBuilder builder(source.getContext());
-    builder.setInsertionPointAfter(source);
-    auto input = InputOp::create(builder, source.getLoc(), source.getType(), ValueRange(),
-                                 {builder.getNamedAttr("name", builder.getStringAttr(derived))});
-    input.setLowAttr(end(&Range::low));
-    input.setHighAttr(end(&Range::high));
-    input.setDeclared(IntType::get(source.getContext()));
-    return input;
-  }
-
   /// The lowest first. The highest keeps its sign, and whatever else is left.
-  SmallVector<Value> digitsOf(Builder &builder, Value value, size_t count) {
+  static SmallVector<Value> digitsOf(Builder &builder, Value value, size_t count) {
     SmallVector<Value> digits{value};
     for (int64_t place = 1; digits.size() < count;) {
       const Value above = quotientOfKnown(builder, value, place *= radix);
@@ -261,8 +244,8 @@ private:
       place *= radix;
     std::vector<std::pair<Value, Value>> outcomes;
     for (auto [own, other] : llvm::zip(digitsOf(builder, a, count), digitsOf(builder, b, count)))
-      outcomes.emplace_back(build<GreaterOp>(builder, own, other),
-                            build<EqualOp>(builder, own, other));
+      outcomes.emplace_back(builder.binary<GreaterOp>(own, other),
+                            builder.binary<EqualOp>(own, other));
     while (outcomes.size() > 1) {
       std::vector<std::pair<Value, Value>> joined;
       for (size_t i = 0; i + 1 < outcomes.size(); i += 2) {
@@ -284,57 +267,14 @@ private:
 
   rs::CircuitOp circuit;
   Arithmetic arithmetic;
+  Fitter fitter;
+  Ranges ranges;
 };
 
 struct ExpandComparisonsPass : impl::ExpandComparisonsBase<ExpandComparisonsPass> {
   void runOnOperation() override {
-    if (failed(requireOutputs(getOperation())))
-      return signalPassFailure();
-    const rs::CircuitOp circuit = getOperation();
-    Fitter fitter(sampler);
-    Expander expander(circuit);
-    const bool isModular = arithmeticOf(circuit).modulus != 0;
-    SmallVector<OutputOp> known = rs::opsOf<OutputOp>(circuit);
-    llvm::erase_if(known, [](OutputOp op) {
-      return op.getRounds() || !isSecret(op.getValue()) || !isKnown(op.getValue());
-    });
-    if (!known.empty() && arithmeticOf(circuit).exact && !isModular) {
-      FailureOr<Ranges> ranges = fitter.exactRanges(circuit);
-      if (failed(ranges))
-        return signalPassFailure();
-      expander.ranges = std::move(*ranges);
-      for (const OutputOp output : known)
-        expander.splitIfWide(output);
-    }
-    for (bool changed = true; std::exchange(changed, false); tidy(circuit)) {
-      const SmallVector<AmongOp> notes = rs::opsOf<AmongOp>(circuit);
-      const SmallVector<OrderOpInterface> ops = rs::opsOf<OrderOpInterface>(circuit);
-      if (notes.empty() && ops.empty())
-        return;
-      FailureOr<Ranges> ranges = isModular ? Ranges() : fitter.exactRanges(circuit);
-      if (failed(ranges))
-        return signalPassFailure();
-      expander.ranges = std::move(*ranges);
-
-      // The ranges are of the old ops, so none is replaced before all have been read.
-      SmallVector<std::pair<Operation *, Value>> replacements;
-      for (AmongOp note : notes)
-        if (isModular)
-          replace(note, note.getInput());
-        else
-          replacements.emplace_back(
-              note, Builder(note).within(note.getInput(), expander.ranges.at(note)));
-      for (const OrderOpInterface op : ops) {
-        const FailureOr<Value> value = expander.expand(op);
-        if (failed(value))
-          return signalPassFailure();
-        if (*value)
-          replacements.emplace_back(op, *value);
-      }
-      for (const auto &[op, value] : replacements)
-        replace(op, value);
-      changed = !replacements.empty();
-    }
+    if (failed(requireOutputs(getOperation())) || failed(Expander(getOperation(), sampler).run()))
+      signalPassFailure();
   }
 
   Sampler sampler;

@@ -26,6 +26,9 @@ namespace ringsmith::fhe {
 
 namespace {
 
+/// An attempt that overspends divides the shares by as much, and by this factor again, since errors
+/// do not fall quite in step with them.
+constexpr double extraShrinking = 1.25;
 constexpr int maxAttempts = 8;
 /// Integers and bits are rounded on decryption.
 constexpr double wholeTolerance = 0.25;
@@ -123,27 +126,11 @@ private:
       replacements.emplace_back(op, fit.isIterated ? withRangeOf(op, value) : value);
     }
     for (OrderOpInterface op : rs::opsOf<OrderOpInterface>(circuit)) {
-      Corner corner{.difference = hull(
-                        zipTables(computed(op.getLhs()), computed(op.getRhs()), std::minus<>())),
-                    .drift = driftOf(op.getLhs()) + driftOf(op.getRhs()),
-                    .mayFold = !assumes};
-      auto greater = dyn_cast<GreaterOp>(*op);
-      if (greater && corner.drift > greater.getGap() / 8)
-        return emitError(op.getLoc())
-               << "rounding or a pinned degree may move these operands by " << brief(corner.drift)
-               << ", which is too far to tell a difference of " << brief(greater.getGap());
-      if (!isSecret(op->getResult(0))) {
-        if (greater)
-          greater.setSlack(corner.drift);
-        continue;
-      }
-      corner.allowed =
-          model.corners.contains(op) ? model.errorOf(op) : *cast<MaximumOp>(*op).getRough();
-      const FailureOr<Value> value = greater ? buildComparison(greater, corner, records)
-                                             : buildMaximum(cast<MaximumOp>(*op), corner, records);
+      const FailureOr<Value> value = buildCorner(op, model, assumes, records);
       if (failed(value))
         return failure();
-      replacements.emplace_back(op, withRangeOf(op, *value));
+      if (*value)
+        replacements.emplace_back(op, withRangeOf(op, *value));
     }
     for (const auto &[op, value] : replacements)
       replace(op, value);
@@ -151,6 +138,29 @@ private:
       circuit.setFitsAttr(ArrayAttr::get(circuit.getContext(), records));
     tidy(circuit);
     return success();
+  }
+
+  /// The polynomials of a comparison or a maximum; or null for a public one, which stays.
+  FailureOr<Value> buildCorner(OrderOpInterface op, const FitErrors &model, bool assumes,
+                               SmallVector<Attribute> &records) const {
+    Corner corner{.difference =
+                      hull(zipTables(computed(op.getLhs()), computed(op.getRhs()), std::minus<>())),
+                  .drift = driftOf(op.getLhs()) + driftOf(op.getRhs()),
+                  .mayFold = !assumes};
+    auto greater = dyn_cast<GreaterOp>(*op);
+    if (greater && corner.drift > greater.getGap() / 8)
+      return emitError(op.getLoc())
+             << "rounding or a pinned degree may move these operands by " << brief(corner.drift)
+             << ", which is too far to tell a difference of " << brief(greater.getGap());
+    if (!isSecret(op->getResult(0))) {
+      if (greater)
+        greater.setSlack(corner.drift);
+      return Value();
+    }
+    auto maximum = dyn_cast<MaximumOp>(*op);
+    corner.allowed = model.corners.contains(op) ? model.errorOf(op) : *maximum.getRough();
+    return greater ? buildComparison(greater, corner, records)
+                   : buildMaximum(maximum, corner, records);
   }
 
   /// Where the elements of a value lie, with all their errors.
@@ -271,14 +281,15 @@ private:
     return all;
   }
 
-  /// A witness sees the errors of fits too, and so they may take only a tenth of its margin.
+  /// A witness sees the errors of fits too, and so they may take only a twelfth of its margin.
   Table<double> allowanceOf(AssumeOp op) const {
     const Table<Range> &inputs = ranges.at(op.getInput());
     double allowed = op.getAllowed() ? op.getAllowedToFits() : INFINITY;
     if (op.getMargin() && op.narrows(inputs))
       for (const Range &x : ranges.at(op).data)
         if (x.high > x.low)
-          allowed = std::min(allowed, *op.getMargin() * static_cast<double>(x.high - x.low) / 24);
+          allowed =
+              std::min(allowed, *op.getMargin() * static_cast<double>(x.high - x.low) / 2 / 12);
     return inputs.map([&](const Range &) { return allowed; });
   }
 
@@ -306,8 +317,9 @@ private:
     for (auto &[account, error] : model.allowed)
       error *= FitErrors::nominalError;
     // These spend all that they are given, and so must leave a little for the gains to grow.
+    constexpr double shareOfCorners = 0.9;
     for (const rs::Account account : model.corners.values())
-      model.allowed[account] *= 0.9;
+      model.allowed[account] *= shareOfCorners;
     if (failed(checkAllowances(model)))
       return failure();
 
@@ -324,7 +336,7 @@ private:
         return success();
       }
       for (auto &[account, error] : model.allowed)
-        error /= 1.25 * spent;
+        error /= extraShrinking * spent;
     }
     Operation *first =
         model.accounts.empty() ? model.corners.front().first : model.accounts.front().first;
@@ -384,9 +396,9 @@ private:
 
 struct FitFunctionsPass : impl::FitFunctionsBase<FitFunctionsPass> {
   void runOnOperation() override {
-    if (failed(requireOutputs(getOperation())))
-      return signalPassFailure();
-    if (!arithmeticOf(getOperation()).exact && failed(Fitting(getOperation(), sampler).run()))
+    const rs::CircuitOp circuit = getOperation();
+    if (failed(requireOutputs(circuit)) ||
+        (!arithmeticOf(circuit).exact && failed(Fitting(circuit, sampler).run())))
       signalPassFailure();
   }
 

@@ -126,9 +126,11 @@ FailureOr<Fit> Fitter::fitAtDegree(ApproximateOp op, const Range &x) {
 
 // Around 0, every other coefficient of sigmoid and tanh vanishes, which may be worth a wider fit.
 Fit Fitter::centredIfCheaper(ApproximateOp op, double error, Fit fit) {
+  // The degree grows with the width, so a narrower fit than this would gain too many coefficients.
+  constexpr double leastShare = 0.7;
   const double reach = std::max(-fit.low, fit.high);
   if ((op.getFunction() != "sigmoid" && op.getFunction() != "tanh") ||
-      fit.high - fit.low < 1.4 * reach)
+      fit.high - fit.low < 2 * leastShare * reach)
     return fit;
   const size_t cells = cellsFor(fit.series.coefficients.size() * 3 / 2);
   const std::optional<ChebyshevFit> &series = fitOn(*sample(op, {-reach, reach}, cells), error);

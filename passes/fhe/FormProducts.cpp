@@ -5,6 +5,8 @@
 // public factors are multiplied in the clear, and their product goes where it costs least: into a
 // linear op before or after the chain that spends a level anyway, or else into the shallowest
 // factor. A chain is left as the user wrote it unless this makes it shallower.
+//
+// As it is written, 0.5 * a * b * c takes three levels. As (0.5 a) (b c) it takes two.
 
 #include "passes/analysis/Depth.h"
 #include "passes/fhe/Passes.h"
@@ -48,7 +50,9 @@ bool isFraction(Value value) {
 
 /// Whether `value` soon meets fractions, into which more could go.
 bool isScaledLater(Value value) {
-  for (int steps = 0; steps < 4 && value.hasOneUse(); ++steps) {
+  // With no limit, each term of a long sum would follow that to its end.
+  constexpr int mostSteps = 4;
+  for (int steps = 0; steps < mostSteps && value.hasOneUse(); ++steps) {
     Operation *user = *value.user_begin();
     if (isa<ApproximateOp>(user) ||
         (isa<ContractOp>(user) && llvm::any_of(user->getOperands(), isFraction)))
@@ -152,60 +156,77 @@ private:
     return *queue.begin();
   }
 
-  void balance(ContractOp root) {
+  /// The factors of a chain, and the two places where the product of the public ones may go.
+  struct Chain {
     SmallVector<Factor> secrets, publics;
-    for (const Factor &factor : factorsOf(root))
-      (isSecret(factor.value) ? secrets : publics).push_back(factor);
-    if (secrets.size() + publics.size() < 3)
-      return;
-    const bool constant =
-        llvm::all_of(publics, [](const Factor &f) { return constantOf(f.value); });
-    const bool free =
-        constant && llvm::none_of(publics, [](const Factor &f) { return isFraction(f.value); });
+    bool hasOnlyConstants = true;
+    /// The secret factor that takes it if it goes *inside* the tree, and the levels that this
+    /// costs.
+    size_t taker = 0;
+    int levelsOfTaking = 0;
+  };
 
-    // The factor that would take the public ones, and the depth with them inside or outside.
+  Chain chainOf(ContractOp root) const {
+    Chain chain;
+    for (const Factor &factor : factorsOf(root))
+      (isSecret(factor.value) ? chain.secrets : chain.publics).push_back(factor);
+    chain.hasOnlyConstants =
+        llvm::all_of(chain.publics, [](const Factor &f) { return constantOf(f.value); });
     const auto costOfTaking = [&](const Factor &factor) {
       const Depth depth = operandDepth(factor.value);
-      return std::pair(constant && depth.open ? 0 : 1, depth.levels);
+      return std::pair(chain.hasOnlyConstants && depth.open ? 0 : 1, depth.levels);
     };
-    Factor &taker = *llvm::min_element(secrets, [&](const Factor &a, const Factor &b) {
-      return costOfTaking(a) < costOfTaking(b);
-    });
-    const auto levelsOf = [&](const Factor &factor, bool inside) {
-      return depths.lookup(factor.value).levels +
-             (inside && &factor == &taker ? costOfTaking(factor).first : 0);
-    };
-    const auto treeDepth = [&](bool inside) {
-      std::multimap<int64_t, int> queue;
-      for (const Factor &factor : secrets)
-        queue.emplace(levelsOf(factor, inside), 0);
-      return Depth{reduce(queue, [](int, int) { return 0; }).first, false};
-    };
-    const Depth within = treeDepth(true);
-    Depth without = treeDepth(false);
-    if (!free)
-      without = {without.levels + 1, constant};
+    const Factor *taker = std::ranges::min_element(chain.secrets, {}, costOfTaking);
+    chain.taker = taker - chain.secrets.begin();
+    chain.levelsOfTaking = costOfTaking(*taker).first;
+    return chain;
+  }
+
+  /// Those of secret factor `number`.
+  int64_t levelsOf(const Chain &chain, size_t number, bool inside) const {
+    return depths.lookup(chain.secrets[number].value).levels +
+           (inside && number == chain.taker ? chain.levelsOfTaking : 0);
+  }
+
+  Depth depthOfTree(const Chain &chain, bool inside) const {
+    std::multimap<int64_t, int> queue;
+    for (const size_t number : llvm::seq(chain.secrets.size()))
+      queue.emplace(levelsOf(chain, number, inside), 0);
+    const int64_t levels = reduce(queue, [](int, int) { return 0; }).first;
+    const bool isFree = chain.hasOnlyConstants && llvm::none_of(chain.publics, [](const Factor &f) {
+                          return isFraction(f.value);
+                        });
+    return inside || isFree ? Depth{levels, false} : Depth{levels + 1, chain.hasOnlyConstants};
+  }
+
+  Value buildTree(Builder builder, const Chain &chain, bool inside) const {
+    const auto times = [&](const Factor &a, const Factor &b) { return multiply(builder, a, b); };
+    std::optional<Factor> scale;
+    for (const Factor &factor : chain.publics)
+      scale = scale ? times(*scale, factor) : factor;
+    std::multimap<int64_t, Factor> queue;
+    for (auto [number, factor] : llvm::enumerate(chain.secrets))
+      queue.emplace(levelsOf(chain, number, inside),
+                    inside && number == chain.taker ? times(factor, *scale) : factor);
+    const Factor product = reduce(std::move(queue), times).second;
+    return (scale && !inside ? times(product, *scale) : product).value;
+  }
+
+  void balance(ContractOp root) {
+    const Chain chain = chainOf(root);
+    if (chain.secrets.size() + chain.publics.size() < 3)
+      return;
     const bool later = isScaledLater(root);
     const auto cost = [&](Depth depth) { return later ? depth.scaled().levels : depth.levels; };
+    const Depth within = depthOfTree(chain, /*inside=*/true);
+    const Depth without = depthOfTree(chain, /*inside=*/false);
     const bool inside = cost(within) < cost(without);
     const Depth best = inside ? within : without;
     if (cost(best) >= cost(depths[root]))
       return;
-
-    Builder builder(root);
-    const auto times = [&](const Factor &a, const Factor &b) { return multiply(builder, a, b); };
-    std::optional<Factor> scale;
-    for (const Factor &factor : publics)
-      scale = scale ? times(*scale, factor) : factor;
-    std::multimap<int64_t, Factor> queue;
-    for (const Factor &factor : secrets)
-      queue.emplace(levelsOf(factor, inside),
-                    inside && &factor == &taker ? times(factor, *scale) : factor);
-    Factor product = reduce(std::move(queue), times).second;
-    if (scale && !inside)
-      product = times(product, *scale);
-    root.replaceAllUsesWith(product.value);
-    depths[product.value] = best;
+    const Value product = buildTree(Builder(root), chain, inside);
+    root.replaceAllUsesWith(product);
+    depths[product] = best;
   }
 
   DenseMap<Value, Depth> depths;

@@ -114,7 +114,8 @@ Value addConjugate(Builder &builder, Value half, Value value) {
   return sum;
 }
 
-void pair(InputOp input, size_t axis) {
+/// A copy of `input` that is half as long along `axis`. A pair is bounded by its hypotenuse.
+InputOp pairsOf(InputOp input, size_t axis) {
   Builder builder(input);
   auto pairs = cast<InputOp>(builder.clone(*input));
   Axes shape(shapeOf(input));
@@ -133,25 +134,36 @@ void pair(InputOp input, size_t axis) {
         odd[axis] = std::min(even[axis] + 1, shapeOf(input)[axis] - 1);
         return std::nextafter(std::hypot(bounds[even], bounds[odd]), INFINITY);
       })));
+  return pairs;
+}
 
+/// Gives the users of `input` its elements back from `pairs`, at the price of a level.
+void takeApart(InputOp input, InputOp pairs, size_t axis) {
+  const ArrayRef<int64_t> shape = shapeOf(input);
+  Axes axes = labelsFrom(0, shape.size());
+  axes[axis] = LinearMap::active;
+  LinearMap identity(shape, shape, axes);
+  for (const int64_t i : llvm::seq(shape[axis]))
+    identity.terms.push_back({i, i, 1});
+  Builder builder(input);
+  builder.setInsertionPointAfter(input);
+  input.replaceAllUsesWith(
+      addConjugate(builder, halfOf(builder, {{input, identity}}, input, pairs), input));
+}
+
+void pair(InputOp input, size_t axis) {
+  const InputOp pairs = pairsOf(input, axis);
   if (allTakePairs(input, axis)) {
     for (Operation *user : llvm::to_vector(input->getUsers())) {
-      Builder own(user);
+      Builder builder(user);
       auto stencil = dyn_cast<StencilOp>(user);
-      const Value half = stencil ? halfOf(own, Stencil(stencil), pairs)
-                                 : halfOf(own, piecesOf(user), input, pairs);
-      replace(user, addConjugate(own, half, user->getResult(0)));
+      const Value half = stencil ? halfOf(builder, Stencil(stencil), pairs)
+                                 : halfOf(builder, piecesOf(user), input, pairs);
+      replace(user, addConjugate(builder, half, user->getResult(0)));
     }
   } else {
-    // An earlier manifest asks for pairs, so they are taken apart, at the price of a level.
-    Axes axes = labelsFrom(0, shape.size());
-    axes[axis] = LinearMap::active;
-    LinearMap identity(shapeOf(input), shapeOf(input), axes);
-    for (const int64_t i : llvm::seq(shapeOf(input)[axis]))
-      identity.terms.push_back({i, i, 1});
-    builder.setInsertionPointAfter(input);
-    input.replaceAllUsesWith(
-        addConjugate(builder, halfOf(builder, {{input, identity}}, input, pairs), input));
+    // Only an earlier manifest asks for such pairs.
+    takeApart(input, pairs, axis);
   }
   input.erase();
 }
