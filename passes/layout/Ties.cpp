@@ -62,9 +62,11 @@ Ties::Space Ties::addValue(Value value, ArrayRef<int64_t> shape, rs::LayoutAttr 
 void Ties::addInput(fhe::InputOp input) {
   const ArrayRef<int64_t> shape = fhe::shapeOf(input);
   const Space space = addValue(input, shape, pins ? input.getPinnedAttr() : nullptr);
+  // A free axis counts as filling the largest ring, so that its input ranks among the first.
+  constexpr int64_t manyRows = 1 << 16;
   int64_t size = 1;
   for (const int64_t extent : shape)
-    size *= ShapedType::isDynamic(extent) ? 1 << 16 : extent;
+    size *= ShapedType::isDynamic(extent) ? manyRows : extent;
   if (space.empty())
     return;
   classes.traits(space.front()).firstOf = classes.traits(space.back()).lastOf = size;
@@ -200,36 +202,45 @@ void Ties::addCollection(fhe::PoolOp op) {
     classes.tie(place, axis);
 }
 
-// A result axis follows an operand axis the more closely, the fewer the differences between their
-// indices. Those are counted on a sample of the terms, also with the result's index doubled and so
-// on: under a window of 3 and a stride of 2, x - 2y is only ever -1, 0 or 1.
-void Ties::tieActiveAxes(Operation *op) {
+/// Strides up to 8 are looked for.
+static constexpr int mostStrideBits = 3;
+
+/// For an operand, one of its active axes and one of the result's: the differences between their
+/// indices, and those with the result's index doubled, and so on.
+using Differences = std::map<std::tuple<size_t, int64_t, int64_t>,
+                             std::array<DenseSet<int64_t>, mostStrideBits + 1>>;
+
+/// On a sample of the terms.
+static Differences differencesOf(Operation *op) {
   constexpr int64_t sampleSize = 4096;
-  constexpr int mostStrideBits = 3;
-  // More differences than this come from no window, and which stride has the fewest is chance.
-  constexpr size_t widestWindow = 256;
   Terms terms(op);
   const fhe::LinearView &view = terms.view;
-  const Value result = op->getResult(0);
-  std::map<std::tuple<size_t, int64_t, int64_t>, std::array<DenseSet<int64_t>, mostStrideBits + 1>>
-      differences;
-  terms.forEach(
-      [&](int64_t row, int64_t column, fhe::Scalar /*weight*/) {
-        const size_t operand = view.operandOf(column);
-        const fhe::LinearView::Side &side = view.operands[operand];
-        for (const int64_t to : view.result.active)
-          for (const int64_t from : side.active) {
-            const int64_t source = activeIndex(fhe::shapeOf(op->getOperand(operand)), side.active,
-                                               from, column - side.offset);
-            const int64_t target = activeIndex(fhe::shapeOf(result), view.result.active, to, row);
-            for (auto [strideBits, seen] : llvm::enumerate(differences[{operand, from, to}]))
-              seen.insert(source - (target << strideBits));
-          }
-      },
-      terms.size() / sampleSize | 1);
+  Differences differences;
+  const auto note = [&](int64_t row, int64_t column, fhe::Scalar /*weight*/) {
+    const size_t operand = view.operandOf(column);
+    const fhe::LinearView::Side &side = view.operands[operand];
+    for (const int64_t to : view.result.active)
+      for (const int64_t from : side.active) {
+        const int64_t source = activeIndex(fhe::shapeOf(op->getOperand(operand)), side.active, from,
+                                           column - side.offset);
+        const int64_t target =
+            activeIndex(fhe::shapeOf(op->getResult(0)), view.result.active, to, row);
+        for (auto [strideBits, seen] : llvm::enumerate(differences[{operand, from, to}]))
+          seen.insert(source - (target << strideBits));
+      }
+  };
+  terms.forEach(note, terms.size() / sampleSize | 1);
+  return differences;
+}
 
+// A result axis follows an operand axis the more closely, the fewer the differences between their
+// indices. Under a window of 3 and a stride of 2, x - 2y is only ever -1, 0 or 1.
+void Ties::tieActiveAxes(Operation *op) {
+  // More differences than this come from no window, and which stride has the fewest is chance.
+  constexpr size_t widestWindow = 256;
+  const Value result = op->getResult(0);
   std::vector<std::tuple<double, Axis, Axis, int>> pairs;
-  for (const auto &[key, seen] : differences) {
+  for (const auto &[key, seen] : differencesOf(op)) {
     const auto [operand, from, to] = key;
     const Value input = op->getOperand(operand);
     const auto *fewest =
