@@ -10,6 +10,13 @@
 // An operand above its user's level is raised into it by a weight, at no cost. Where the user needs
 // that level's own scale, the operand is raised into the level above and rescaled.
 //
+// For x^3 + 0.5 x, with x at level 2:
+//
+//   a = x * x     raised at level 2, and rescaled
+//   b = a * x     raised at level 1. For it, x is raised by a weight of 1, and rescaled
+//   c = 0.5 x     raised at level 1, straight from level 2
+//   b + c         takes both as they are, and is rescaled to level 0
+//
 // A polynomial's steps are placed as if they stood in its place. All of a loop lies at one level,
 // unless it bootstraps. Then a state needs what its next value does, and all bootstraps give the
 // level that the neediest one must, so the way backward is taken until nothing changes. Carried
@@ -123,6 +130,12 @@ private:
                                               std::ssize(rotate.getRows()) == batchOf(value) &&
                                               states[rotate.getInput()].squared)
       return;
+    passOnOperands(op);
+  }
+
+  /// Leaves the result of `op` raised, if each operand is raised already or can be at no cost.
+  void passOnOperands(Operation *op) {
+    const Value value = op->getResult(0);
     const auto operands = llvm::to_vector(llvm::make_filter_range(
         isa<PolynomialOp>(op) ? rs::yieldedBy(op) : op->getOperands(), isCiphertext));
     const auto canPassOn = [&](Value operand) {
@@ -147,6 +160,7 @@ private:
     }
   }
 
+  /// The level at which a user takes its operand.
   unsigned levelOf(OpOperand &use) {
     Operation *user = use.getOwner();
     if (auto bootstrap = dyn_cast<BootstrapOp>(user))
@@ -218,6 +232,7 @@ private:
       if (pinned && *pinned < level)
         return emitError(input.getLoc()) << "the circuit needs " << level << " levels of this "
                                          << "input, but the manifest gives it " << *pinned;
+      // A pinned log Q is that of the inputs.
       const bool fills = circuit.getOptions().getLogQ() && restored == 0 && !isCarried(input);
       level = pinned.value_or(fills ? top : level);
     }
@@ -243,6 +258,7 @@ private:
                                                               : lowerTo(value, levelOf(use), place);
   }
 
+  /// `value` at the scale of a lower `level`, built before `user` unless it has been already.
   Value lowerTo(Value value, unsigned level, Operation *user) {
     Value &lowered = loweredValues[{value, level}];
     if (lowered)

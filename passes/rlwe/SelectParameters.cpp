@@ -43,6 +43,13 @@ rs::Setting layOut(rs::Setting setting, const Chain &chain, ArrayRef<uint32_t> b
   return setting;
 }
 
+/// How many of a chain's levels, from level 1 up, fit into so many `bits` beside its front primes.
+size_t levelsWithin(const Chain &chain, double bits) {
+  double left = bits - bitsOf(chain.front);
+  const auto fits = [&](const Rung &rung) { return (left -= bitsOf(rung.primes)) >= 0; };
+  return ArrayRef(chain.rungs).drop_front().take_while(fits).size();
+}
+
 /// Settings, each with the rank of its price.
 using Candidates = std::vector<std::pair<std::pair<double, double>, rs::Setting>>;
 
@@ -146,12 +153,11 @@ private:
     const double leastP =
         demands.empty() ? 0 : options.getLogP().value_or(std::ceil(pool.leastBits()));
     const double bitsOfQ = fills ? *logQ : leastQ;
-    if (std::max(leastQ, bitsOfQ) + leastP < neededBits || leastQ < neededQ) {
-      neededBits = std::max(leastQ, bitsOfQ) + leastP;
+    if (const double bits = std::max(leastQ, bitsOfQ) + leastP;
+        bits < neededBits || leastQ < neededQ) {
+      neededBits = bits;
       neededQ = leastQ;
-      double left = limit - leastP - baseBits - bitsOf(chain->front);
-      const auto fits = [&](const Rung &rung) { return (left -= bitsOf(rung.primes)) >= 0; };
-      allowedDepth = ArrayRef(chain->rungs).drop_front().take_while(fits).size();
+      allowedDepth = levelsWithin(*chain, limit - leastP - baseBits);
     }
     const bool withinLimits = (!logQ || leastQ <= *logQ) && bitsOfQ + leastP <= limit;
     if (!withinLimits)
@@ -187,16 +193,22 @@ private:
     return sizes;
   }
 
+  /// The numbers of digits that are worth trying. Each is the fewest for its size of digit: 7
+  /// primes are cut into 1, 2, 3, 4 or 7, since 5 and 6 would still have a digit of two.
+  SmallVector<uint32_t> digitCounts(uint32_t primes) const {
+    if (const std::optional<uint32_t> asked = options.getDigits())
+      return {std::min(*asked, primes)};
+    return llvm::filter_to_vector(llvm::seq_inclusive(1U, primes), [&](uint32_t count) {
+      return count == llvm::divideCeil(primes, llvm::divideCeil(primes, count));
+    });
+  }
+
   std::vector<rs::Setting> withKeys(const rs::Setting &chain, const PrimePool &pool) {
     if (demands.empty())
       return {chain};
     const Window primes = primesUpTo(chain, pinsKeys() ? depth : demands.back().level);
     std::vector<rs::Setting> settings;
-    for (uint32_t count = 1; count <= primes.size(); ++count) {
-      const uint32_t size = llvm::divideCeil(primes.size(), count);
-      if (count != std::min(options.getDigits().value_or(llvm::divideCeil(primes.size(), size)),
-                            primes.size()))
-        continue;
+    for (const uint32_t count : digitCounts(primes.size())) {
       Gadget top = cutIntoDigits(primes, count);
       for (const double bits :
            sizesOfP(largestDigitBits(top, chain), limit - bitsOf(chain.ring.primes))) {
@@ -227,6 +239,7 @@ private:
       if (isa_and_present<DotOp, LinearTransformOp>(value.getDefiningOp()))
         deepest = value.getLoc();
 
+    const bool isPinned = options.getRingDegree() || options.getLogQ() || options.getLogP();
     const std::string standard =
         secure ? llvm::formatv("{0}-bit security", options.getSecurity()).str()
                : "the largest modulus";
@@ -238,7 +251,7 @@ private:
     if (options.getLogQ() && neededQ > *options.getLogQ())
       error << llvm::formatv("this circuit needs {0} bits of modulus; log_q={1} allows {1}",
                              static_cast<int64_t>(std::ceil(neededQ)), *options.getLogQ());
-    else if (options.getRingDegree() || options.getLogQ() || options.getLogP())
+    else if (isPinned)
       error << llvm::formatv("this circuit needs {0} bits of modulus; {1} allows {2} at ring "
                              "degree {3}",
                              std::max<int64_t>(needed, limit + 1), standard,
@@ -249,7 +262,7 @@ private:
                                  depth, standard, std::min<size_t>(allowedDepth, depth - 1),
                                  unset.plain.exact() ? "range" : "tolerance"));
 
-    if (options.getRingDegree() || options.getLogQ() || options.getLogP())
+    if (isPinned)
       error.attachNote() << "leave parameters= to the compiler, or raise them"
                          << (secure ? "; insecure=True allows those below security=" : "");
     if (!unset.plain.exact())

@@ -223,6 +223,7 @@ private:
     constexpr long double weightsPortion = 1.0L / 8;
     setting.levels.assign(depth + 1, {Window(), {std::exp2(trialBits)}});
     NoiseAnalysis analysis(*this, circuit);
+    noteExtremes(analysis);
     Ledger portions;
     for (unsigned level = 0; level <= depth; ++level) {
       portions[noiseAccount(level)] = 1 - weightsPortion;
@@ -244,6 +245,10 @@ private:
              --level)
           needs[level].scaleBits = std::max(needs[level].scaleBits, bareScaleBits);
       });
+    findHighestOperands();
+  }
+
+  void findHighestOperands() {
     for (const Value value : rlwe::ciphertextsOf(circuit))
       if (const Type type = rlwe::typeOf(value);
           type.getRaised() && rlwe::weighs(value.getDefiningOp()))
@@ -253,34 +258,39 @@ private:
         }
   }
 
-  /// Those of the results, of the polynomials' inputs, of cuts, and of the first of two passes. At
-  /// the trial's scales only floating point errs, so this also finds the result that it leaves the
-  /// least room.
-  std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) {
+  /// Finds what the refusals name. At the trial's scales only floating point errs.
+  void noteExtremes(const NoiseAnalysis &trial) {
     for (rlwe::CiphertextOpInterface op : circuit.getOps<rlwe::CiphertextOpInterface>())
       if (const long double size = trial.worst(op->getResult(0)).magnitude; size >= widest.first)
         widest = {size, op->getResult(0)};
-    std::vector<Tolerance> tolerances;
     for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
       const Noise noise = trial.worst(output.getValue());
-      const long double allowed = allowance(output), decoding = noise.magnitude * encoderPrecision;
-      if (const long double share = (noise.error + decoding) / allowed;
+      if (const long double share =
+              (noise.error + noise.magnitude * encoderPrecision) / allowance(output);
           !(share <= leastPrecise.first))
         leastPrecise = {share, output};
-      tolerances.push_back(
-          {output.getValue(), rs::Amounts(rlwe::batchOf(output.getValue()),
-                                          std::max(allowed - decoding, allowed / 10))});
     }
-    circuit.walk([&](rlwe::PolynomialOp op) {
-      tolerances.push_back({op.getInput(), rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
-    });
+  }
+
+  /// Those of the results, of the polynomials' inputs, of cuts, and of the first of two passes.
+  std::vector<Tolerance> tolerancesBy(const NoiseAnalysis &trial) const {
+    std::vector<Tolerance> tolerances;
+    const auto allow = [&](Value value, long double error) {
+      tolerances.push_back({value, rs::Amounts(rlwe::batchOf(value), error)});
+    };
+    // If decoding takes more than nine tenths, `checkPrecision` refuses the circuit.
+    for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>()) {
+      const long double allowed = allowance(output);
+      const long double decoding = trial.worst(output.getValue()).magnitude * encoderPrecision;
+      allow(output.getValue(), std::max(allowed - decoding, allowed / 10));
+    }
+    circuit.walk([&](rlwe::PolynomialOp op) { allow(op.getInput(), op.getHarmlessError()); });
     for (rlwe::AssumeOp cut : cutsOf(circuit))
-      tolerances.push_back({cut.getInput(), rs::Amounts(rlwe::batchOf(cut), *cut.getTolerance())});
+      allow(cut.getInput(), *cut.getTolerance());
     DenseSet<Value> passes;
     circuit.walk([&](rlwe::BootstrapOp op) {
       if (op.getPasses().size() > 1 && passes.insert(op.getPass(0)).second)
-        tolerances.push_back({rs::yieldedBy(op.getPass(0))[0],
-                              rs::Amounts(rlwe::batchOf(op), op.getHarmlessError())});
+        allow(rs::yieldedBy(op.getPass(0))[0], op.getHarmlessError());
     });
     return tolerances;
   }

@@ -92,29 +92,40 @@ std::vector<uint32_t> Exact::primesToDrop(double excess, bool fewPrimes, PrimePo
   return fewPrimes ? pool.largest(std::ceil(excess / maxPrimeBits)) : pool.atLeast(excess + 1);
 }
 
+/// The ciphertexts of each level, but for those inside loops.
+static std::vector<std::vector<Value>> valuesByLevel(rs::CircuitOp circuit, unsigned depth) {
+  std::vector<std::vector<Value>> values(depth + 1);
+  for (Value value : rlwe::ciphertextsOf(circuit))
+    if (!value.getParentRegion()->getParentOfType<rs::RepeatOp>())
+      values[rlwe::typeOf(value).getLevel()].push_back(value);
+  return values;
+}
+
+/// A loop lies at one level, and is analysed whole.
+static void analyseLevel(ArrayRef<Value> values, ErrorAnalysis &errors) {
+  for (const Value value : values) {
+    if (const auto [loop, number] = rs::stateOf(value); !loop)
+      errors.visit(value);
+    else if (number == 0)
+      errors.visit(loop);
+  }
+}
+
 // Noise does not depend on the modulus, so one pass from the top finds what each level can drop.
 std::optional<Chain> Exact::proposeChain(const ChainRequest &request, PrimePool &pool) {
   if (request.style.windows)
     return std::nullopt;
   const uint64_t t = setting.plain.modulus;
   setting.levels.assign(request.depth + 1, {});
+  // Only ratios of these count, so the top takes one that no chain uses up.
   proposedModuli.assign(request.depth + 1, 0x1p8000L);
   caution = std::exp2(request.slack);
-  std::vector<std::vector<Value>> values(request.depth + 1);
-  for (Value value : rlwe::ciphertextsOf(circuit))
-    if (!value.getParentRegion()->getParentOfType<rs::RepeatOp>())
-      values[rlwe::typeOf(value).getLevel()].push_back(value);
+  const std::vector<std::vector<Value>> values = valuesByLevel(circuit, request.depth);
 
   Chain chain{.rungs = std::vector<Rung>(request.depth + 1)};
   NoiseAnalysis analysis(*this);
   for (unsigned level = request.depth;; --level) {
-    // A loop lies at one level, and is analysed whole.
-    for (const Value value : values[level]) {
-      if (const auto [loop, number] = rs::stateOf(value); !loop)
-        analysis.errors.visit(value);
-      else if (number == 0)
-        analysis.errors.visit(loop);
-    }
+    analyseLevel(values[level], analysis.errors);
     if (level == 0)
       break;
 
@@ -125,6 +136,7 @@ std::optional<Chain> Exact::proposeChain(const ChainRequest &request, PrimePool 
                                           modulusAt(op.getInput().getType().getLevel()));
     const auto excess = static_cast<double>(std::log2(entering / plainModulus() / roundingNoise()));
     if (!(chain.bits + excess <= request.maxBits)) {
+      // The levels that are left are taken to be like those so far.
       chain.bits = (chain.bits + excess) * request.depth / (request.depth - level + 1);
       chain.rungs.erase(chain.rungs.begin(), chain.rungs.begin() + level);
       return chain;

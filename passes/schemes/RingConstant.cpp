@@ -41,6 +41,7 @@ static double measureDeviation(uint32_t m, uint32_t degree) {
       squares[j] += remainder[j] * remainder[j];
     }
   }
+  // One part in a hundred covers the rounding of the floats.
   return 1.01 * std::sqrt(std::ranges::max(squares) / static_cast<float>(m));
 }
 

@@ -35,6 +35,7 @@ long double Scheme::gaussian() const { return std::sqrt(tailExponent()); }
 
 // |g|^2 + |g'|^2 exceeds x with probability (1 + x) exp(-x). This is the largest product below x.
 long double Scheme::gaussianProduct(long double c) const {
+  // ln(1 + x) is under 5 at the exponents in use.
   const long double sum = tailExponent() + 5;
   return c < sum ? (sum + c) / 2 : std::sqrt(sum * c);
 }
