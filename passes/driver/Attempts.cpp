@@ -77,8 +77,10 @@ Attempt::Attempt(rs::CircuitOp original, const rs::Setting &setting, AxisOrder o
 // another's that no saving in rotations could make up for them.
 constexpr int64_t fewCiphertexts = 4096, mostCiphertexts = 1 << 23, worstRatio = 16;
 
+bool Attempt::isQuickToLower() const { return ciphertexts <= fewCiphertexts; }
+
 bool Attempt::isComparableTo(int64_t fewest) const {
-  return ciphertexts <= std::max(fewCiphertexts, worstRatio * fewest);
+  return isQuickToLower() || ciphertexts <= worstRatio * fewest;
 }
 
 /// A pool that collects keeps the ciphertexts of all chunks, and the plan names each row of each

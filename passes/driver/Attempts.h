@@ -38,6 +38,7 @@ struct Attempt {
   /// Its circuit is null if that fails.
   Attempt(rs::CircuitOp original, const rs::Setting &setting, AxisOrder order, bool converts);
 
+  bool isQuickToLower() const;
   /// Whether its packing is worth lowering, if one with the `fewest` ciphertexts has been.
   bool isComparableTo(int64_t fewest) const;
 

@@ -2,6 +2,8 @@
 
 #include "passes/bootstrap/Passes.h"
 #include "passes/driver/Decide.h"
+#include "passes/driver/FollowManifest.h"
+#include "passes/driver/Listing.h"
 #include "passes/driver/Report.h"
 #include "passes/emit/Passes.h"
 #include "passes/poly/Passes.h"
@@ -14,36 +16,6 @@ using namespace mlir;
 
 namespace ringsmith {
 namespace {
-
-/// The IR, with each table cut to its first entries, so that its size follows the program's text.
-std::string abridged(rs::CircuitOp circuit) {
-  constexpr size_t longestTable = 40, mostElements = 4;
-  // Printing whole tables would take longer than compiling.
-  const OwnedCircuit copy = circuit.clone();
-  copy.get()->walk([&](Operation *op) {
-    for (const NamedAttribute attribute : op->getAttrDictionary())
-      if (auto table = dyn_cast<DenseArrayAttr>(attribute.getValue());
-          table && table.size() > int64_t{longestTable})
-        op->setAttr(attribute.getName(), DenseArrayAttr::get(table.getElementType(), longestTable,
-                                                             table.getRawData().take_front(
-                                                                 table.getRawData().size() /
-                                                                 table.size() * longestTable)));
-  });
-  std::string whole;
-  llvm::raw_string_ostream out(whole);
-  copy.get()->print(out, OpPrintingFlags().elideLargeElementsAttrs(mostElements).assumeVerified());
-
-  std::string text;
-  StringRef rest = whole;
-  for (size_t start = rest.find("array<"); start != StringRef::npos; start = rest.find("array<")) {
-    const size_t end = rest.find('>', start);
-    const size_t cut = std::min(end, rest.find(", ", start + longestTable));
-    text += rest.take_front(cut);
-    text += cut < end ? ", ..." : "";
-    rest = rest.substr(end);
-  }
-  return text + rest.str() + "\n";
-}
 
 template <typename List>
 std::vector<uint8_t> bytesOf(const List &list) {
@@ -158,10 +130,7 @@ FailureOr<Files> compile(OwnedCircuit circuit, StringRef manifest, const fhe::Sa
   std::string source;
   llvm::raw_string_ostream out(source);
   emit::printSource(plan, out);
-  llvm::json::Value report = buildReport(decided, plan, sizes, circuit->getOptions());
-  for (fhe::GreaterOp op : rs::opsOf<fhe::GreaterOp>(*circuit))
-    if (op.getResolution())
-      (*report.getAsObject()->getObject("report"))["resolution"] = op.getGap();
+  const llvm::json::Value report = buildReport(*circuit, decided, plan, sizes);
 
   Files files;
   files["fhe.mlir"] = bytesOf(abridged(arrays));

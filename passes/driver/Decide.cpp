@@ -10,6 +10,8 @@
 
 #include "passes/analysis/Depth.h"
 #include "passes/driver/Candidates.h"
+#include "passes/driver/FollowManifest.h"
+#include "passes/driver/Search.h"
 #include "passes/rlwe/Passes.h"
 
 using namespace mlir;
@@ -27,16 +29,51 @@ constexpr int64_t leastElementsToPair = 1 << 17, usualChunkRows = 1 << 12;
 constexpr int64_t leastCiphertextsOfBits = 64;
 constexpr unsigned mostDepthAsIntegers = 24;
 
+/// What one way to compile has given, and its diagnostics, which are yet to be emitted.
+template <typename Result>
+class Outcome {
+public:
+  Outcome(MLIRContext *context, function_ref<FailureOr<Result>()> attempt) : context(context) {
+    HeldDiagnostics held(context);
+    result = attempt();
+    said = held.take();
+  }
+
+  /// Tries another way too, and keeps the cheaper. If both fail, the refusal is the first one's,
+  /// and `addNote` gives it the other's.
+  void consider(function_ref<FailureOr<Result>()> attempt,
+                function_ref<void(Diagnostic &refusal, const Diagnostic &other)> addNote) {
+    Outcome other(context, attempt);
+    if (failed(other.result)) {
+      if (failed(result) && !said.empty() && !other.said.empty() &&
+          other.said.back().str() != said.back().str())
+        addNote(said.back(), other.said.back());
+    } else if (failed(result)) {
+      *this = std::move(other);
+    } else if (result->merge(std::move(*other.result))) {
+      said = std::move(other.said);
+    }
+  }
+
+  FailureOr<Result> emit() {
+    emitAll(context, std::move(said));
+    return std::move(result);
+  }
+
+  FailureOr<Result> result;
+
+private:
+  MLIRContext *context;
+  std::vector<Diagnostic> said;
+};
+
 /// What `attempt` gives, with its warnings. If it fails, it says nothing.
-template <typename Attempt>
-auto quietly(MLIRContext *context, Attempt attempt) {
-  std::optional<HeldDiagnostics> held(context);
-  auto result = attempt();
-  std::vector<Diagnostic> warnings = held->take();
-  held.reset();
-  if (succeeded(result))
-    emitAll(context, std::move(warnings));
-  return result;
+template <typename Attempt, typename Result = std::invoke_result_t<Attempt>::value_type>
+FailureOr<Result> quietly(MLIRContext *context, Attempt attempt) {
+  Outcome<Result> outcome(context, attempt);
+  if (failed(outcome.result))
+    return failure();
+  return outcome.emit();
 }
 
 OwnedCircuit after(std::unique_ptr<Pass> pass, rs::CircuitOp circuit) {
@@ -154,32 +191,18 @@ private:
     return Decided{std::move(arrays), std::move(*choice)};
   }
 
-  /// If both ways fail, the refusal is that without bootstraps, and has the other's as a note.
   FailureOr<Choice> chooseDepth(rs::CircuitOp arrays, rs::CircuitOp fused) {
     const rs::OptionsAttr options = arrays.getOptions();
     if (options.getBareLevels() || !mayBootstrap(arrays, earlier))
       return chooseFusion(arrays, fused, options.getBareLevels().has_value());
-    std::optional<HeldDiagnostics> held(arrays.getContext());
-    FailureOr<Choice> choice = chooseFusion(arrays, fused, /*bootstraps=*/false);
-    std::vector<Diagnostic> said = held->take();
-
-    if (failed(choice) || (!earlier && !fitsWithoutBootstraps(*choice, options))) {
-      FailureOr<Choice> other = chooseFusion(arrays, fused, /*bootstraps=*/true);
-      std::vector<Diagnostic> own = held->take();
-      if (failed(other)) {
-        if (failed(choice) && !said.empty() && !own.empty() &&
-            own.back().str() != said.back().str())
-          said.back().attachNote(own.back().getLocation()) << own.back().str();
-      } else if (failed(choice)) {
-        choice = std::move(other);
-        said = std::move(own);
-      } else if (choice->merge(std::move(*other))) {
-        said = std::move(own);
-      }
-    }
-    held.reset();
-    emitAll(arrays.getContext(), std::move(said));
-    return choice;
+    Outcome<Choice> outcome(arrays.getContext(),
+                            [&] { return chooseFusion(arrays, fused, /*bootstraps=*/false); });
+    if (failed(outcome.result) || (!earlier && !fitsWithoutBootstraps(*outcome.result, options)))
+      outcome.consider([&] { return chooseFusion(arrays, fused, /*bootstraps=*/true); },
+                       [](Diagnostic &refusal, const Diagnostic &other) {
+                         refusal.attachNote(other.getLocation()) << other.str();
+                       });
+    return outcome.emit();
   }
 
   FailureOr<Choice> chooseFusion(rs::CircuitOp arrays, rs::CircuitOp fused, bool bootstraps) {
@@ -261,6 +284,14 @@ bool mayPayAsIntegers(rs::CircuitOp traced, const Decided &decided) {
 
 } // namespace
 
+bool Decided::merge(Decided other) {
+  if (!choice.merge(std::move(other.choice)))
+    return false;
+  arrays = std::move(other.arrays);
+  isGuarded = other.isGuarded;
+  return true;
+}
+
 FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
                           const fhe::Sampler &sampler) {
   Decider decider(earlier, sampler);
@@ -272,30 +303,19 @@ FailureOr<Decided> decide(rs::CircuitOp traced, const Manifest *earlier,
                                                       !earlier->parameters.plain.exact()});
   }
 
-  // If all fail, the refusal is the first one's, and has the others' as notes.
-  std::optional<HeldDiagnostics> held(traced.getContext());
-  FailureOr<Decided> decided = decider.decide(traced, {});
-  std::vector<Diagnostic> said = held->take();
+  Outcome<Decided> outcome(traced.getContext(), [&] { return decider.decide(traced, {}); });
   const auto consider = [&](Arithmetic arithmetic) {
-    FailureOr<Decided> other = decider.decide(traced, arithmetic);
-    std::vector<Diagnostic> own = held->take();
-    if (failed(other)) {
-      if (failed(decided) && !said.empty() && !own.empty() && own.back().str() != said.back().str())
-        said.back().attachNote() << "computed another way, " << own.back().str();
-    } else if (failed(decided)) {
-      std::tie(decided, said) = std::pair(std::move(other), std::move(own));
-    } else if (decided->choice.merge(std::move(other->choice))) {
-      std::tie(decided->arrays, decided->isGuarded, said) =
-          std::tuple(std::move(other->arrays), other->isGuarded, std::move(own));
-    }
+    outcome.consider([&] { return decider.decide(traced, arithmetic); },
+                     [](Diagnostic &refusal, const Diagnostic &other) {
+                       refusal.attachNote() << "computed another way, " << other.str();
+                     });
   };
-  if (comparesResidues(traced) || (succeeded(decided) && mayPayAsIntegers(traced, *decided)))
+  if (comparesResidues(traced) ||
+      (succeeded(outcome.result) && mayPayAsIntegers(traced, *outcome.result)))
     consider({.bitsAsIntegers = true});
   if (comparesIntegers(traced) && !traced.getOptions().getScheme())
     consider({.integersAsReals = true});
-  held.reset();
-  emitAll(traced.getContext(), std::move(said));
-  return decided;
+  return outcome.emit();
 }
 
 } // namespace ringsmith

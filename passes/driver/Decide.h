@@ -2,12 +2,15 @@
 
 #pragma once
 
-#include "passes/driver/Search.h"
+#include "passes/driver/Choice.h"
 #include "passes/fhe/Passes.h"
 
 namespace ringsmith {
 
 struct Decided {
+  /// As `Choice::merge`.
+  bool merge(Decided other);
+
   /// The circuit in normal form.
   OwnedCircuit arrays;
   /// With all chosen and checked.

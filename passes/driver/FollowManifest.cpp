@@ -3,6 +3,8 @@
 // with no key of its own is made of others. So the manifest says nothing of how the compiler came
 // to it.
 
+#include "passes/driver/FollowManifest.h"
+
 #include "passes/driver/Candidates.h"
 #include "passes/driver/Search.h"
 #include "passes/emit/Passes.h"
@@ -68,6 +70,29 @@ LogicalResult checkInputs(rs::CircuitOp circuit, const Manifest &earlier) {
   return success();
 }
 
+/// Those with different layouts, the fewest ciphertexts first.
+std::vector<Attempt> attemptsUnder(rs::CircuitOp circuit, const rs::Setting &setting) {
+  std::vector<Attempt> attempts;
+  for (const bool converts : {false, true})
+    for (const AxisOrder order : {AxisOrder::Packed, AxisOrder::Direct, AxisOrder::Transposed,
+                                  AxisOrder::Rows, AxisOrder::Tight, AxisOrder::Balanced})
+      if (Attempt attempt(circuit, setting, order, converts);
+          attempt.circuit && attempt.isNewAmong(attempts))
+        attempts.push_back(std::move(attempt));
+  std::ranges::stable_sort(attempts, {}, &Attempt::ciphertexts);
+  return attempts;
+}
+
+/// The ways to try a lowered attempt: each that its `bootstraps` may have, or the one without.
+std::vector<std::optional<Refreshing>> waysOf(const Attempt &attempt, const rs::Setting &setting,
+                                              bool bootstraps) {
+  if (!bootstraps)
+    return {std::nullopt};
+  const HeldDiagnostics trials(attempt.circuit.get().getContext());
+  const std::vector<Refreshing> found = refreshingsUnder(attempt, setting);
+  return {found.begin(), found.end()};
+}
+
 /// How far an attempt has come. If all fail, the furthest has the most telling error.
 enum class Progress : uint8_t { None, Placed, HasKeys, Done };
 
@@ -120,14 +145,7 @@ FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps, const M
   setting.keys = earlier.keys;
 
   std::optional<HeldDiagnostics> held(circuit.getContext());
-  std::vector<Attempt> attempts;
-  for (const bool converts : {false, true})
-    for (const AxisOrder order : {AxisOrder::Packed, AxisOrder::Direct, AxisOrder::Transposed,
-                                  AxisOrder::Rows, AxisOrder::Tight, AxisOrder::Balanced})
-      if (Attempt attempt(circuit, setting, order, converts);
-          attempt.circuit && attempt.isNewAmong(attempts))
-        attempts.push_back(std::move(attempt));
-  std::ranges::stable_sort(attempts, {}, &Attempt::ciphertexts);
+  std::vector<Attempt> attempts = attemptsUnder(circuit, setting);
 
   Choice choice;
   std::vector<Diagnostic> diagnostics = held->take();
@@ -143,17 +161,11 @@ FailureOr<Choice> followManifest(rs::CircuitOp circuit, bool bootstraps, const M
   for (Attempt &attempt : attempts) {
     if (choice.circuit && !attempt.isComparableTo(attempts.front().ciphertexts))
       break;
-    std::vector<std::optional<Refreshing>> ways(1);
     if (failed(lower(attempt, /*sketch=*/true, &earlier))) {
       note(attempt, Progress::None);
       continue;
     }
-    if (bootstraps) {
-      const HeldDiagnostics trials(circuit.getContext());
-      const std::vector<Refreshing> found = refreshingsUnder(attempt, setting);
-      ways.assign(found.begin(), found.end());
-    }
-    for (const std::optional<Refreshing> &way : ways) {
+    for (const std::optional<Refreshing> &way : waysOf(attempt, setting, bootstraps)) {
       OwnedCircuit copy = attempt.circuit->clone();
       const Progress progress = follow(*copy, setting, earlier, way);
       note(attempt, progress);

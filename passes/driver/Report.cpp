@@ -181,13 +181,38 @@ std::string ringName(uint32_t degree, uint32_t cyclotomic) {
                          : llvm::formatv("X^{0} + 1", degree).str();
 }
 
+json::Object entryOf(const Twine &what, const Twine &chosen, const Twine &reason) {
+  return json::Object{{"what", what.str()}, {"choice", chosen.str()}, {"reason", reason.str()}};
+}
+
+/// All bootstraps of a circuit have one recipe.
+json::Object entryOf(rlwe::BootstrapOp op, const rs::Setting &setting) {
+  const unsigned level = op.getType().getLevel();
+  const double bound = op.getPass(0).getBound().convertToDouble();
+  return entryOf(
+      "bootstrap",
+      llvm::formatv("{0}, ratio {1}; restores {2} bits",
+                    op.getPasses().size() == 1 ? "one pass" : "two passes",
+                    std::llround(op.getPeriod().convertToDouble() / bound),
+                    wholeBits(setting, setting.levels[level].primes)),
+      llvm::formatv("the fastest within the tolerance for values up to {0:e1}, with {1} levels "
+                    "between two",
+                    bound, level - op.getInput().getType().getLevel()));
+}
+
+json::Object entryOf(rs::FitAttr fit) {
+  return entryOf("fit of " + fit.getFunction().getValue(),
+                 llvm::formatv("degree {0} on [{1:f2}, {2:f2}]", fit.getDegree(),
+                               fit.getLow().value, fit.getHigh().value),
+                 llvm::formatv("errs by {0:e1} at most", fit.getError().value));
+}
+
 json::Array choicesOf(rs::CircuitOp circuit, ArrayRef<Alternative> alternatives,
                       const rs::Setting &setting, const Plan &plan) {
   const rs::OptionsAttr options = circuit.getOptions();
   json::Array choices;
   const auto add = [&](const Twine &what, const Twine &chosen, const Twine &reason) {
-    choices.push_back(
-        json::Object{{"what", what.str()}, {"choice", chosen.str()}, {"reason", reason.str()}});
+    choices.push_back(entryOf(what, chosen, reason));
   };
   const char *const asked = "as the options ask";
   add("scheme", nameOf(setting.scheme),
@@ -221,25 +246,11 @@ json::Array choicesOf(rs::CircuitOp circuit, ArrayRef<Alternative> alternatives,
           options.getLayout() ? asked : "the others are the same, or far larger"));
   add("transform", nameOf(setting.ring.transform),
       options.getTransform() ? asked : "the faster in the cost table");
-  if (const auto bootstraps = rs::opsOf<rlwe::BootstrapOp>(circuit); !bootstraps.empty()) {
-    rlwe::BootstrapOp op = bootstraps.front();
-    const unsigned level = op.getType().getLevel();
-    const double bound = op.getPass(0).getBound().convertToDouble();
-    add("bootstrap",
-        llvm::formatv("{0}, ratio {1}; restores {2} bits",
-                      op.getPasses().size() == 1 ? "one pass" : "two passes",
-                      std::llround(op.getPeriod().convertToDouble() / bound),
-                      wholeBits(setting, setting.levels[level].primes)),
-        llvm::formatv("the fastest within the tolerance for values up to {0:e1}, with {1} levels "
-                      "between two",
-                      bound, level - op.getInput().getType().getLevel()));
-  }
+  if (const auto bootstraps = rs::opsOf<rlwe::BootstrapOp>(circuit); !bootstraps.empty())
+    choices.push_back(entryOf(bootstraps.front(), setting));
   if (const ArrayAttr fits = circuit.getFitsAttr())
     for (const rs::FitAttr fit : fits.getAsRange<rs::FitAttr>())
-      add("fit of " + fit.getFunction().getValue(),
-          llvm::formatv("degree {0} on [{1:f2}, {2:f2}]", fit.getDegree(), fit.getLow().value,
-                        fit.getHigh().value),
-          llvm::formatv("errs by {0:e1} at most", fit.getError().value));
+      choices.push_back(entryOf(fit));
   return choices;
 }
 
@@ -303,8 +314,9 @@ FileLineColRange sourceOf(Location location) {
   return location->findInstanceOf<FileLineColRange>();
 }
 
-json::Object buildReport(const Decided &decided, const Plan &plan, const Sizes &sizes,
-                         rs::OptionsAttr options) {
+json::Object buildReport(rs::CircuitOp traced, const Decided &decided, const Plan &plan,
+                         const Sizes &sizes) {
+  const rs::OptionsAttr options = traced.getOptions();
   const Choice &choice = decided.choice;
   rs::CircuitOp circuit = *choice.circuit;
   const std::unique_ptr<Scheme> scheme = makeScheme(circuit);
@@ -313,6 +325,9 @@ json::Object buildReport(const Decided &decided, const Plan &plan, const Sizes &
   json::Object figures = figuresOf(circuit, *scheme, plan, sizes);
   figures["guarantee"] = options.getCalibrated() ? "calibrated" : "proved";
   figures["guard"] = decided.isGuarded;
+  for (fhe::GreaterOp op : rs::opsOf<fhe::GreaterOp>(traced))
+    if (op.getResolution())
+      figures["resolution"] = *op.getResolution();
   return json::Object{{"report", std::move(figures)},
                       {"assumptions", witnessesOf(circuit)},
                       {"choices", choicesOf(circuit, alternatives, scheme->setting, plan)},

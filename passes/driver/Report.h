@@ -9,9 +9,9 @@
 
 namespace ringsmith {
 
-/// `choice.circuit` is still in rlwe ops.
-llvm::json::Object buildReport(const Decided &decided, const Plan &plan, const Sizes &sizes,
-                               rs::OptionsAttr options);
+/// `decided` is what has become of the `traced` circuit.
+llvm::json::Object buildReport(rs::CircuitOp traced, const Decided &decided, const Plan &plan,
+                               const Sizes &sizes);
 
 /// The user's source range in a location, or null.
 mlir::FileLineColRange sourceOf(mlir::Location location);

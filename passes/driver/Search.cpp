@@ -9,7 +9,7 @@
 #include "passes/driver/Search.h"
 
 #include "passes/analysis/Depth.h"
-#include "passes/bootstrap/Passes.h"
+
 #include "passes/driver/Candidates.h"
 #include "passes/rlwe/Passes.h"
 #include "passes/schemes/Scheme.h"
@@ -59,8 +59,9 @@ public:
       const std::pair<double, double> before = bestRank();
       searchRing(degree, secure);
       const auto [excess, seconds] = bestRank();
-      if ((choice.circuit || (rival && degree > rival->degree)) && excess >= before.first &&
-          seconds > clearGain * before.second && hope > clearGain * seconds)
+      const bool hasAnswer = choice.circuit || (rival && degree > rival->degree);
+      const bool hasStalled = excess >= before.first && seconds > clearGain * before.second;
+      if (hasAnswer && hasStalled && hope > clearGain * seconds)
         return;
       leastBits = leastShareOfBits * lackingBits.value_or(0);
     }
@@ -159,7 +160,7 @@ private:
   /// Whether it is slow to lower, and larger in both ways than one that rotates nothing.
   bool isDominated(const Attempt &attempt) const {
     const auto [all, sent] = sizeOf(attempt);
-    return !attempt.isComparableTo(0) && !options.getRows() && all > unrotated.first &&
+    return !attempt.isQuickToLower() && !options.getRows() && all > unrotated.first &&
            sent > unrotated.second;
   }
 
@@ -225,52 +226,17 @@ private:
   const Alternative *rival;
   rs::OptionsAttr options;
   HeldDiagnostics held;
+  /// The fewest ciphertexts of an attempt that could be lowered.
   std::optional<int64_t> fewestLowered;
   /// The least time that a larger ring could give an attempt that this one lacks the bits for.
   double hope = INFINITY;
+  /// The least `sizeOf` an attempt that has worked with no rotation.
   std::pair<double, double> unrotated{INFINITY, INFINITY};
+  /// What this ring's leanest attempt would need. With bootstraps, its ciphertexts stand for that.
   std::optional<double> lackingBits;
 };
 
 } // namespace
-
-Alternative::Alternative(rs::CircuitOp circuit, std::optional<Refreshing> refreshing)
-    : packing(circuit.getPackingAttr()), refreshing(refreshing),
-      bootstraps(bootstrap::countOf(circuit)) {
-  const std::unique_ptr<Scheme> rules = makeScheme(circuit);
-  scheme = rules->setting.scheme;
-  degree = rules->setting.ring.degree;
-  cyclotomic = rules->setting.ring.cyclotomic;
-  price = rlwe::priceOf(circuit, *rules);
-  double levels = 0, bits = 0;
-  for (rlwe::InputOp input : circuit.getOps<rlwe::InputOp>()) {
-    const rlwe::CiphertextType type = input.getType();
-    paired |= input.getPairs().has_value();
-    levels += static_cast<double>(type.getBatch()) * (type.getLevel() + 1);
-    bits += static_cast<double>(type.getBatch()) * rules->setting.bits(rules->primesOf(type));
-  }
-  bitsPerLevel = bits / std::max(levels, 1.0);
-}
-
-/// Between two prices that the estimate cannot tell apart, less work for the server decides.
-static bool isBetter(const rlwe::Price &a, const rlwe::Price &b) {
-  constexpr double resolution = 0.03;
-  const bool isClose = a.rank().first == b.rank().first &&
-                       std::abs(a.rank().second / b.rank().second - 1) < resolution;
-  const double workOfA = a.kernelSeconds / a.rows, workOfB = b.kernelSeconds / b.rows;
-  return isClose && std::abs(workOfA - workOfB) > resolution * workOfB ? workOfA < workOfB
-                                                                       : a.rank() < b.rank();
-}
-
-bool Choice::merge(Choice other) {
-  const bool wins = !circuit || isBetter(other.price(), price());
-  if (wins)
-    std::swap(*this, other);
-  llvm::append_range(alternatives, other.alternatives);
-  std::ranges::stable_sort(llvm::drop_begin(alternatives), {},
-                           [](const Alternative &own) { return own.price.rank(); });
-  return wins;
-}
 
 FailureOr<Choice> search(rs::CircuitOp circuit, bool bootstraps, const Alternative *rival) {
   const rs::OptionsAttr options = circuit.getOptions();
