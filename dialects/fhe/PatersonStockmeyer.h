@@ -7,7 +7,11 @@
 //
 // The coefficients then cost a level of their own. *Peeling* saves it, for a few more products: the
 // upper half of p is split off, and its upper half, and so on, so that the highest coefficients
-// meet only T_1.
+// meet only T_1. For degree 7 in powers of x, and the one tier 4:
+//
+//                                                              depth   products
+//   plain    q_0 + (c4 + c5 x + c6 x^2 + c7 x^3) x^4           4       4
+//   peeled   q_0 + ((c4 + c5 x) + (c6 + c7 x) x^2) x^4         3       5
 
 #pragma once
 

@@ -4,6 +4,9 @@
 // or an output needs degree one. The cheapest placement is a minimum vertex cut between products
 // and those users, weighted by each value's batch and level. Of equal cuts it takes the last, where
 // the key switch and a rescale can share one division.
+//
+// So a * b + c * d takes one, after the sum. A product that is weighed into ten ciphertexts takes
+// one too, before the weights.
 
 #include "passes/analysis/MinCut.h"
 #include "passes/rlwe/Passes.h"

@@ -5,6 +5,9 @@
 // low half of the bits, the table is sum_H H * (sum_L c[H, L] L). So it takes the monomials of each
 // half, made by doubling; one linear op for the inner sums; and one summed contract. Eight bits
 // take 22 monomials and depth 3.
+//
+// The table 0, 1, 1, 0 of the bits h and l has the coefficients 0, 1, 1, -2. So it is computed as
+// l + h (1 - 2 l).
 
 #include "dialects/fhe/Stacks.h"
 #include "dialects/fhe/ops/Common.h"
