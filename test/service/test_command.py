@@ -94,6 +94,13 @@ def test_with_no_token_it_is_for_this_machine_alone(command, saved, http):
     assert process.wait(30) == 130
 
 
+def test_a_head_that_does_not_end_is_cut_off(command, saved):
+    port = int(command(saved)[1].rpartition(":")[2])
+    with socket.create_connection(("127.0.0.1", port), 30) as link:
+        link.sendall(b"GET /health HTTP/1.1\r\nLong: " + b"a" * 2**15)
+        assert link.recv(12) == b"HTTP/1.1 400"
+
+
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_tls(command, saved, connect, draw, tmp_path):
     make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout k.pem -out c.pem"

@@ -4,16 +4,19 @@ import pickle
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from anyio.to_thread import current_default_thread_limiter
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount
 
 import ringsmith as rs
-from ringsmith._service import link, remote
+from ringsmith._service import app, body, link, remote
 
 FORMAT1 = Path(__file__).parents[1] / "client" / "format1"
 TOY = {"target": "cpu", "insecure": True, "parameters": rs.Parameters(ring_degree=128)}
@@ -52,6 +55,44 @@ def test_one_upload_and_one_connection_serve_every_request(program, host, connec
     assert server.seen.count("PUT") == 1
     assert server.seen.count("POST") == 5
     assert len(server.connections) == 1
+
+
+def test_others_are_read_and_answered_while_a_request_computes(
+    program, host, connect, check, monkeypatch
+):
+    service, evaluate, end = rs.asgi(program), app.evaluate_files, body.Body.end
+    computing, may_end, bodies = threading.Event(), threading.Event(), threading.Semaphore(0)
+
+    async def with_one_shared_thread(scope, receive, send):
+        current_default_thread_limiter().total_tokens = 1
+        await service(scope, receive, send)
+
+    def hold_the_first(*arguments):
+        if not computing.is_set():
+            computing.set()
+            assert may_end.wait(60)
+        evaluate(*arguments)
+
+    async def note(self):
+        await end(self)
+        bodies.release()
+
+    url = host(with_one_shared_thread)
+    busy, other = connect(url), connect(url, timeout=30)
+    monkeypatch.setattr(app, "evaluate_files", hold_the_first)
+    monkeypatch.setattr(app, "PIECE_BYTES", 2**10)
+    monkeypatch.setattr(body.Body, "end", note)
+    with ThreadPoolExecutor(2) as pool:
+        try:
+            first = pool.submit(check, busy)
+            assert computing.wait(30)
+            second = pool.submit(check, busy)
+            assert bodies.acquire(timeout=30) and bodies.acquire(timeout=30)
+            check(other)
+            assert not first.done()
+        finally:
+            may_end.set()
+    first.result(), second.result()
 
 
 def test_reals_at_full_security_with_two_clients(target, host, connect):

@@ -71,6 +71,7 @@ def serve(arguments: argparse.Namespace) -> None:
         import uvicorn
 
         from .._service.app import Service, server_token
+        from .._service.connection import Connection
     may_be_public = arguments.allow_anonymous or server_token() is not None
     family, address = _address(arguments.host, arguments.port, may_be_public=may_be_public)
     if arguments.ssl_keyfile and not arguments.ssl_certfile:
@@ -90,6 +91,7 @@ def serve(arguments: argparse.Namespace) -> None:
     service = Service(program, None, *limits, local=not may_be_public)
     config = uvicorn.Config(
         service.application(),
+        http=Connection,
         ssl_certfile=arguments.ssl_certfile,
         ssl_keyfile=arguments.ssl_keyfile,
         timeout_keep_alive=_IDLE_SECONDS,

@@ -2,7 +2,8 @@
 
     remote.py -> link.py  ~ HTTP ~  app.py -> body.py, keyring.py -> evaluation.py
 
-Both sides share protocol.py. Only it and remote.py load without the `serve` extra.
+Both sides share protocol.py. Only it and remote.py load without the `serve` extra. connection.py
+stands before app.py under `ringsmith serve`.
 """
 
 from typing import TYPE_CHECKING

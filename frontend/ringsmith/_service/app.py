@@ -116,6 +116,15 @@ def _sending(file: IO[bytes]) -> Response:
     return StreamingResponse(pieces(), headers={"Content-Length": str(size)}, media_type=_BINARY)
 
 
+def _keep_freed_pieces() -> None:
+    """Has the heap keep the memory of a few pieces, and not fault its pages in for each anew.
+
+    A piece is copied five times on its way to a scratch file. glibc keeps twice the largest block
+    that it has seen freed, as mallopt(3) says, so it is shown one.
+    """
+    bytes(4 * PIECE_BYTES)
+
+
 def server_token(given: str | None = None) -> str | None:
     return given if given is not None else os.environ.get("RINGSMITH_TOKEN") or None
 
@@ -149,6 +158,7 @@ class Service:
         self._sizes = protocol.Sizes(program.client, int(row_limit))
         self.room = _room(program, memory, int(max_keys))
         self._keyring = Keyring(program, self.room)
+        _keep_freed_pieces()
 
     def application(self) -> Starlette:
         guarded = [

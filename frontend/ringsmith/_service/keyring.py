@@ -48,6 +48,8 @@ class Keyring:
         self._unmade = room - 1
         # Whoever holds one of these finds a slot that is empty, idle or still to be made.
         self._permits = anyio.Semaphore(room)
+        # Long work must not take up the application's shared threads, which send the answers.
+        self._threads = anyio.CapacityLimiter(room)
         # So at most one key is in memory without a slot.
         self._loading = anyio.Lock()
 
@@ -70,7 +72,7 @@ class Keyring:
             slot = self._idle.pop(key, None) or await self._load(key)
             try:
                 if work:
-                    await run_sync(work, *slot)
+                    await run_sync(work, *slot, limiter=self._threads)
             finally:
                 self._idle[key] = slot
 
