@@ -112,6 +112,9 @@ v[0], v[1] = v[1], v[0]; return v
 a[0], a[1] = a[1], a[0]; return a
 n[::2] = 7; n[1] *= n[3]; return n
 t = np.zeros(4); t += n; return t
+v[0, ...] = v[1:2]; v[1:2] -= v[3:]; return v
+s = np.copy(s); t = s.reshape(1); t += 1; return s
+t = np.einsum("ij,jk", a, a); u = t[1, 0, ...].reshape(1); u += 1; return t
 """
 
 
@@ -238,6 +241,12 @@ AS_IN_NUMPY = {
     "v[:2] = a[0]": "does not broadcast",
     "v[0, 0] = 1": "too many indices",
     "v[4] = 1": "out of bounds",
+    "v[0] -= v[1:2]": "one element cannot be set",
+    "a[1, np.array(2)] = a[:1, :1]": "one element cannot be set",
+    "t = np.zeros_like(s); t[()] = v[:1]": "one element cannot be set",
+    "v[n[2]] = v[:1]": "one element cannot be set",
+    "a.flat[4] = [1]": "one element cannot be set",
+    "v.fill(v[:1])": "one element cannot be set",
     "n[1:] += 0.5": "real values cannot be stored",
     "t = n[1:]; t += 0.5; v = n + 1": "changed in place to real",
 }
@@ -248,7 +257,8 @@ BEYOND_NUMPY = {
     "np.add(1, 2, out=v)": "takes no traced `out`",
     "w = windows(v, 2, writeable=True); w += 1": "overlap",
     "t = np.einsum('ij,jk', a, a); t.reshape(-1)[1] = 0; return t": "may share memory",
-    "t = s.reshape(1); t += 1; return s": "may share memory",
+    "t = s.reshape(1); t += 1; return s": r"may share memory(?s:.*)np\.copy\(x\)",
+    "f = a.flat; a[0] = 1; return f[1]": "`.flat` was taken before a write",
     "t = np.zeros(4); t[1:] += v[1:]": "plain array",
 }
 
@@ -269,6 +279,13 @@ def test_refused_write(text, reason):
 def test_a_write_cannot_tell_rows_apart(text):
     circuit = rs.circuit(x=rs.real(0, 1, shape=(None, 2)))(function_of(f"{text}; return x", "x"))
     with pytest.raises(rs.CompileError, match="None"):
+        circuit.compile()
+
+
+def test_a_broadcast_to_any_rows_does_not_follow_a_write():
+    function = function_of("b = np.broadcast_to(v, x.shape); v[0] = 1; return x + b", "xv")
+    circuit = rs.circuit(x=rs.real(0, 1, shape=(None, 4)), v=TYPES["v"])(function)
+    with pytest.raises(rs.CompileError, match="broadcast again after the write"):
         circuit.compile()
 
 

@@ -299,7 +299,7 @@ _METHODS: dict[str, Function] = {
     ),
     "sort": lambda x, axis=-1, **options: x.__setitem__(..., np.sort(x, axis, **options)),
     "clip": lambda x, min=None, max=None, out=None: np.clip(x, min, max, out),
-    "fill": lambda x, value: writes.assign(x, ..., np.reshape(operand(value), ())),
+    "fill": writes.fill,
     "compress": lambda x, condition, axis=None, out=None: np.compress(condition, x, axis, out),
     "choose": lambda x, *choices, **options: np.choose(x, _spread(choices), **options),
     "partition": lambda x, *arguments, **options: x.__setitem__(

@@ -47,6 +47,8 @@ def assign(x: Any, key: Any, value: Any) -> None:
         marks = _marks(kept[axis], view.extent(axis))
         chosen = chosen & marks[(..., *[None] * (view.ndim - 1 - axis))]
     value = operand(value)
+    if view.ndim == len(axes):
+        writes.check_single(value)
     value = value[(*[None] * (view.ndim - len(axes) - value.ndim), ...)]
     view[...] = np.where(chosen, np.expand_dims(value, axes), view)
 

@@ -103,10 +103,8 @@ class Writes:
     """Counts writes. Memories that NumPy may or may not have made one share a count."""
 
     count: int = 0
-    remedy: tuple[str, str] = (
-        "this array may share memory with one that was changed in place, or may be a copy",
-        "NumPy decides that by their order in memory; copy() before the reshape to settle it",
-    )
+    remedy: tuple[str, ...] = ()
+    """That of the last twin that was written to, for its source."""
 
 
 class Memory:
@@ -115,6 +113,8 @@ class Memory:
         self.element = value.element
         self.order_is_known = order is not None
         self.writes, self._seen = writes, writes.count
+        self.remedy: tuple[str, ...] = ()
+        """Of a twin: the message and the note for using it after a write that it has missed."""
         self.on_write: Callable[[], None] | None = None
         self._hold(value, Layout.dense(value.shape, order))
 
@@ -126,18 +126,19 @@ class Memory:
     def _count_write(self) -> None:
         self._check()
         self._seen = self.writes.count = self._seen + 1
+        self.writes.remedy = self.remedy or self.writes.remedy
         if self.on_write:
             self.on_write()
 
     def _check(self) -> None:
         if self._seen != self.writes.count:
-            raise refusal(*self.writes.remedy)
+            raise refusal(*(self.remedy or self.writes.remedy))
 
     def abandon(self, message: str, note: str) -> None:
         """Any later use of an array that is left here is refused."""
         self._count_write()
         self.writes.count += 1
-        self.writes.remedy = message, note
+        self.remedy = self.writes.remedy = message, note
 
     def numbers(self, layout: Layout, shape: Shape) -> NDArray[np.int64]:
         """The part of the table that a view covers."""

@@ -28,6 +28,20 @@ from .operands import checked_shape, holds_traced, operand
 # These might treat only the rows beyond the planner's trial ones differently.
 _BY_POSITION = (np.diag, np.triu, np.tril, np.delete)
 
+# Why a twin may not be used, by the way that it was made.
+_OF_ORDER = (
+    "this array may share memory with one that was changed in place, or may be a copy",
+    "NumPy decides that by their order in memory; copy() before the reshape to settle it",
+)
+_OF_SCALAR = (
+    "this value may share memory with one that was changed in place, or may be a copy",
+    "an input of shape () may be a number or an array; start from np.copy(x), which is an array",
+)
+_OF_BROADCAST = (
+    "this broadcast to an axis of None was made before a write to its array",
+    "broadcast again after the write, or broadcast a copy()",
+)
+
 
 def order_of(value: Any) -> Order:
     """Of an argument as the user gave it."""
@@ -68,8 +82,9 @@ def _address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _twin(value: Array, source: Array) -> Array:
+def twin(value: Array, source: Array, remedy: tuple[str, str]) -> Array:
     value.take_memory(source.place[0].writes)
+    value.place[0].remedy = remedy
     return value
 
 
@@ -79,10 +94,10 @@ def placed(value: Array, move: Move, x: Array, order_decides: bool = False) -> A
         if not value.shape and isinstance(move(np.uint8()), np.generic):
             return value.copied(form=x.form)
         array = x.copied(form=Form.ARRAY)
-        x = _twin(array, x) if x.form is Form.EITHER else array
+        x = twin(array, x, _OF_SCALAR) if x.form is Form.EITHER else array
     memory, layout = x.place
-    if order_decides and not memory.order_is_known:
-        return _twin(value.copied(form=Form.ARRAY), x)
+    if order_decides and not memory.order_is_known and long_axes(x.shape):
+        return twin(value.copied(form=Form.ARRAY), x, _OF_ORDER)
 
     # The parts of complex numbers alternate, so that neither is contiguous.
     spacing = 2 if layout.part else 1
@@ -184,7 +199,7 @@ def broadcast_to(x: Array, shape: Any) -> Array:
     if None in x.shape or None not in value.shape:
         return placed(value, lambda a: np.broadcast_to(a, extents_of(value.shape)), x)
     # The memory of `x` has no rows to be viewed.
-    return _read_only(_twin(value.copied(), x))
+    return _read_only(twin(value.copied(), x, _OF_BROADCAST))
 
 
 def _read_only(array: Array) -> Array:

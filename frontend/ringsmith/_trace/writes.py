@@ -16,7 +16,12 @@ from .array import Array, Form
 from .memory import extents_of
 from .operands import Operand, element_of, is_bits, lift, operand
 from .remedies import IN_PLAIN
-from .views import order_of
+from .views import order_of, twin
+
+_OF_FLAT = (
+    "this `.flat` was taken before a write to its array",
+    "take `.flat` again after the write",
+)
 
 
 def _check_writeable(target: Array) -> None:
@@ -65,6 +70,15 @@ def _write(target: Array, key: Any, value: Array) -> None:
         target.settle(memory, layout)
 
 
+def check_single(value: Operand) -> None:
+    """A slice takes a value with further axes of extent 1, but an element does not."""
+    if value.ndim:
+        raise refusal(
+            f"one element cannot be set to an array of shape {value.shape}",
+            "give it a single value, as b[0] or b.sum() is, or assign to a slice such as a[0:1]",
+        )
+
+
 def assign(target: Array, key: Any, given: Any) -> None:
     """`target[key] = given`."""
     _check_writeable(target)
@@ -73,9 +87,11 @@ def assign(target: Array, key: Any, given: Any) -> None:
         raise _too_wide(element_of(value), target.element)
     if 0 in shape:
         return
+    parts = key if isinstance(key, tuple) else (key,)
+    if not shape and not any(part is ... for part in parts):
+        check_single(value)
     while value.ndim > len(shape) and value.shape[0] == 1:
         value = value[0, ...]
-    parts = key if isinstance(key, tuple) else (key,)
     if all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in parts):
         key = ...
     _write(target, key, _spread(target, value, shape, target.element))
@@ -129,6 +145,11 @@ def _replace_plain(plain: NDArray[Any], value: Array) -> Array:
 def check_traced(target: Any) -> None:
     if not isinstance(target, Array):
         raise refusal(*IN_PLAIN)
+
+
+def fill(a: Array, value: Any) -> None:
+    check_single(value := operand(value))
+    assign(a, ..., value)
 
 
 def copy_to(dst: Any, src: Any, where: Any = None) -> None:
@@ -187,13 +208,15 @@ class Flat(Array):
     def __init__(self, source: Array) -> None:
         line = moves.rearrange(moves.reshaping(source, -1, "C"), source)
         super().__init__(line.engine, line.type, line.node)
-        self.take_memory(source.place[0].writes)
+        twin(self, source, _OF_FLAT)
         self._source = source
 
     def __getitem__(self, key: Any) -> Array:
         return super().__getitem__(key).copied()
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        places = np.ravel(np.arange(self.size)[key])
+        if not np.ndim(places := np.arange(self.size)[key]):
+            check_single(operand(value))
+        places = np.ravel(places)
         source: Any = np.atleast_1d(self._source)
         source[np.unravel_index(places, extents_of(source.shape))] = np.ravel(operand(value))
