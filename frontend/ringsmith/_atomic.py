@@ -5,18 +5,8 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from ._os_errors import reporting_os_errors
 from ._runtime import call, create, native_path, query
-from .errors import ResourceError
-
-
-@contextlib.contextmanager
-def reporting_os_errors(what: str) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise ResourceError(f"{what}: {error.strerror or error}") from None
 
 
 @contextlib.contextmanager

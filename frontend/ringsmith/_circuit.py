@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from ._calibration import Calibration, Samples, offer_samples
+from ._calibration import Calibration, Samples, offering_samples
 from ._columns import in_declared_order
 from ._compiler import run_compiler
 from ._deployment import DEFAULT_MAX_ROWS, Deployment, through_rounds
-from ._inputs import Array as Values
-from ._inputs import Port, check_inputs
+from ._inputs import Port, Values, check_inputs
 from ._limits import AXES
+from ._manifest import structured
 from ._options import (
     DEFAULT_BANDWIDTH,
     DEFAULT_EVALUATIONS,
@@ -50,6 +50,7 @@ from ._types import InputType
 from .errors import CompileError, Error, InputError, ResourceError
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+# That of a circuit which is given no option about rows or state.
 _ALONE = Deployment()
 
 
@@ -160,10 +161,7 @@ class Circuit:
         values |= keywords
         if holds_traced(list(values.values())):
             return self._inline(values)
-        structure, results = self._calculate(check_inputs(self._ports, values))
-        if structure == "dict":
-            return results
-        return tuple(results.values()) if structure == "tuple" else results["0"]
+        return structured(*self._calculate(check_inputs(self._ports, values)))
 
     @property
     def _ports(self) -> list[Port]:
@@ -187,6 +185,14 @@ class Circuit:
             return structure, {name: engine.output(output) for name, output in outputs.items()}
         except OverflowError:
             raise self._refusal("an integer result does not fit in int64") from None
+
+    def _calculate_rounds(
+        self, deployment: Deployment, arrays: Mapping[str, Values], treat: Treat
+    ) -> Mapping[str, Values]:
+        def step(own: Mapping[str, Values]) -> Mapping[str, Values]:
+            return self._calculate(own, treat, deployment)[1]
+
+        return through_rounds(step, arrays, deployment.carry, deployment.rounds)
 
     def _inline(self, values: dict[str, Any]) -> Any:
         if values.keys() != self._inputs.keys():
@@ -232,6 +238,7 @@ class Circuit:
         elements = {name: output.element for name, output in outputs.items()}
         accuracy = accuracies(elements, tolerance, rtol)
         if calibration and calibration.has_cuts:
+            # The cuts share the other half.
             accuracy = {name: (own[0] / 2, own[1] / 2) for name, own in accuracy.items()}
         text = tracer.module(structure, outputs, accuracy, options or module_options())
         tracer.functions.restore()
@@ -306,29 +313,17 @@ class Circuit:
             )
             return Program(run_compiler(module, functions, earlier, constants), target)
 
-        if samples is not None:
-            if share_results:
-                raise CompileError(
-                    "share_results=True needs a proved bound on noise to size its flooding, and so "
-                    "does not go with samples="
-                )
-            calibration = Calibration(
-                lambda batch, treat: through_rounds(
-                    lambda own: self._calculate(own, treat, deployment)[1],
-                    batch,
-                    deployment.carry,
-                    deployment.rounds,
-                ),
-                Samples(samples, self._ports),
-                margin,
-                resolution,
+        if samples is None:
+            with offering_samples(self._inputs.values()):
+                return build(None)
+        if share_results:
+            raise CompileError(
+                "share_results=True needs a proved bound on noise to size its flooding, and so "
+                "does not go with samples="
             )
-            return calibration.compile(build, tolerance, rtol)
-        try:
-            return build(None)
-        except CompileError as error:
-            offer_samples(error, self._inputs.values())
-            raise
+        run = functools.partial(self._calculate_rounds, deployment)
+        calibration = Calibration(run, Samples(samples, self._ports), margin, resolution)
+        return calibration.compile(build, tolerance, rtol)
 
     def __repr__(self) -> str:
         return f"<circuit {getattr(self, '__name__', '')}({', '.join(self._inputs)})>"
@@ -343,11 +338,15 @@ class Circuit:
 
 def circuit(*misplaced: object, **inputs: InputType) -> Callable[[Callable[..., Any]], Circuit]:
     """Makes a circuit of a function. Each keyword declares the type of the input of that name."""
-    if misplaced or not inputs:
+    check_declarations({} if misplaced else inputs)
+    return lambda function: Circuit(function, inputs)
+
+
+def check_declarations(inputs: Mapping[str, InputType]) -> None:
+    if not inputs:
         raise refusal("declare the inputs by name, as in @rs.circuit(x=rs.real(0, 1))")
     for name, declared in inputs.items():
         if name.startswith("_") or not name.isidentifier():
             raise refusal(f"an input's name is an identifier with no leading underscore: {name!r}")
         if not isinstance(declared, InputType):
             raise refusal(f"{name} needs a type such as rs.real(0, 1), not {declared!r}")
-    return lambda function: Circuit(function, inputs)

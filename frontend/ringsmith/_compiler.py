@@ -6,9 +6,10 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
-from ._atomic import reporting_os_errors
+from ._os_errors import reporting_os_errors
 from ._runtime import NATIVE
 from ._source import Location, render, warn
 from ._trace.sampling import UserFunctions
@@ -18,6 +19,8 @@ COMPILER = NATIVE / "bin" / "ringsmith-compile"
 
 # By the severity of the diagnostic.
 _WARNINGS = {"warning": AccuracyWarning, "remark": CostWarning}
+# A crash starts with its cause, and goes on with a long trace of the stack.
+_LONGEST_DETAIL = 2000
 
 
 def _converse(process: subprocess.Popen[bytes], functions: UserFunctions) -> list[dict[str, Any]]:
@@ -42,6 +45,28 @@ def _rendered(diagnostic: dict[str, Any]) -> str:
     return render(location, diagnostic["message"], notes, severity)
 
 
+def _run(command: list[Path], functions: UserFunctions, log: Path) -> list[dict[str, Any]]:
+    """Gives the compiler's warnings, or raises its error."""
+    with (
+        log.open("wb") as errors,
+        subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=errors) as process,
+    ):
+        try:
+            diagnostics = _converse(process, functions)
+        except BaseException:
+            process.kill()
+            raise
+    for diagnostic in diagnostics:
+        if diagnostic["severity"] == "error":
+            raise CompileError(_rendered(diagnostic))
+    if (status := process.returncode) == -signal.SIGKILL:
+        raise ResourceError("the compiler was killed, most likely for want of memory")
+    if status:
+        detail = log.read_text(errors="replace")[:_LONGEST_DETAIL].strip()
+        raise CompileError(f"internal error: the compiler's status is {status}\n{detail}")
+    return diagnostics
+
+
 def run_compiler(
     module: str, functions: UserFunctions, manifest: bytes | None, constants: dict[str, bytes]
 ) -> dict[str, bytes]:
@@ -61,26 +86,7 @@ def run_compiler(
         if manifest is not None:
             command.append(Path(scratch, "earlier.json"))
             command[-1].write_bytes(manifest)
-        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": False}
-        with (
-            log.open("wb") as errors,
-            subprocess.Popen(command, stderr=errors, **pipes) as process,
-        ):
-            try:
-                diagnostics = _converse(process, functions)
-            except BaseException:
-                process.kill()
-                raise
-        for diagnostic in diagnostics:
-            if diagnostic["severity"] == "error":
-                raise CompileError(_rendered(diagnostic))
-        if process.returncode == -signal.SIGKILL:
-            raise ResourceError("the compiler was killed, most likely for want of memory")
-        if process.returncode:
-            detail = log.read_text(errors="replace")[:2000].strip()
-            raise CompileError(
-                f"internal error: the compiler's status is {process.returncode}\n{detail}"
-            )
+        diagnostics = _run(command, functions, log)
         files = {path.name: path.read_bytes() for path in folder.iterdir()}
     for text, severity in dict.fromkeys((_rendered(d), d["severity"]) for d in diagnostics):
         warn(text, _WARNINGS[severity])

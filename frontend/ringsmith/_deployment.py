@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ._inputs import Array
+from ._inputs import Values
 from ._limits import ROUNDS
+from ._options import checked_count
 from ._types import InputType, promote
 from .errors import CompileError
 
 if TYPE_CHECKING:
-    from ._trace.array import Array as Traced
+    from ._trace.array import Array
 
+# Part of the interface, as the defaults of `_options` are.
 DEFAULT_MAX_ROWS = 1_000_000
 # As many as the elements of an array in a file.
 _MOST_ROWS = 2**40
@@ -23,21 +25,11 @@ _PARTIES_OF_MAXIMUM = 8
 # The slots of the ring in which circuits bootstrap.
 _LARGEST_CHUNK = 2**15
 
-# The public inputs that the evaluator supplies itself; see runtime/format/Manifest.h.
-ROW_COUNT, ROW_MASK = "#rows", "#mask"
-
 _Output = TypeVar("_Output")
 
 
 class JointManifest(bytes):
     """A manifest to follow, all of whose keys and inputs the new one is to keep."""
-
-
-def _count(name: str, value: Any, most: int) -> int:
-    is_number = isinstance(value, int | float | np.integer | np.floating)
-    if not is_number or isinstance(value, bool) or not 1 <= value <= most or value != int(value):
-        raise CompileError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
-    return int(value)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +38,7 @@ class Deployment:
     carry: tuple[str, ...] = ()
     rounds: int = 1
     joins: bool = False
+    """Whether the circuit is one of several under a `JointManifest`."""
 
     @classmethod
     def checked(
@@ -65,9 +58,9 @@ class Deployment:
             if inputs[name].public or None in inputs[name].shape:
                 raise CompileError(f"to be carried, {name} must be secret, and of a fixed shape")
         return cls(
-            _count("max_rows", max_rows, _MOST_ROWS),
+            checked_count("max_rows", max_rows, _MOST_ROWS),
             tuple(sorted(set(names))),
-            _count("rounds", rounds, ROUNDS.most) if names else 1,
+            checked_count("rounds", rounds, ROUNDS.most) if names else 1,
             isinstance(manifest, JointManifest),
         )
 
@@ -95,7 +88,7 @@ class Deployment:
                 )
         return outputs
 
-    def check_state(self, name: str, first: InputType, next: "Traced") -> None:
+    def check_state(self, name: str, first: InputType, next: "Array") -> None:
         if next.shape != first.shape or promote(first.element, next.element) != first.element:
             raise CompileError(
                 f"the carried {name} enters as {first.element} values of shape {first.shape}, "
@@ -108,11 +101,11 @@ class Deployment:
 
 
 def through_rounds(
-    step: Callable[[Mapping[str, Array]], Mapping[str, Array]],
-    inputs: Mapping[str, Array],
+    step: Callable[[Mapping[str, Values]], Mapping[str, Values]],
+    inputs: Mapping[str, Values],
     carry: Iterable[str],
     rounds: int,
-) -> Mapping[str, Array]:
+) -> Mapping[str, Values]:
     """The outputs of all rounds, stacked. The inputs that are not carried stay as they are."""
     results = []
     for _ in range(rounds):

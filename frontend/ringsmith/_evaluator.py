@@ -1,6 +1,5 @@
 """The server's side: runs a compiled plan."""
 
-import ctypes
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ._deployment import through_rounds
-from ._inputs import Array, check_inputs
+from ._inputs import Values, check_inputs
 from ._manifest import Manifest
-from ._runtime import Handle, call, create, query
+from ._runtime import Handle, call, create, native_target, query, query_text
 from ._source import warn
-from .client import _TARGETS, Ciphertext, Client, EvaluationKey, _handle_of
-from .errors import AccuracyWarning, InputError
+from .client import Ciphertext, Client, EvaluationKey, _handle_of
+from .errors import AccuracyWarning
 
 
 class Evaluator:
@@ -25,9 +24,7 @@ class Evaluator:
     def __init__(self, steps: bytes, plan: bytes, target: str) -> None:
         self._arguments = steps, plan, target
         self._handles: dict[int, Handle] = {}
-        text = ctypes.c_char_p()
-        call("manifest", self._handle, ctypes.byref(text))
-        self.manifest = Manifest(text.value or b"")
+        self.manifest = Manifest(query_text("manifest", self._handle))
 
     @property
     def _handle(self) -> Handle:
@@ -35,7 +32,7 @@ class Evaluator:
         process = os.getpid()
         if process not in self._handles:
             steps, plan, target = self._arguments
-            handle = create("evaluator", steps, len(steps), plan, len(plan), _TARGETS[target])
+            handle = create("evaluator", steps, len(steps), plan, len(plan), native_target(target))
             self._handles.setdefault(process, handle)
         return self._handles[process]
 
@@ -54,11 +51,7 @@ class Evaluator:
         """A `subtotal` leaves pools unfinished. Later evaluations take it in place of its rows."""
         key_handle = _handle_of(key, EvaluationKey)
         handles = [_handle_of(ciphertext, Ciphertext) for ciphertext in ciphertexts]
-        for port in self.manifest.inputs:
-            if not port.public and port.name in public:
-                raise InputError(f"{port.name} is secret: encrypt it, and pass the ciphertext")
-        arrays = check_inputs((port for port in self.manifest.inputs if port.public), public)
-        arguments = *self.manifest.arguments(arrays), int(subtotal)
+        arguments = *self.manifest.arguments(self.manifest.check_public(public)), int(subtotal)
         if self.manifest.max_rows:
             free = next(port.name for port in self.manifest.inputs if port.any_rows)
             tables = [own._handle for own in ciphertexts if free in own._inputs()]
@@ -67,24 +60,24 @@ class Evaluator:
             create("evaluate", self._handle, key_handle, handles, len(handles), *arguments)
         )
 
-    def run(self, inputs: Mapping[str, object]) -> Any:
+    def run(self, inputs: Mapping[str, object]) -> dict[str, Values]:
         """Makes keys, encrypts, evaluates and decrypts, after checking any assumptions."""
         return self._answer("run", inputs)
 
-    def simulate(self, inputs: Mapping[str, object]) -> Any:
+    def simulate(self, inputs: Mapping[str, object]) -> dict[str, Values]:
         return self._answer("simulate", inputs)
 
-    def simulate_named(self, inputs: Mapping[str, object]) -> Mapping[str, Array]:
+    def simulate_rounds(self, inputs: Mapping[str, object]) -> Mapping[str, Values]:
         """With carried state, the outputs of all rounds, stacked.
 
         It gives none if a comparison has been too close to call.
         """
         manifest, warnings = self.manifest, []
 
-        def step(arrays: Mapping[str, Array]) -> Mapping[str, Array]:
+        def step(arrays: Mapping[str, Values]) -> Mapping[str, Values]:
             outputs, warning = self._compute("simulate", arrays)
             warnings.append(warning)
-            return manifest.named(outputs)
+            return outputs
 
         arrays = check_inputs(manifest.inputs, inputs)
         results = through_rounds(step, arrays, manifest.carry, manifest.rounds)
@@ -96,18 +89,19 @@ class Evaluator:
         call("benchmark", self._handle, len(seconds), seconds)
         return list(map(float, seconds))
 
-    def _answer(self, function: str, inputs: Mapping[str, object]) -> Any:
+    def _answer(self, function: str, inputs: Mapping[str, object]) -> dict[str, Values]:
         outputs, warning = self._compute(function, check_inputs(self.manifest.inputs, inputs))
         if warning:
             warn(warning, AccuracyWarning)
-        return self.manifest.structured(outputs)
+        return outputs
 
-    def _compute(self, function: str, inputs: Mapping[str, Array]) -> tuple[list[Array], str]:
+    def _compute(
+        self, function: str, inputs: Mapping[str, Values]
+    ) -> tuple[dict[str, Values], str]:
         arrays, rows = self.manifest.arguments(inputs)
         words = self.manifest.empty_words(rows)
-        warning = ctypes.c_char_p()
-        call(function, self._handle, arrays, rows, words, ctypes.byref(warning))
-        return self.manifest.joined(words), (warning.value or b"").decode(errors="replace")
+        warning = query_text(function, self._handle, arrays, rows, words)
+        return self.manifest.named(self.manifest.joined(words)), warning.decode(errors="replace")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Evaluator, self._arguments

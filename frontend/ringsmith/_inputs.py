@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from ._columns import in_declared_order
 from .errors import InputError
 
-Array = NDArray[Any]
+Values = NDArray[Any]
+"""A plain array. `Array` is the traced one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class _Checker:
         column = f" (column {self.port.columns[index[-1]]!r})" if self.port.columns else ""
         return f"{self.port.name}[{', '.join(map(str, place))}]{column}"
 
-    def shaped(self, value: object) -> Array:
+    def shaped(self, value: object) -> Values:
         port = self.port
         try:
             array = np.asarray(value)
@@ -86,7 +87,7 @@ class _Checker:
             self.require(~np.ma.getmaskarray(value), "is masked")
         return array
 
-    def numeric(self, array: Array) -> Array:
+    def numeric(self, array: Values) -> Values:
         """Brings finite numbers of any type to the port's, never by truncation."""
         dtype = self.port.dtype
         if array.dtype.kind == "O":
@@ -111,7 +112,7 @@ class _Checker:
         with np.errstate(over="ignore"):
             return np.asarray(array, dtype=dtype, order="C")
 
-    def in_range(self, array: Array) -> None:
+    def in_range(self, array: Values) -> None:
         port = self.port
         if port.kind == "complex":
             # The modulus of bound * exp(1j * angle) may round upwards.
@@ -131,7 +132,7 @@ def _first_false(holds: ArrayLike) -> tuple[int, ...]:
     return tuple(map(int, np.unravel_index(np.argmin(holds), np.shape(holds))))
 
 
-def _each(function: Any, array: Array, dtype: type = bool) -> Array:
+def _each(function: Any, array: Values, dtype: type = bool) -> Values:
     return np.array([function(x) for x in array.flat], dtype=dtype).reshape(array.shape)
 
 
@@ -142,7 +143,7 @@ def _is_finite(value: Any) -> bool:
         return False
 
 
-def check_input(port: Port, value: object, first_row: int = 0) -> Array:
+def check_input(port: Port, value: object, first_row: int = 0) -> Values:
     """Returns `value` as a contiguous array of `port.dtype`, which may share its memory.
 
     Messages number the rows from `first_row`, for a block of a longer input.
@@ -157,7 +158,7 @@ def check_input(port: Port, value: object, first_row: int = 0) -> Array:
 
 def check_inputs(
     ports: Iterable[Port], values: Mapping[str, object], first_row: int = 0
-) -> dict[str, Array]:
+) -> dict[str, Values]:
     """Checks that `values` has exactly these inputs, with equally many rows where that is free."""
     declared = {port.name: port for port in ports}
     for name in values:

@@ -47,28 +47,33 @@ def compile_all(circuits: Iterable[Circuit], **options: Any) -> list[Program]:
         for name, pair in own.items()
     }
 
-    for slack in _SLACKS:
-        with warnings.catch_warnings():
-            # Each circuit gives its own again.
-            warnings.simplefilter("ignore")
-            whole = joint.compile(
-                tolerance={name: pair[0] / slack for name, pair in accuracy.items()},
-                rtol={name: pair[1] / slack for name, pair in accuracy.items()},
-                **options,
-            )
-        shared = options | {
-            "manifest": JointManifest(whole._files["manifest.json"]),
-            "scheme": whole.report()["scheme"],
-        }
+    slacks = list(_SLACKS)
+    while True:
+        shared = options | _shared_options(joint, accuracy, slacks.pop(0), options)
         try:
             return [
                 circuit.compile(tolerance=tolerance, rtol=rtol, **_narrowed(shared, circuit))
                 for circuit, tolerance, rtol in zip(listed, tolerances, rtols, strict=True)
             ]
         except CompileError:
-            if slack == _SLACKS[-1] or shared["scheme"] != "ckks":
+            if not slacks or shared["scheme"] != "ckks":
                 raise
-    raise AssertionError
+
+
+def _shared_options(
+    joint: Circuit, accuracy: Mapping[str, tuple[float, float]], slack: int, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Compiles the joint circuit, and gives the options by which each circuit follows it."""
+    with warnings.catch_warnings():
+        # Each circuit gives its own again.
+        warnings.simplefilter("ignore")
+        whole = joint.compile(
+            tolerance={name: pair[0] / slack for name, pair in accuracy.items()},
+            rtol={name: pair[1] / slack for name, pair in accuracy.items()},
+            **options,
+        )
+    manifest = JointManifest(whole._files["manifest.json"])
+    return {"manifest": manifest, "scheme": whole.report()["scheme"]}
 
 
 def _is_alike(first: InputType, second: InputType) -> bool:

@@ -6,9 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ._deployment import ROW_COUNT, ROW_MASK
-from ._inputs import Array, Port
+from ._inputs import Port, Values, check_inputs
 from .errors import InputError
+
+# The public inputs that the evaluator supplies itself; see runtime/format/Manifest.h.
+ROW_COUNT, ROW_MASK = "#rows", "#mask"
+
+
+def structured(structure: str, outputs: dict[str, Values]) -> Any:
+    """The outputs as the circuit returns them: in a "dict", in a "tuple", or as one "value"."""
+    if structure == "dict":
+        return outputs
+    return tuple(outputs.values()) if structure == "tuple" else next(iter(outputs.values()))
 
 
 def _port(entry: Mapping[str, Any]) -> Port:
@@ -34,7 +43,7 @@ def _port(entry: Mapping[str, Any]) -> Port:
     )
 
 
-def _array_named(name: str, arrays: Mapping[str, Array]) -> Array | None:
+def _array_named(name: str, arrays: Mapping[str, Values]) -> Values | None:
     source, _, divisor = name.partition("//")
     array = arrays.get(source)
     return np.asarray(array // int(divisor), order="C") if divisor and array is not None else array
@@ -57,6 +66,7 @@ class Manifest:
         The user gives none that is named like "x//16": that is a quotient of `x`.
         """
         self.inputs = [port for port in self.joint_inputs if "unused" not in entries[port.name]]
+        self.public_inputs = [port for port in self.inputs if port.public]
         carried = {own["name"]: own["rounds"] for own in content["outputs"] if "rounds" in own}
         self.carry, self.rounds = list(carried), max(carried.values(), default=1)
         results = [entry for entry in content["outputs"] if "witness" not in entry]
@@ -67,7 +77,14 @@ class Manifest:
             (entry["shape"][0] for entry in content["inputs"] if entry["any_rows"]), None
         )
 
-    def arguments(self, arrays: Mapping[str, Array]) -> tuple[list[Array | None], int]:
+    def check_public(self, values: Mapping[str, object]) -> dict[str, Values]:
+        """Checks the inputs that an evaluation takes beside its ciphertexts."""
+        for port in self.inputs:
+            if not port.public and port.name in values:
+                raise InputError(f"{port.name} is secret: encrypt it, and pass the ciphertext")
+        return check_inputs(self.public_inputs, values)
+
+    def arguments(self, arrays: Mapping[str, Values]) -> tuple[list[Values | None], int]:
         """Checked arrays in the order of the inputs, and their number of rows, or -1."""
         rows = [len(arrays[p.name]) for p in self.joint_inputs if p.any_rows and p.name in arrays]
         return [_array_named(name, arrays) for name in self._names], rows[0] if rows else -1
@@ -79,12 +96,12 @@ class Manifest:
                 f"there are more rows than max_rows={self.max_rows}; compile the circuit for more"
             )
 
-    def empty_words(self, rows: int) -> list[Array]:
+    def empty_words(self, rows: int) -> list[Values]:
         """For the runtime to fill. An output that may be any int64 comes as two."""
         return [np.empty(port.array_shape(max(rows, 0)), port.dtype) for port, _ in self._words]
 
-    def joined(self, words: list[Array]) -> list[Array]:
-        outputs: list[Array] = []
+    def joined(self, words: list[Values]) -> list[Values]:
+        outputs: list[Values] = []
         for (_, is_high), array in zip(self._words, words, strict=True):
             if is_high:
                 outputs[-1] += array << 32
@@ -92,15 +109,11 @@ class Manifest:
                 outputs.append(array)
         return outputs
 
-    def named(self, outputs: list[Array]) -> dict[str, Array]:
+    def named(self, outputs: list[Values]) -> dict[str, Values]:
         return {
             port.name: array.astype(np.uint8) if port.kind == "bit" else array
             for port, array in zip(self.outputs, outputs, strict=True)
         }
 
-    def structured(self, outputs: list[Array]) -> Any:
-        """The outputs as the circuit returns them."""
-        named = self.named(outputs)
-        if self.structure == "dict":
-            return named
-        return tuple(named.values()) if self.structure == "tuple" else named[self.outputs[0].name]
+    def structured(self, outputs: list[Values]) -> Any:
+        return structured(self.structure, self.named(outputs))

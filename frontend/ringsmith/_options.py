@@ -14,15 +14,19 @@ from .errors import CompileError
 
 PerOutput = float | Sequence[float] | Mapping[str, float]
 
+# These are part of the interface: docs/language.md states them.
 DEFAULT_TOLERANCE = 1e-3
-DEFAULT_BANDWIDTH = 1.25e8
+DEFAULT_BANDWIDTH = 1.25e8  # 1 Gbit/s.
 DEFAULT_EVALUATIONS = 100
 DEFAULT_MARGIN = 2.0
 DEFAULT_RESOLUTION = 1e-3
 
 # The options that price a request, and that are whole numbers.
-COUNTS = ("evaluations", "rows", "max_request_bytes", "max_key_bytes", "max_peak_bytes")
+_COUNTS = ("evaluations", "rows", "max_request_bytes", "max_key_bytes", "max_peak_bytes")
+# The compiler adds sizes as signed integers of 64 bits.
+_LARGEST_COUNT = 2**62
 
+# The first of each is its default.
 CHOICES: dict[str, tuple[Any, ...]] = {
     "target": ("auto", "cpu", "cuda"),
     "scheme": ("auto", "ckks", "bfv", "bgv", "ltv"),
@@ -71,6 +75,14 @@ def _is_between(value: Any, low: float, high: float) -> bool:
     return low <= (int(value) if isinstance(value, numbers.Integral) else float(value)) <= high
 
 
+def checked_count(name: str, value: Any, most: int) -> int:
+    """A whole float passes, since people write 1e9."""
+    if not _is_between(value, 1, most) or value != int(value):
+        limit = "2**62" if most == _LARGEST_COUNT else f"{most:,}"
+        raise CompileError(f"{name} must be a whole number from 1 to {limit}, not {value!r}")
+    return int(value)
+
+
 def _prices(chosen: Mapping[str, Any]) -> dict[str, float | int]:
     bandwidth = chosen.get("bandwidth", DEFAULT_BANDWIDTH)
     if not _is_between(bandwidth, 1, sys.float_info.max):
@@ -79,13 +91,9 @@ def _prices(chosen: Mapping[str, Any]) -> dict[str, float | int]:
         )
     prices: dict[str, float | int] = {"bandwidth": float(bandwidth)}
     given = {"evaluations": DEFAULT_EVALUATIONS, **chosen}
-    for name in COUNTS:
-        value: Any = given.get(name)
-        if value is None and name != "evaluations":
-            continue
-        if not _is_between(value, 1, 2**62) or value != int(value):
-            raise CompileError(f"{name} must be a whole number from 1 to 2**62, not {value!r}")
-        prices[name] = int(value)
+    for name in _COUNTS:
+        if given.get(name) is not None or name == "evaluations":
+            prices[name] = checked_count(name, given[name], _LARGEST_COUNT)
     return prices
 
 

@@ -3,39 +3,26 @@
 import functools
 import json
 import os
-import shlex
-import shutil
 import statistics
-import subprocess
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from ._atomic import replacing, reporting_os_errors
+from ._atomic import replacing
 from ._display import Report, program_html
 from ._evaluator import Evaluator
-from ._options import CHOICES
-from ._runtime import NATIVE, cuda_available
+from ._executable import write_executable
+from ._manifest import structured
+from ._os_errors import reporting_os_errors
+from ._runtime import cuda_available, native_target
 from ._saved import append_archive, read_archive
 from ._types import is_whole
 from .client import Ciphertext, Client, EvaluationKey
-from .errors import CompileError, FormatError, InputError, ResourceError
+from .errors import CompileError, FormatError, InputError
 
 STAGES = {"fhe": "fhe.mlir", "rlwe": "rlwe.mlir", "poly": "poly.mlir", "source": "source.cpp"}
 
+# As `minimumLength` in runtime/cuda/CudaBackend.h.
 _SMALLEST_CUDA_RING = 2**10
-_LIBRARIES = ("-l:libgmp.so.10", "-pthread", "-ldl", "-lrt")
-
-
-def host_compiler() -> list[str]:
-    command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
-    if not shutil.which(command[0]):
-        raise ResourceError(
-            f"an executable needs a C++ compiler, and `{command[0]}` was not found; "
-            "install g++, or name another in CXX"
-        )
-    return command
 
 
 class Program:
@@ -68,11 +55,11 @@ class Program:
 
     def run(self, /, **inputs: object) -> Any:
         """Makes keys, encrypts, evaluates and decrypts."""
-        return self._evaluator.run(inputs)
+        return structured(self._evaluator.manifest.structure, self._evaluator.run(inputs))
 
     def simulate(self, /, **inputs: object) -> Any:
         """Runs the compiled circuit in the clear, with its fitted polynomials but no noise."""
-        return self._evaluator.simulate(inputs)
+        return structured(self._evaluator.manifest.structure, self._evaluator.simulate(inputs))
 
     def evaluate(
         self, evaluation_key: EvaluationKey, /, *ciphertexts: Ciphertext, **public_inputs: object
@@ -106,25 +93,9 @@ class Program:
 
         `rs.load_program` reads the executable back.
         """
-        command = [
-            *host_compiler(),
-            *("-std=c++20", "-O1", "-s", "-Wl,--gc-sections", f"-I{NATIVE / 'include'}"),
-            *(f"-DRINGSMITH_TARGET={self._target.capitalize()}", "source.cpp", "-o", "program"),
-            *(str(NATIVE / "lib" / "libringsmith_runtime.a"), *_LIBRARIES),
-        ]
         with replacing(path, 0o777) as executable, replacing(f"{os.fspath(path)}.json") as manifest:
-            with (
-                reporting_os_errors(f"cannot write {path}"),
-                tempfile.TemporaryDirectory() as folder,
-            ):
-                for name in ("source.cpp", "plan.bin"):
-                    Path(folder, name).write_bytes(self._files[name])
-                build = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-                if build.returncode:
-                    detail = build.stderr.decode(errors="replace")[-2000:].strip()
-                    raise ResourceError(f"`{command[0]}` could not build the executable:\n{detail}")
-                with Path(folder, "program").open("rb") as built:
-                    shutil.copyfileobj(built, executable)
+            with reporting_os_errors(f"cannot write {path}"):
+                write_executable(executable, self._files, self._target)
                 append_archive(executable, self._files, self._requested)
                 # A full disk must show before either file is replaced.
                 executable.flush()
@@ -135,6 +106,7 @@ class Program:
 
     def __repr__(self) -> str:
         report = self._explanation["report"]
+        # A program that the first release has pickled states no guarantee.
         guarantee = report.get("guarantee", "proved")
         return f"<{guarantee} program under {report['scheme']}, of degree {report['ring_degree']}>"
 
@@ -147,16 +119,16 @@ def load_program(path: str | os.PathLike[str], *, target: str | None = None) -> 
 
     `target` is "cpu", "cuda" or "auto", in place of the one that the program was compiled with.
     """
-    if target not in (None, *CHOICES["target"]):
-        raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
+    if target is not None:
+        native_target(target)
     try:
         files, saved_target = read_archive(path)
         program = Program(files, target or saved_target)
         # Making the evaluator checks the plan.
-        if (
-            json.loads(program._evaluator.manifest.text)["parameters"]
-            != (json.loads(files["manifest.json"])["parameters"])
-        ):
+        planned, stated = map(
+            json.loads, (program._evaluator.manifest.text, files["manifest.json"])
+        )
+        if planned["parameters"] != stated["parameters"]:
             raise FormatError("its plan and its manifest are of different programs")
     except FormatError as error:
         raise FormatError(f"cannot load {path}: {error}") from None

@@ -14,6 +14,9 @@ from . import errors
 
 NATIVE = Path(__file__).parent / "_native"
 
+# As `targetOf` reads them.
+_TARGETS = {"cpu": 0, "cuda": 1, "auto": 2}
+
 # In the order of `Error::Kind`, which starts at 1.
 _ERRORS = (
     errors.InputError,
@@ -97,6 +100,19 @@ def query(name: str, *arguments: object) -> int:
     return result.value
 
 
+def query_text(name: str, *arguments: object) -> bytes:
+    """Calls a function whose last parameter receives a string."""
+    result = ctypes.c_char_p()
+    call(name, *arguments, ctypes.byref(result))
+    return result.value or b""
+
+
+def native_target(target: str) -> int:
+    if target not in _TARGETS:
+        raise errors.InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
+    return _TARGETS[target]
+
+
 def native_path(path: str | os.PathLike[str]) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
@@ -107,3 +123,8 @@ def native_path(path: str | os.PathLike[str]) -> bytes:
 def cuda_available() -> bool:
     """Whether this build has the CUDA back end, and this process a GPU that runs it."""
     return bool(query("cuda_available"))
+
+
+def cuda_device_name() -> str:
+    """Raises a `ResourceError` with the reason if there is no card that can be used."""
+    return query_text("cuda_device_name").decode()

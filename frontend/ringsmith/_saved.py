@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ._atomic import reporting_os_errors
 from ._options import CHOICES
+from ._os_errors import reporting_os_errors
 from .errors import FormatError
 
 _FORMAT, _VERSION = "ringsmith-program", 1

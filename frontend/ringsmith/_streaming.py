@@ -13,7 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from ._failures import Failures
-from ._inputs import Array
+from ._inputs import Values
 from ._runtime import call, create, native_path, query
 from .client import Ciphertext, Client, PublicKey, SecretKey, _handle_of
 from .errors import InputError
@@ -95,7 +95,7 @@ def encrypt_file(
 
 def decrypt_file(
     client: Client, key: SecretKey, path: Path, skipped: Failures | None = None
-) -> Iterator[dict[str, Array]]:
+) -> Iterator[dict[str, Values]]:
     """At least one block of outputs by name. Each repeats the outputs that have no free axis.
 
     Chunks that fail are left out if they can be noted in `skipped`, unless all do.
@@ -109,12 +109,12 @@ def decrypt_file(
         raise failures.error()
 
 
-def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[dict[str, Array]]:
+def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[dict[str, Values]]:
     """Checks blocks and cuts them into whole chunks, but for the last."""
     free = {port.name for port in client._manifest.joint_inputs if port.any_rows}
     size = client._manifest.chunk_rows or 1
-    fixed: dict[str, Array] = {}
-    waiting: dict[str, list[Array]] = {}
+    fixed: dict[str, Values] = {}
+    waiting: dict[str, list[Values]] = {}
     seen = sent = 0
     for number, block in enumerate(blocks):
         arrays = client._check(dict(block), seen)
@@ -136,7 +136,7 @@ def _chunks(client: Client, blocks: Iterable[Mapping[str, object]]) -> Iterator[
         yield fixed | {name: _joined(parts) for name, parts in waiting.items()}
 
 
-def _joined(parts: list[Array]) -> Array:
+def _joined(parts: list[Values]) -> Values:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 

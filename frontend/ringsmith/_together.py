@@ -19,7 +19,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from ._atomic import reporting_os_errors
+from ._os_errors import reporting_os_errors
 from .errors import ResourceError
 
 _OLD, _NEW, _LINK, _SWITCH = (f".ringsmith-{role}" for role in ("old", "new", "link", "switch"))

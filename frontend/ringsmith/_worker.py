@@ -10,7 +10,8 @@ import distributed
 import numpy as np
 
 from . import _streaming
-from ._inputs import Array
+from ._inputs import Values
+from ._os_errors import reporting_os_errors
 from .client import Ciphertext, load
 from .errors import Error, InputError, ResourceError
 
@@ -41,26 +42,25 @@ class _Job:
 _jobs: dict[str, _Job] = {}
 
 
-def as_array(ciphertext: Ciphertext) -> Array:
+def _as_array(ciphertext: Ciphertext) -> Values:
     return np.frombuffer(ciphertext.to_bytes(), np.uint8)
 
 
 def _stamp(path: str) -> tuple[int, int]:
-    try:
+    """Enough to see that a file has been replaced."""
+    with reporting_os_errors(f"cannot read {path}"):
         status = Path(path).stat()
-    except OSError as error:
-        raise ResourceError(f"cannot read {path}: {error.strerror}") from None
     return status.st_size, status.st_mtime_ns
 
 
-def survey(source: Any) -> tuple[Array, int, Any]:
+def survey(source: Any) -> tuple[Values, int, Any]:
     """Of a file or a ciphertext: its piece with no rows, their number, and a file's stamp."""
     if not isinstance(source, str):
         rows = _streaming.rows(source) or 0
-        return as_array(source._head()), rows, None
+        return _as_array(source._head()), rows, None
     stamp = _stamp(source)
     head, rows = _streaming.survey(source)
-    return as_array(head), rows, stamp
+    return _as_array(head), rows, stamp
 
 
 def _piece(source: Any) -> Ciphertext:
@@ -78,8 +78,8 @@ def _piece(source: Any) -> Ciphertext:
 
 
 def evaluate(
-    name: str, table: int | None, sources: Sequence[Any], public: dict[str, Array], subtotal: bool
-) -> Array:
+    name: str, table: int | None, sources: Sequence[Any], public: dict[str, Values], subtotal: bool
+) -> Values:
     """The bytes of the result. A `ResourceError` means that this worker cannot do the job.
 
     The pieces of a `table` hold its inputs with no free axis too.
@@ -87,7 +87,7 @@ def evaluate(
     program, key, heads, fixed_public = _jobs.setdefault(name, _Job()).content(name)
     fixed = [head for own, head in heads if own is None or own != table]
     ciphertexts = [*fixed, *map(_piece, sources)]
-    return as_array(program._evaluator.evaluate(key, ciphertexts, fixed_public | public, subtotal))
+    return _as_array(program._evaluator.evaluate(key, ciphertexts, fixed_public | public, subtotal))
 
 
 def forget(name: str) -> None:

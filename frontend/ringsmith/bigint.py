@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._runtime import call, cuda_available
-from .client import _TARGETS
+from ._runtime import call, cuda_available, native_target
 from .errors import InputError, ResourceError
 
 __all__ = ["matvec", "polymul"]
@@ -25,6 +24,8 @@ _Words = NDArray[np.uint64]
 
 # The most words in two coefficients together for which the longest transform has enough primes.
 _WIDEST = 160
+# Wider coefficients are cut into digits of this many words, two of which are well within that.
+_DIGIT_WORDS = 16
 # Sections of a matrix on their way to the GPU at once: being copied, sent and multiplied.
 _SECTIONS_IN_FLIGHT = 3
 
@@ -117,16 +118,15 @@ def _multiply(
 
 def _multiply_in_digits(a: _Integers, b: _Integers, negacyclic: bool, target: int) -> list[int]:
     """Cuts wide coefficients into digits in a base Y, and substitutes X = Y^stride (Kronecker)."""
-    words = 16
-    counts = [-(-operand.width // words) for operand in (a, b)]
+    counts = [-(-operand.width // _DIGIT_WORDS) for operand in (a, b)]
     stride = sum(counts) - 1
 
     def spread(operand: _Integers, count: int) -> _Integers:
         digits = []
         for value in operand.values():
             for _ in range(count - 1):
-                digits.append(value & ((1 << 64 * words) - 1))
-                value >>= 64 * words
+                digits.append(value & ((1 << 64 * _DIGIT_WORDS) - 1))
+                value >>= 64 * _DIGIT_WORDS
             digits += [value] + [0] * (stride - count)
         return _Integers.of(digits)
 
@@ -134,7 +134,7 @@ def _multiply_in_digits(a: _Integers, b: _Integers, negacyclic: bool, target: in
     digits = _multiply(left, right, None, negacyclic, target).values()
     return [
         sum(
-            digit << 64 * words * place
+            digit << 64 * _DIGIT_WORDS * place
             for place, digit in enumerate(digits[start : start + stride])
         )
         for start in range(0, len(digits) - stride + 1, stride)
@@ -142,12 +142,11 @@ def _multiply_in_digits(a: _Integers, b: _Integers, negacyclic: bool, target: in
 
 
 def _read_target(target: str) -> int:
-    if target not in _TARGETS:
-        raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
-    on_gpu = target != "cpu" and cuda_available()
-    if target == "cuda" and not on_gpu:
+    if target == "auto":
+        return native_target("cuda" if cuda_available() else "cpu")
+    if target == "cuda" and not cuda_available():
         raise ResourceError("target='cuda' needs a GPU and a build with CUDA: see ringsmith doctor")
-    return _TARGETS["cuda" if on_gpu else "cpu"]
+    return native_target(target)
 
 
 def _read_modulus(modulus: int) -> int:

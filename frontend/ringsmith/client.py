@@ -1,6 +1,5 @@
 """The client's side: keys, encryption and decryption. It needs a manifest and nothing else."""
 
-import ctypes
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -11,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from ._failures import Failures
-from ._inputs import Array, check_inputs
+from ._inputs import Values, check_inputs
 from ._manifest import Manifest
-from ._runtime import Handle, call, create, native_path, query
-from .errors import DecryptionError, InputError, KeyMismatchError, ResourceError
+from ._os_errors import reporting_os_errors
+from ._runtime import Handle, call, create, native_path, native_target, query, query_text
+from .errors import DecryptionError, InputError, KeyMismatchError
 
 __all__ = ["Ciphertext", "Client", "EvaluationKey", "KeySet", "PublicKey", "SecretKey", "load"]
 
 # One byte more than the runtime accepts, so that it refuses a longer file.
 _MANIFEST_BYTES = 2**26 + 1
-_TARGETS = {"cpu": 0, "cuda": 1, "auto": 2}
 
 
 class _Document:
@@ -44,9 +43,7 @@ class _Document:
         return load, (self.to_bytes(),)
 
     def __repr__(self) -> str:
-        text = ctypes.c_char_p()
-        call("describe", self._handle, ctypes.byref(text))
-        return f"<{(text.value or b'').decode(errors='replace')}>"
+        return f"<{query_text('describe', self._handle).decode(errors='replace')}>"
 
 
 class SecretKey(_Document):
@@ -75,9 +72,7 @@ class Ciphertext(_Document):
 
     def _inputs(self) -> set[str]:
         """The names of those that it holds."""
-        text = ctypes.c_char_p()
-        call("header", self._handle, ctypes.byref(text))
-        return {entry["name"] for entry in json.loads(text.value or b"")["inputs"]}
+        return {entry["name"] for entry in json.loads(query_text("header", self._handle))["inputs"]}
 
 
 @dataclass(frozen=True)
@@ -125,16 +120,12 @@ class Client:
         insecure: bool = False,
         target: str = "auto",
     ) -> None:
-        if target not in _TARGETS:
-            raise InputError(f"target must be 'auto', 'cpu' or 'cuda', not {target!r}")
+        where = native_target(target)
         if not isinstance(manifest, bytes):
-            try:
-                with Path(manifest).open("rb") as file:
-                    manifest = file.read(_MANIFEST_BYTES)
-            except OSError as error:
-                raise ResourceError(f"cannot read {error.filename}: {error.strerror}") from None
+            with reporting_os_errors(f"cannot read {manifest}"), Path(manifest).open("rb") as file:
+                manifest = file.read(_MANIFEST_BYTES)
         self._options = {"insecure": insecure, "target": target}
-        self._handle = create("client", manifest, len(manifest), bool(insecure), _TARGETS[target])
+        self._handle = create("client", manifest, len(manifest), bool(insecure), where)
         self._manifest = Manifest(manifest)
 
     def keygen(self) -> KeySet:
@@ -171,7 +162,7 @@ class Client:
 
     def _decrypt_each(
         self, key: SecretKey, pieces: Iterable[Ciphertext], failures: Failures
-    ) -> Iterator[list[Array]]:
+    ) -> Iterator[list[Values]]:
         """The outputs of each piece that decrypts. The others are noted in `failures`."""
         end = 0
         for piece in pieces:
@@ -183,7 +174,7 @@ class Client:
                     raise
                 failures.add(range(first, end), error)
 
-    def _check(self, inputs: dict[str, object], first_row: int = 0) -> dict[str, Array]:
+    def _check(self, inputs: dict[str, object], first_row: int = 0) -> dict[str, Values]:
         ports = self._manifest.joint_inputs
         for port in ports:
             if port.public and port.name in inputs:
@@ -193,13 +184,13 @@ class Client:
         # Checking against all inputs makes the message list them.
         return check_inputs(given if 0 < len(given) == len(inputs) else secret, inputs, first_row)
 
-    def _encrypt(self, key: PublicKey | SecretKey, arrays: dict[str, Array]) -> Ciphertext:
+    def _encrypt(self, key: PublicKey | SecretKey, arrays: dict[str, Values]) -> Ciphertext:
         handle = _handle_of(key, PublicKey, SecretKey)
         return Ciphertext(
             create("encrypt", self._handle, handle, *self._manifest.arguments(arrays))
         )
 
-    def _decrypt(self, key: SecretKey, results: Ciphertext) -> tuple[list[Array], Array]:
+    def _decrypt(self, key: SecretKey, results: Ciphertext) -> tuple[list[Values], Values]:
         handles = _handle_of(key, SecretKey), _handle_of(results, Ciphertext)
         words = self._manifest.empty_words(query("rows", handles[1]))
         noise_bits = np.empty(len(words))
@@ -207,7 +198,10 @@ class Client:
         return self._manifest.joined(words), noise_bits
 
     def _noise_bits(self, key: SecretKey, results: Ciphertext) -> list[float]:
-        """log2 of each output's largest noise; for reals, as their imaginary parts show it."""
+        """log2 of each output's largest noise; for reals, as their imaginary parts show it.
+
+        Tests and benchmarks compare it with the compiler's bound.
+        """
         return list(map(float, self._decrypt(key, results)[1]))
 
     def __getstate__(self) -> tuple[bytes, dict[str, Any]]:

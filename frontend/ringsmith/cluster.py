@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._inputs import Array, check_inputs
+from ._inputs import Values
 from ._manifest import Manifest
 from ._streaming import join, rows, split
 from ._tasks import Arguments, Tasks
@@ -69,7 +69,7 @@ def evaluate(
         return result
 
 
-def _as_array(data: bytes) -> Array:
+def _as_array(data: bytes) -> Values:
     return np.frombuffer(data, np.uint8)
 
 
@@ -113,8 +113,7 @@ class _Work:
     """
 
     def __init__(self, manifest: Manifest, parties: list[_Party], public: dict[str, object]):
-        ports = [port for port in manifest.inputs if port.public]
-        self.fixed_public = check_inputs(ports, public)
+        ports, self.fixed_public = manifest.public_inputs, manifest.check_public(public)
         self._public = {p.name: self.fixed_public.pop(p.name) for p in ports if p.any_rows}
         self._size = manifest.chunk_rows or 1
         self._free = {port.name for port in manifest.inputs if port.any_rows and not port.public}
@@ -131,14 +130,14 @@ class _Work:
         manifest.check_rows(sum(self._rows))
         self.chunks = sum(-(-count // self._size) for count in self._rows)
 
-    def heads(self) -> list[tuple[int | None, Array]]:
+    def heads(self) -> list[tuple[int | None, Values]]:
         """The ciphertexts that hold inputs with no free axis, less any rows, by their tables."""
         heads: list[tuple[int | None, _Party]] = [(None, party) for party in self._fixed]
         for number, table in enumerate(self._tables):
             heads += [(number, party) for party in table if party.head._inputs() - self._free]
         return [(number, _as_array(party.head.to_bytes())) for number, party in heads]
 
-    def public(self, first: int, end: int) -> dict[str, Array]:
+    def public(self, first: int, end: int) -> dict[str, Values]:
         return {name: array[first:end] for name, array in self._public.items()}
 
     def parts(self, chunks: int) -> Iterator[Arguments]:

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def read(source, kind="real", shape=(None, 2), decimal=None, header=None):
-    arguments = argparse.Namespace(inputs=[f"x={source}"], decimal=decimal, header=header)
-    blocks = [block["x"] for block in read_inputs(arguments, [Port("x", kind, shape)], 2)]
+    port, options = Port("x", kind, shape), argparse.Namespace(decimal=decimal, header=header)
+    blocks = [block["x"] for block in read_inputs([f"x={source}"], [port], 2, options)]
     return (np.concatenate(blocks) if len(blocks) > 1 else blocks[0]).tolist()
 
 

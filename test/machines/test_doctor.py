@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ringsmith as rs
-from ringsmith._program import host_compiler
+from ringsmith._executable import host_compiler
 from ringsmith._runtime import NATIVE
 
 UNUSABLE = "none that can be used; programs run on the CPU"

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import Array as Values
+from .._inputs import Values
 from .._options import PerOutput, accuracies
 from .._program import Program
 from .._source import refusal, render, warn
@@ -119,7 +119,7 @@ class Calibration:
         self._allowances = Allowances(few, self._seen, self._ranges)
         for _ in range(_MOST_TRIES):
             program = build(self)
-            if not self.has_cuts or self._confirms(held, program._evaluator.simulate_named):
+            if not self.has_cuts or self._confirms(held, program._evaluator.simulate_rounds):
                 return program
         raise CompileError(
             "on the samples that were held back, the results miss the tolerance, though on the "

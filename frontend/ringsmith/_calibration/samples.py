@@ -1,16 +1,18 @@
 """The user's samples, checked, and parted into those to measure on and those to hold back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from .._inputs import Array, Port, check_inputs
+from .._inputs import Port, Values, check_inputs
 from .._types import REAL, InputType
 from ..errors import CompileError, InputError
 
-Batch = dict[str, Array]
+Batch = dict[str, Values]
 """The inputs of one run. With a free axis, each row is a sample."""
 
+# Enough to try the program on, and few enough to leave the others their ranges and gains.
 _HELD_ONE_IN = 5
 
 
@@ -44,7 +46,7 @@ class Samples:
     def _size(self, batch: Batch) -> int:
         return len(batch[self._free[0]]) if self._free else 1
 
-    def _chosen(self, batches: list[Batch], mask: Array) -> list[Batch]:
+    def _chosen(self, batches: list[Batch], mask: Values) -> list[Batch]:
         ends = np.cumsum([self._size(batch) for batch in batches])
         return [
             batch | {name: batch[name][own] for name in self._free}
@@ -53,9 +55,14 @@ class Samples:
         ]
 
 
-def offer_samples(error: CompileError, inputs: Iterable[InputType]) -> None:
+@contextlib.contextmanager
+def offering_samples(inputs: Iterable[InputType]) -> Iterator[None]:
     """Adds a note to a refusal for lack of proof, which is one that suggests `rs.assume`."""
-    lacks_proof = "rs.assume" in str(error) and "give samples=" not in str(error)
-    if lacks_proof and any(declared.element == REAL for declared in inputs):
-        note = "note: or give samples=, to take ranges and gains from data and not the worst case"
-        error.args = (f"{error}\n{note}",)
+    try:
+        yield
+    except CompileError as error:
+        lacks_proof = "rs.assume" in str(error) and "give samples=" not in str(error)
+        if lacks_proof and any(declared.element == REAL for declared in inputs):
+            note = "or give samples=, to take ranges and gains from data and not the worst case"
+            error.args = (f"{error}\nnote: {note}",)
+        raise

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs import Array as Values
+from .._inputs import Values
 from .._trace.array import Array
 from .._trace.cuts import Cut, Treat, Use
 from .samples import Batch

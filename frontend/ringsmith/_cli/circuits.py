@@ -6,8 +6,8 @@ import types
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._atomic import reporting_os_errors
 from .._circuit import Circuit
+from .._os_errors import reporting_os_errors
 from .._source import Location, origin, render
 from ..errors import CompileError, Error
 

@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from .._atomic import replacing, reporting_os_errors
+from .._atomic import replacing
 from .._failures import Failures
-from .._inputs import Array, Port, check_inputs
+from .._inputs import Port, Values, check_inputs
+from .._os_errors import reporting_os_errors
 from .._streaming import decrypt_file, encrypt_file
 from .._together import replace_together
 from ..client import Client, load
@@ -21,7 +22,7 @@ from .compiling import chosen_circuit, compile_circuit
 from .reading import read_inputs
 from .writing import write_outputs
 
-_Block = TypeVar("_Block", bound=Mapping[str, Array])
+_Block = TypeVar("_Block", bound=Mapping[str, Values])
 
 # `run` makes keys for each block, so its blocks are large.
 _RUN_ELEMENTS = 2**22
@@ -104,10 +105,9 @@ def encrypt(arguments: argparse.Namespace) -> None:
     _protect(arguments.output, arguments.key, arguments.manifest, *_input_paths(arguments))
     client = _client(arguments)
     ports = client._manifest.joint_inputs
-    blocks = _counted(
-        read_inputs(arguments, ports, client._manifest.chunk_rows), ports, arguments.output
-    )
-    encrypt_file(client, load(arguments.key), blocks, arguments.output)
+    blocks = read_inputs(arguments.inputs, ports, client._manifest.chunk_rows, arguments)
+    output = arguments.output
+    encrypt_file(client, load(arguments.key), _counted(blocks, ports, output), output)
 
 
 def decrypt(arguments: argparse.Namespace) -> None:
@@ -125,24 +125,22 @@ def decrypt(arguments: argparse.Namespace) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Compiles, makes keys, encrypts, evaluates and decrypts."""
     _protect(arguments.output, *_input_paths(arguments))
-    program = compile_circuit(arguments)
-    manifest = program._evaluator.manifest
+    evaluator = compile_circuit(arguments)._evaluator
+    manifest = evaluator.manifest
     free = [port for port in manifest.inputs if port.any_rows]
     chunk = manifest.chunk_rows or 1
     elements = sum(math.prod(port.array_shape(chunk)) for port in free)
     rows = chunk * max(_RUN_ELEMENTS // max(elements, 1), 1)
 
-    def results() -> Iterator[dict[str, Array]]:
-        fixed: dict[str, Array] = {}
+    def results() -> Iterator[dict[str, Values]]:
+        fixed: dict[str, Values] = {}
         # Rows that are pooled must meet under one key.
-        blocks = read_inputs(arguments, manifest.inputs, None if manifest.max_rows else rows)
-        for number, block in enumerate(blocks):
+        size = None if manifest.max_rows else rows
+        for number, block in enumerate(
+            read_inputs(arguments.inputs, manifest.inputs, size, arguments)
+        ):
             fixed = check_inputs(manifest.inputs, fixed | block, number * rows)
-            result = program.run(**fixed)
-            if manifest.structure != "dict":
-                values = result if manifest.structure == "tuple" else [result]
-                result = {port.name: x for port, x in zip(manifest.outputs, values, strict=True)}
-            yield result
+            yield evaluator.run(fixed)
 
     write_outputs(
         arguments.output, manifest, _counted(results(), manifest.outputs, arguments.output)

@@ -2,21 +2,23 @@
 
 import argparse
 import dataclasses
+import inspect
 
 from .._circuit import Circuit
-from .._inputs import Array, Port
-from .._models import require
-from .._options import CHOICES, COUNTS, Parameters
+from .._extras import require
+from .._inputs import Port, Values
+from .._options import CHOICES, Parameters
 from .._program import Program
 from ..errors import InputError
 from .circuits import load_circuit, running, split_suffix
 from .reading import read_inputs
 
-_OPTIONS = (*CHOICES, *COUNTS, "bandwidth", "tolerance", "rtol", "manifest", "margin")
-_OPTIONS += ("resolution", "max_rows", "carry", "rounds")
+# Each of these is a flag of the same name.
+_OPTIONS = inspect.signature(Circuit.compile).parameters.keys() - {"self", "parameters"}
+_PINNED = [field.name for field in dataclasses.fields(Parameters)]
 
 
-def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str, Array]]:
+def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str, Values]]:
     """A name that comes again starts the next set."""
     sets: list[dict[str, str]] = []
     for word in arguments.samples:
@@ -24,11 +26,8 @@ def _samples(arguments: argparse.Namespace, ports: list[Port]) -> list[dict[str,
         if not sets or name in sets[-1]:
             sets.append({})
         sets[-1][name] = word
-    marks = {name: getattr(arguments, name, None) for name in ("decimal", "header")}
     return [
-        block
-        for words in sets
-        for block in read_inputs(argparse.Namespace(inputs=words.values(), **marks), ports, None)
+        block for words in sets for block in read_inputs(words.values(), ports, None, arguments)
     ]
 
 
@@ -46,7 +45,7 @@ def chosen_circuit(arguments: argparse.Namespace) -> Circuit:
 
 def compile_circuit(arguments: argparse.Namespace) -> Program:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    pinned = {f.name: given[f.name] for f in dataclasses.fields(Parameters) if f.name in given}
+    pinned = {name: given[name] for name in _PINNED if name in given}
     options = {name: given[name] for name in _OPTIONS if name in given}
     circuit = chosen_circuit(arguments)
     if arguments.samples:
@@ -57,5 +56,8 @@ def compile_circuit(arguments: argparse.Namespace) -> Program:
 
 def given_options(arguments: argparse.Namespace) -> set[str]:
     """The options of `compile` that the command line sets to other than their defaults."""
-    names = (*_OPTIONS, "samples", *(field.name for field in dataclasses.fields(Parameters)))
-    return {n for n in names if getattr(arguments, n, None) not in (None, *CHOICES.get(n, ())[:1])}
+    return {
+        name
+        for name in (*_OPTIONS, *_PINNED)
+        if getattr(arguments, name) not in (None, *CHOICES.get(name, ())[:1])
+    }

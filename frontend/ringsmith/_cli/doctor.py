@@ -1,7 +1,6 @@
 """`ringsmith doctor`: tries each part of the installation."""
 
 import argparse
-import ctypes
 import functools
 import subprocess
 import tempfile
@@ -11,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from .._circuit import circuit
-from .._program import Program, host_compiler
-from .._runtime import call, cuda_available
+from .._executable import host_compiler
+from .._program import Program
+from .._runtime import cuda_available, cuda_device_name
 from .._types import integer
 from ..errors import DecryptionError, Error, ResourceError
 
 _VALUES = np.arange(-8, 8)
-_NAME_WIDTH = 10
+_NAME_WIDTH = len("toolchain ")
 
 
 @functools.cache
@@ -41,12 +41,10 @@ def _compiler() -> str:
 
 
 def _gpu() -> str:
-    name = ctypes.c_char_p()
     try:
-        call("cuda_device_name", ctypes.byref(name))
+        card = cuda_device_name()
     except ResourceError as reason:
         return f"none that can be used; programs run on the CPU\n{'':{_NAME_WIDTH}} {reason}"
-    card = ctypes.string_at(name).decode()
     return f"{_round_trip('cuda')} on {card}"
 
 

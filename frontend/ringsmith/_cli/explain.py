@@ -8,11 +8,12 @@ from typing import Any
 
 from .._atomic import replacing
 from .._display import duration, formatted
-from ..errors import InputError, ResourceError
+from .._extras import require
+from ..errors import InputError
 from .compiling import compile_circuit
 
-_LONGEST_QUOTE = 60
-_MOST_CANDIDATES = 8
+# These keep a table within one screen, and the labels of a plot apart.
+_LONGEST_QUOTE, _MOST_CANDIDATES, _MOST_LABELS = 60, 8, 24
 _LABELS = {
     "target": "target",
     "security": "security",
@@ -85,10 +86,9 @@ def _print_candidates(candidates: list[dict[str, Any]]) -> None:
 
 
 def _plot(path: str, lines: list[dict[str, Any]], error: str) -> None:
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise ResourceError("--plot needs matplotlib: pip install 'ringsmith[plot]'") from None
+    require("plot", "matplotlib")
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(8, 5), layout="constrained")
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in figure.canvas.get_supported_filetypes():
@@ -100,7 +100,7 @@ def _plot(path: str, lines: list[dict[str, Any]], error: str) -> None:
     above.set_ylim(0, 1.1 * above.get_ylim()[1])
     below.plot(steps, [line["error_bits"] for line in lines], "o-", color="tab:red")
     below.set_ylabel(f"log₂ of {error}")
-    labelled = steps[:: len(lines) // 24 + 1]
+    labelled = steps[:: len(lines) // _MOST_LABELS + 1]
     labels = [_place(lines[step]) for step in labelled]
     below.set_xticks(labelled, labels, rotation=30, ha="right", parse_math=False)
     for axes in (above, below):

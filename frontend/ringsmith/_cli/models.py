@@ -47,10 +47,9 @@ def _ends(name: str, text: str, shape: Shape, arguments: argparse.Namespace) -> 
         except ValueError:
             raise InputError(f"the range {text!r} is neither LOW,HIGH nor a file") from None
         return low, high
-    marks = {mark: getattr(arguments, mark, None) for mark in ("decimal", "header")}
     row = shape[1:] if len(shape) > 1 else ()
-    port = Port(name, "real", (None, *row), -np.inf, np.inf, 0, 0, False)
-    (block,) = read_inputs(argparse.Namespace(inputs=[f"{name}={text}"], **marks), [port], None)
+    port = Port(name, "real", (None, *row), -np.inf, np.inf)
+    (block,) = read_inputs([f"{name}={text}"], [port], None, arguments)
     rows = block[name]
     if rows.shape[1:] != row or not rows.size or rows.dtype.kind == "c":
         raise InputError(f"{text} holds the shape {rows.shape}, and not real rows of {port.shape}")

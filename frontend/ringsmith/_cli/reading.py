@@ -7,15 +7,15 @@ import math
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
-from .._atomic import reporting_os_errors
-from .._inputs import Array, Port
+from .._inputs import Port, Values
+from .._os_errors import reporting_os_errors
 from ..errors import FormatError, InputError
 from .circuits import split_suffix
 from .tables import read_table
@@ -30,7 +30,7 @@ _HEADER_READERS = {
 }
 
 
-def _array_blocks(file: IO[bytes], size: int, rows: int | None) -> Iterator[Array]:
+def _array_blocks(file: IO[bytes], size: int, rows: int | None) -> Iterator[Values]:
     """The array of a .npy stream of `size` bytes: in blocks of `rows` rows, or whole."""
     if (version := npy.read_magic(file)) not in _HEADER_READERS:
         raise ValueError(f"its version {version} is unknown")
@@ -57,7 +57,7 @@ def _array_blocks(file: IO[bytes], size: int, rows: int | None) -> Iterator[Arra
         yield np.frombuffer(data, dtype).reshape(count, *shape[1:], order="F" if by_column else "C")
 
 
-def _numpy_blocks(path: str, key: str, name: str, rows: int | None) -> Iterator[Array]:
+def _numpy_blocks(path: str, key: str, name: str, rows: int | None) -> Iterator[Values]:
     try:
         if path.lower().endswith(".npy"):
             if key:
@@ -79,9 +79,9 @@ def _numpy_blocks(path: str, key: str, name: str, rows: int | None) -> Iterator[
         raise FormatError(f"{path} is not a NumPy file that can be read: {error}") from None
 
 
-def _regrouped(blocks: Iterator[Array], rows: int) -> Iterator[Array]:
+def _regrouped(blocks: Iterator[Values], rows: int) -> Iterator[Values]:
     """At least one block, and all but the last of `rows` rows."""
-    waiting: list[Array] = []
+    waiting: list[Values] = []
     sent = False
     for block in blocks:
         if not block.ndim:
@@ -98,7 +98,7 @@ def _regrouped(blocks: Iterator[Array], rows: int) -> Iterator[Array]:
 
 def _blocks(
     source: str, port: Port, rows: int | None, options: argparse.Namespace
-) -> Generator[Array, None, None]:
+) -> Generator[Values, None, None]:
     path, selection = split_suffix(source)
     rows = rows if port.any_rows else None
     with reporting_os_errors(f"cannot read {path}"):
@@ -110,12 +110,15 @@ def _blocks(
 
 
 def read_inputs(
-    arguments: argparse.Namespace, ports: list[Port], rows: int | None
-) -> Iterator[dict[str, Array]]:
-    """Blocks of `rows` rows, by name. Only the first has the inputs with no free axis."""
+    words: Iterable[str], ports: list[Port], rows: int | None, options: argparse.Namespace
+) -> Iterator[dict[str, Values]]:
+    """Blocks of `rows` rows, by name. Only the first has the inputs with no free axis.
+
+    Each word is NAME=FILE[:COLUMNS]. The `options` have --decimal and --header.
+    """
     declared = {port.name: port for port in ports}
     sources: dict[str, str] = {}
-    for word in arguments.inputs:
+    for word in words:
         name, _, source = word.partition("=")
         if name not in declared or not source:
             raise InputError(
@@ -127,7 +130,7 @@ def read_inputs(
     with contextlib.ExitStack() as stack:
         readers = {
             name: stack.enter_context(
-                contextlib.closing(_blocks(source, declared[name], rows, arguments))
+                contextlib.closing(_blocks(source, declared[name], rows, options))
             )
             for name, source in sources.items()
         }

@@ -17,16 +17,16 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._atomic import replacing
-from .._inputs import Array, Port
+from .._inputs import Port, Values
 from .._manifest import Manifest
 from ..errors import InputError
 
-Blocks = Iterable[Mapping[str, Array]]
+Blocks = Iterable[Mapping[str, Values]]
 
 _TEXT_CELLS = 2**16
 
 
-def _fresh(ports: list[Port], blocks: Blocks) -> Iterator[dict[str, Array]]:
+def _fresh(ports: list[Port], blocks: Blocks) -> Iterator[dict[str, Values]]:
     """Each block repeats the outputs that have no free axis; this keeps them in the first alone."""
     for number, block in enumerate(blocks):
         yield {port.name: block[port.name] for port in ports if port.any_rows or not number}

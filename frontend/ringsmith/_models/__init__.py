@@ -4,23 +4,12 @@
 `onnx` package, which is optional, and so are imported only when they are called for.
 """
 
-import importlib
 import os
 from typing import Any
 
 from .._circuit import Circuit
+from .._extras import require
 from .._types import InputType
-from ..errors import ResourceError
-
-
-def require(extra: str, *packages: str) -> None:
-    for package in packages:
-        try:
-            importlib.import_module(package)
-        except ImportError as error:
-            raise ResourceError(
-                f"this model needs {package}: pip install 'ringsmith[{extra}]'"
-            ) from error
 
 
 def from_onnx(model: str | os.PathLike[str] | bytes | Any, /, **inputs: InputType) -> Circuit:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._circuit import Circuit, circuit
+from .._circuit import Circuit, check_declarations
 from .._columns import quoted
 from .._source import blaming, refusal
 from .._trace.array import Array
@@ -85,7 +85,7 @@ def _completed(keyword: str, given: InputType, wanted: Declared) -> InputType:
 
 def circuit_of(graph: Graph, inputs: Mapping[str, InputType]) -> Circuit:
     names = match_names(graph, list(inputs))
-    circuit(**inputs)  # It checks the declarations.
+    check_declarations(inputs)
     inputs = {key: _completed(key, own, graph.inputs[names[key]]) for key, own in inputs.items()}
     simplify(graph)
     with blaming(graph.at):

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from .._circuit import Circuit, circuit
+from .._circuit import Circuit, check_declarations
 from .._source import refusal
 from .._types import BIT, INTEGER, InputType
 from . import binding
@@ -30,7 +30,7 @@ def circuit_of(module: Any, inputs: Mapping[str, InputType]) -> Circuit:
     title = type(module).__name__
     if not isinstance(module, torch.nn.Module):
         raise refusal(f"rs.from_torch takes a torch.nn.Module, not {title}")
-    circuit(**inputs)  # It checks the declarations.
+    check_declarations(inputs)
     names = list(inputs)
     if len(names) > 1:
         leading = list(inspect.signature(module.forward).parameters)[: len(names)]

@@ -12,9 +12,9 @@ import onnx.inliner
 from google.protobuf.message import Error as ProtobufError
 from onnx import AttributeProto, TensorProto, external_data_helper, helper, numpy_helper
 
-from .._atomic import reporting_os_errors
 from .._columns import quoted
 from .._limits import CONSTANT
+from .._os_errors import reporting_os_errors
 from .._source import Location, refusal
 from ..errors import FormatError
 from .graph import Declared, Graph, Node

@@ -18,7 +18,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, NuSVC
 
-from .._circuit import Circuit, circuit
+from .._circuit import Circuit, check_declarations
 from .._columns import quoted
 from .._source import blaming, refusal
 from .._types import REAL, InputType
@@ -139,7 +139,7 @@ def circuit_of(model: Any, method: str, inputs: Mapping[str, InputType]) -> Circ
     if not hasattr(model, method):
         has = [repr(name) for name in _METHODS if hasattr(model, name)]
         raise refusal(f"this {title} has no {method}; for method=, it has {', '.join(has)}")
-    circuit(**inputs)  # It checks the declarations.
+    check_declarations(inputs)
     (keyword, declared), width = next(iter(inputs.items())), model.n_features_in_
     if len(inputs) > 1 or declared.element > REAL or declared.shape[-1:] != (width,):
         raise refusal(f"this {title} takes one input of reals, with a shape like (None, {width})")

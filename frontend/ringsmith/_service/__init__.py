@@ -8,8 +8,9 @@ stands before app.py under `ringsmith serve`.
 
 from typing import TYPE_CHECKING
 
+from .._extras import require
 from .._program import Program
-from .protocol import DEFAULT_MAX_KEYS, DEFAULT_ROW_LIMIT, needing_extra
+from .protocol import DEFAULT_MAX_KEYS, DEFAULT_ROW_LIMIT
 from .remote import Remote, connect
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def asgi(
     `max_keys` keys stay loaded, within `memory` bytes, of which each takes the report's
     `peak_bytes`. A request may have `row_limit` rows.
     """
-    with needing_extra():
-        from .app import Service
+    require("serve", "anyio", "starlette")
+    from .app import Service
+
     return Service(program, token, memory, max_keys, row_limit).application()

@@ -154,7 +154,7 @@ class Service:
         self._local = local
         self._manifest = program._evaluator.manifest
         self._manifest_hash = protocol.sha256(self._manifest.text)
-        self._public = [port for port in self._manifest.inputs if port.public]
+        self._public = self._manifest.public_inputs
         self._sizes = protocol.Sizes(program.client, int(row_limit))
         self.room = _room(program, memory, int(max_keys))
         self._keyring = Keyring(program, self.room)

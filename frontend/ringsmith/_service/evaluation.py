@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from .._evaluator import Evaluator
-from .._inputs import Array, Port, check_inputs
+from .._inputs import Port, Values, check_inputs
 from .._runtime import call
 from ..client import Client, EvaluationKey, load
 from ..errors import Error, FormatError
@@ -38,7 +38,7 @@ def read_key(client: Client, file: IO[bytes]) -> EvaluationKey:
         return needed_keys(client, load(_path(file)))
 
 
-def _read_array(file: IO[bytes], port: Port, row_limit: int) -> Array:
+def _read_array(file: IO[bytes], port: Port, row_limit: int) -> Values:
     """Unlike `np.load`, it allocates no more than the file holds, whatever the header says."""
     try:
         if np.lib.format.read_magic(file) != (1, 0):
@@ -60,7 +60,7 @@ def _read_array(file: IO[bytes], port: Port, row_limit: int) -> Array:
 
 def read_public_inputs(
     file: IO[bytes], ports: Sequence[Port], digest: str | None, row_limit: int
-) -> dict[str, Array]:
+) -> dict[str, Values]:
     """One .npy file for each port, end to end. They have no checksums, but may have a `digest`."""
     file.seek(0)
     if digest is not None and sha256(file.read()) != digest:
@@ -76,7 +76,7 @@ def evaluate_files(
     evaluator: Evaluator,
     key: EvaluationKey,
     ciphertexts: Sequence[IO[bytes]],
-    public: Mapping[str, Array],
+    public: Mapping[str, Values],
     results: IO[bytes],
 ) -> None:
     paths = [np.frombuffer(f"{_path(file)}\0".encode(), np.uint8) for file in ciphertexts]

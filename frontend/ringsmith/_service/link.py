@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 from tqdm import tqdm
 
-from .._atomic import reporting_os_errors
+from .._os_errors import reporting_os_errors
 from .._source import warn
 from ..errors import InputError, ServiceError
 from .protocol import PIECE_BYTES, REFUSALS, Refusal, authorization, is_loopback

@@ -1,12 +1,10 @@
 """What the server and its clients agree on: refusals, names and sizes."""
 
-import contextlib
 import enum
 import hashlib
 import ipaddress
 import math
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -14,7 +12,9 @@ from .._runtime import create, query
 from ..client import Client, EvaluationKey, _handle_of
 from ..errors import Error, FormatError, InputError, KeyMismatchError, ResourceError, ServiceError
 
+# Each loaded key holds a scratch file too, so small keys must not be limited by memory alone.
 DEFAULT_MAX_KEYS = 64
+# It bounds the scratch space and the time that one request may take.
 DEFAULT_ROW_LIMIT = 100_000
 # Each ciphertext of a request is an open file.
 MAX_CIPHERTEXTS = 256
@@ -65,14 +65,6 @@ class Kind(enum.IntEnum):
     RESULTS = 4
 
 
-@contextlib.contextmanager
-def needing_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ResourceError(f"this needs {error.name}: pip install 'ringsmith[serve]'") from None
-
-
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
@@ -120,8 +112,7 @@ class Sizes:
         self._chunk = largest_file(client, Kind.INPUTS, 1) - largest_file(client, Kind.INPUTS)
         self.public = sum(
             math.prod(port.array_shape(rows)) * np.dtype(port.dtype).itemsize + _HEADER_SLACK
-            for port in client._manifest.inputs
-            if port.public
+            for port in client._manifest.public_inputs
         )
 
     def request(self, ciphertexts: int, with_key: bool) -> int:

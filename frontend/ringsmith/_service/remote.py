@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._inputs import Array, check_inputs
+from .._extras import require
+from .._inputs import Values
 from .._streaming import rows
 from ..client import _MANIFEST_BYTES, Ciphertext, Client, KeySet, load
 from ..errors import FormatError, InputError, ServiceError
-from .protocol import Kind, Refusal, largest_file, needed_keys, needing_extra, sha256, too_many_rows
+from .protocol import Kind, Refusal, largest_file, needed_keys, sha256, too_many_rows
 
 if TYPE_CHECKING:
     import ssl
@@ -33,7 +34,7 @@ def _raising_refusals() -> Iterator[None]:
         raise refusal.error() from None
 
 
-def _npy_files(arrays: Mapping[str, Array]) -> bytes:
+def _npy_files(arrays: Mapping[str, Values]) -> bytes:
     stream = io.BytesIO()
     for array in arrays.values():
         np.save(stream, array, allow_pickle=False)
@@ -74,8 +75,8 @@ class Remote:
 
     def run(self, /, **inputs: object) -> Any:
         """Encrypts the secret inputs, has the server evaluate, and decrypts."""
-        ports = self.client._manifest.inputs
-        public = {p.name: inputs.pop(p.name) for p in ports if p.public and p.name in inputs}
+        ports = self.client._manifest.public_inputs
+        public = {port.name: inputs.pop(port.name) for port in ports if port.name in inputs}
         arrays = self.client._check(inputs)
         count = self.client._manifest.arguments(arrays)[1]
         if count > self._row_limit:
@@ -88,14 +89,10 @@ class Remote:
     def evaluate(self, /, *ciphertexts: Ciphertext, **public_inputs: object) -> Ciphertext:
         """Does on the server what `Program.evaluate` does, under the evaluation key of `keys`."""
         manifest = self.client._manifest
-        ports = manifest.inputs
-        for port in ports:
-            if not port.public and port.name in public_inputs:
-                raise InputError(f"{port.name} is secret: encrypt it, and pass the ciphertext")
         if not ciphertexts:
             raise InputError("pass the ciphertexts that hold the secret inputs")
         counts = [rows(ciphertext) or 0 for ciphertext in ciphertexts]
-        arrays = check_inputs((port for port in ports if port.public), public_inputs)
+        arrays = manifest.check_public(public_inputs)
         public = _npy_files(arrays)
         query: dict[str, str | int] = {
             "ciphertexts": len(ciphertexts),
@@ -170,8 +167,9 @@ def connect(
     a file of the certificates to trust. `timeout` is the longest silence, in seconds. Progress
     shows on a terminal or in a notebook, unless `progress` says otherwise.
     """
-    with needing_extra():
-        from .link import Link
+    require("serve", "httpx")
+    from .link import Link
+
     pinned = None if manifest is None else Client(manifest, insecure=insecure, target=target)
     key_set = None if keys is None else _key_set(keys)
     with contextlib.ExitStack() as stack, _raising_refusals():

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._inputs import Values
 from .._limits import INTEGER_BITS
 from .._source import here, render
 from .._types import INTEGER, REAL, Element, InputType, Kind, Shape
@@ -19,8 +19,6 @@ from .array import Array, ArrayType, Engine, Move, dtype_of
 from .elementwise import sample
 from .gather import Planner
 from .operands import checked_shape
-
-Values = NDArray[Any]
 
 # The share of a range's magnitude by which rounding may pass its end.
 _ROUNDING = 1e-12

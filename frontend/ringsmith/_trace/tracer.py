@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._deployment import ROW_COUNT, ROW_MASK, Deployment
+from .._deployment import Deployment
+from .._manifest import ROW_COUNT, ROW_MASK
 from .._options import DEFAULT_RESOLUTION
 from .._source import Location, here, refusal
 from .._types import BIT, INTEGER, Element, InputType

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._inputs import Array, Port
+from ..._inputs import Port, Values
 from ...errors import InputError
 from .cells import Cell, CellError, NotANumberError, Notation, cleaned, folded, is_number
 from .declared import declared_columns, has_names_down, rows_by_name, values_beside_names
@@ -30,7 +30,7 @@ _PLAIN = re.compile(r"[-+.0-9eE \n]*")
 
 def read_table(
     path: str, selection: str, port: Port, decimal: str | None, header: str | None
-) -> Iterator[Array]:
+) -> Iterator[Values]:
     """The numbers of a CSV file, or of the `selection` of its columns, in the shape of `port`.
 
     They come in blocks of rows if the input takes any number of them, else as one array.
@@ -79,7 +79,7 @@ class _Table:
         """Otherwise the file may have any other columns."""
         return not self._selection and not self._by_name
 
-    def batches(self) -> Iterator[Array]:
+    def batches(self) -> Iterator[Values]:
         """Tables of numbers, with a row for each row of the file."""
         data = self._data()
         if self._names_down:
@@ -101,7 +101,7 @@ class _Table:
         if folded(last.cells[0]).rstrip(":") in _TOTALS and not self._names_down:
             self._rows.fail(last.line, 0, "this row looks like a total, not data; remove it")
 
-    def shaped(self, table: Array) -> Array:
+    def shaped(self, table: Values) -> Values:
         port = self._port
         shape = port.array_shape(len(table))
         if len(shape) == 1 and len(table) == 1 and (self._by_name or not self._selection):
@@ -163,7 +163,7 @@ class _Table:
             for column in self._columns:
                 yield Cell(row.line, column, cleaned(row.cell(column)))
 
-    def _numbers(self, rows: list[Row]) -> Array:
+    def _numbers(self, rows: list[Row]) -> Values:
         port, shape = self._port, (len(rows), len(self._columns))
         if self._columns == list(range(self._width)):
             table = [row.cells for row in rows]
