@@ -35,9 +35,10 @@ from ._options import (
 )
 from ._program import Program
 from ._source import Location, blaming, here, origin, refusal, render
-from ._trace.array import Array, Engine, Form
+from ._trace.array import Array, Form
 from ._trace.calculator import Calculator
 from ._trace.cuts import Cuts, Treat
+from ._trace.engine import Engine
 from ._trace.history import History
 from ._trace.memory import ROW_MAJOR
 from ._trace.moves import convert

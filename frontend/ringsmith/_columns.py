@@ -11,6 +11,7 @@ from typing import Any
 from ._source import refusal
 from .errors import InputError
 
+# So that a message about a wide table stays within a line or two.
 _MOST_QUOTED = 8
 
 

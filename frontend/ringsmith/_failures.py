@@ -2,6 +2,7 @@
 
 from .errors import DecryptionError
 
+# The message stays short, and `rows` has them all.
 _MOST_NAMED = 8
 
 

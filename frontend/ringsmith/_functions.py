@@ -19,6 +19,7 @@ from ._trace.operands import (
     element_of,
     holds_traced,
     operand,
+    operand_if_traced,
     real_operand,
     stored,
 )
@@ -27,8 +28,11 @@ from ._types import BIT, REAL, is_whole, range_arrays
 
 _State = TypeVar("_State")
 
+# Above the compiler's own limit, whose refusal has the figure. This only keeps the number sane.
 _LARGEST_DEGREE = 2**16
+# The coefficients are exact fractions, whose work grows faster than the square of the degree.
 _LARGEST_TAYLOR_DEGREE = 255
+# A byte, as for an S-box. A table of k bits is a polynomial of up to 2**k terms.
 _LARGEST_INDEX_BITS = 8
 # A Taylor polynomial is useful where it stays this near to the sigmoid.
 _USEFUL_ERROR = 0.01
@@ -42,7 +46,7 @@ def _degree(name: str, degree: int, largest: int = _LARGEST_DEGREE) -> int:
 
 def _fitted(f: Callable[..., Any], x: Any, degree: int | None, name: str | None) -> Any:
     degree = None if degree is None else _degree("degree", degree)
-    if isinstance(value := operand(x) if holds_traced(x) else x, Array):
+    if isinstance(value := operand_if_traced(x), Array):
         return arithmetic.approximate(value, f, name, degree).copied(ROW_MAJOR)
     return elementwise.sample(f, np.asarray(x, np.float64), checked=not name)[()]
 
@@ -70,7 +74,7 @@ def sigmoid(x: Any, *, degree: int | None = None, taylor: int | None = None) -> 
     if degree is not None:
         raise refusal("give `degree` or `taylor`, not both")
     series, radius = _taylor_series(_degree("taylor", taylor, _LARGEST_TAYLOR_DEGREE))
-    if not isinstance(value := operand(x) if holds_traced(x) else x, Array):
+    if not isinstance(value := operand_if_traced(x), Array):
         return np.polyval(series[::-1], np.asarray(x, np.float64))
     if value.element > REAL:
         raise refusal(f"rs.sigmoid takes real values, not {value.element} ones")
@@ -95,7 +99,7 @@ def assume(x: Any, lo: ArrayLike, hi: ArrayLike) -> Any:
     `run`, `simulate` and the direct call raise `AssumptionError` if it does not. Through `evaluate`
     the results are then still right, or decryption raises `DecryptionError`.
     """
-    if not isinstance(value := operand(x) if holds_traced(x) else x, Array):
+    if not isinstance(value := operand_if_traced(x), Array):
         calculator.check_assumption(np.asarray(x), *range_arrays(lo, hi, np.shape(x), exact=False))
         return x
     if value.element > REAL:
@@ -156,7 +160,7 @@ def take(table: Any, index: Any, axis: int = 0) -> Any:
     """`table[index]`, along `axis`. The index may be traced though the table is plain."""
     if holds_traced(index):
         return tables.take(table, index, axis).copied()
-    return np.take(operand(table) if holds_traced(table) else table, index, axis)
+    return np.take(operand_if_traced(table), index, axis)
 
 
 def repeat(count: int, step: Callable[[_State], _State], state: _State) -> _State:

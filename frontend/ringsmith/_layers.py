@@ -11,8 +11,7 @@ from ._source import refusal
 from ._trace import normalizations
 from ._trace.array import Array
 from ._trace.operands import holds_traced, operand
-
-Axes = int | tuple[int, ...] | None
+from ._trace.reductions import Axes
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
 

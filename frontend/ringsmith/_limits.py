@@ -1,13 +1,14 @@
 """The limits of size, which docs/language.md lists. Each is checked before the work it bounds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._source import refusal
 
+# No array has more, so this also ends the walk down a list that holds itself.
 _NUMPYS_AXES = 64
 
 
@@ -75,9 +76,13 @@ INTEGER_BITS = Limit(2**20, "bits in an intermediate integer", "compute modulo t
 POLYNOMIAL_LENGTH = Limit(2**17, "coefficients in a polynomial", "split it into shorter ones")
 
 
+def row_size(shape: Iterable[int | None]) -> int:
+    """The number of elements, where an axis of None counts as one row."""
+    return math.prod(extent or 1 for extent in shape)
+
+
 def check_shape(shape: Sequence[int | None]) -> None:
-    """An axis of None counts as one row."""
-    ELEMENTS.check(math.prod(extent or 1 for extent in shape))
+    ELEMENTS.check(row_size(shape))
 
 
 def nested_size(value: Any) -> int:

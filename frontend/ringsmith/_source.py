@@ -39,6 +39,7 @@ class Location(NamedTuple):
 
 _BLAMED: ContextVar[Location | None] = ContextVar("blamed", default=None)
 _SITES: dict[tuple[int, int], tuple[CodeType, Location]] = {}
+# Each keeps a code object alive, and a notebook makes new ones without end.
 _MOST_SITES = 10_000
 
 

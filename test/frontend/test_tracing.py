@@ -9,7 +9,7 @@ from traced_text import interpret
 
 import ringsmith as rs
 from ringsmith._options import module_options
-from ringsmith._trace import arithmetic, spelling
+from ringsmith._trace import reductions, spelling
 
 
 def traced(function, shape):
@@ -75,7 +75,7 @@ def test_a_running_sum_takes_steps_of_32(count, steps):
 
 
 def test_a_very_long_running_sum_takes_steps_of_two(monkeypatch):
-    monkeypatch.setattr(arithmetic, "LISTED", arithmetic.LISTED._replace(most=32 * 63))
+    monkeypatch.setattr(reductions, "LISTED", reductions.LISTED._replace(most=32 * 63))
     assert ops_of(lambda x: np.cumsum(x), rs.real(0, 1, shape=64)).count("add") == 6
 
 

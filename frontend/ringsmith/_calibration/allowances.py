@@ -21,6 +21,7 @@ from .._trace.cuts import Cut, Treat, Use
 from .spans import Span
 from .trials import Trial
 
+# For inputs on which an error grows more than on any sample. docs/accuracy.md states it.
 SAFETY_FACTOR = 4
 # Of the cuts after functions, and of the others. Each group takes two runs.
 _MOST_GROUPS = 12
@@ -32,6 +33,8 @@ _MOST_ERROR = 2**-8
 _WIDTH_OF_CORNER = 16
 # Four trials find the best power of two under this one.
 _MOST_DOUBLINGS = 16
+# Stands for an effect of 0, so that dividing by it gives a finite error, which is then capped.
+_NO_EFFECT = 1e-200
 
 
 def _grouped(cuts: Sequence[Cut]) -> list[Sequence[Cut]]:
@@ -94,8 +97,8 @@ class Allowances:
                 )
             count += scattered + alike > 0
             for cut, nudge in nudges.items():
-                wholes[cut] = nudge / max(scattered, alike, 1e-200)
-                self._scattered[cut] = nudge / max(scattered, 1e-200)
+                wholes[cut] = nudge / max(scattered, alike, _NO_EFFECT)
+                self._scattered[cut] = nudge / max(scattered, _NO_EFFECT)
         return wholes, count
 
     def _nudging(self, nudges: Mapping[Cut, float], alike: bool) -> Treat:

@@ -18,7 +18,7 @@ from .._program import Program
 from .._source import refusal, render, warn
 from .._trace.array import Array
 from .._trace.cuts import Cut, Use
-from .._trace.operands import element_of
+from .._trace.operands import element_of, uniform_range
 from .._trace.ordering.notes import UNBOUNDED
 from .._trace.spelling import UNIT
 from ..errors import AccuracyWarning, AssumptionError, CompileError
@@ -28,6 +28,7 @@ from .spans import Span
 from .spectra import Spectra
 from .trials import Results, Run, Runner, Trial
 
+# Each compiles the circuit, and allows the cuts at most a quarter of what the one before did.
 _MOST_TRIES = 3
 # With fewer, a new input leaves the samples' own range more than one time in ten.
 _FEWEST_SAMPLES = 20
@@ -133,9 +134,8 @@ class Calibration:
         if cut not in self._ranges:
             return value.node
         ends = (-UNBOUNDED, UNBOUNDED) if cut.use.is_result else self._ranges[cut]
-        low, high = (np.full((1,) * value.ndim, end) for end in ends)
         worth = _WORTH_OF_PRODUCT if cut.use is Use.PRODUCT else _WORTH_OF_FUNCTION
-        more: dict[str, Any] = {"low": low, "high": high, "worth": worth}
+        more: dict[str, Any] = {**uniform_range(value, *ends), "worth": worth}
         if cut.use.is_result:
             more["unused"] = UNIT
         # Errors grow with the rows of a sum, which the samples do not show. So they are proved.

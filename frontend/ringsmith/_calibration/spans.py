@@ -6,19 +6,17 @@ from typing import NamedTuple
 
 from .._trace.cuts import Use
 
-_POLES = {Use.POLE: 0.0, Use.LOG1P: -1.0}
-
 
 class Span(NamedTuple):
     low: float
     high: float
 
     def widened(self, margin: float, use: Use) -> "Span":
-        pole = _POLES.get(use, math.nan)
-        if self.high < pole:
+        """Before a pole at 0 it widens by ratio, and so stays on its side."""
+        if use is Use.POLE and self.high < 0:
             return Span(self.low * margin, self.high / margin)
-        if self.low >= pole:
-            return Span(pole + (self.low - pole) / margin, pole + (self.high - pole) * margin)
+        if use is Use.POLE and self.low >= 0:
+            return Span(self.low / margin, self.high * margin)
         middle, half = (self.low + self.high) / 2, margin * self.half
         return Span(middle - half, middle + half)
 
@@ -29,14 +27,14 @@ class Span(NamedTuple):
 
     def reach(self, use: Use) -> float:
         """What an error must be far under: the half width, and the way to a pole."""
-        pole = _POLES.get(use, math.nan)
-        distance = max(self.low - pole, pole - self.high)
-        return min(self.half, distance) if distance > 0 else self.half
+        distance = max(self.low, -self.high)
+        return min(self.half, distance) if use is Use.POLE and distance > 0 else self.half
 
     def coarse(self) -> "Span":
         """With ends of a few bits, which tell little of the samples and hide their rounding."""
 
         def outward(end: float, rounded: Callable[[float], int]) -> float:
+            # An end moves by at most a 32nd of its distance from 0 or -1, and so passes neither.
             size = min(self.half, abs(end), abs(end + 1)) or self.half
             unit = 2.0 ** (math.floor(math.log2(size)) - 5)
             return rounded(end / unit) * unit

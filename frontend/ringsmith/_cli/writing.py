@@ -23,6 +23,7 @@ from ..errors import InputError
 
 Blocks = Iterable[Mapping[str, Values]]
 
+# This many become Python's numbers at a time, which take several times an array's memory.
 _TEXT_CELLS = 2**16
 
 

@@ -22,6 +22,7 @@ from .operators import OPERATORS
 
 # The versions whose operators we have read. A later one may give an old name a new meaning.
 OPSETS = {"": range(8, 30), "ai.onnx.ml": range(1, 6)}
+# Exporters may join the names of all the nodes that they have fused.
 _LONGEST_NAME = 120
 # What protobuf, onnx and NumPy raise on a file that makes no sense.
 _DAMAGE = (

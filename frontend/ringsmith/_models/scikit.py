@@ -27,6 +27,7 @@ from .reading import read
 from .rewrites import simplify
 
 _METHODS = ("predict", "predict_proba", "decision_function", "transform")
+# A converter's fault shows on most points, so few will do.
 _PROBES = 64
 # Shares of the results' spread and size. LIBSVM stops its search for probabilities 0.005 from the
 # answer, and the graph's weights are float32.

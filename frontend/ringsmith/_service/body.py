@@ -22,6 +22,7 @@ from .protocol import Kind, Refusal, Sizes, too_many_rows
 # Long enough for a bad link, and short enough that a dead client does not hold up a shutdown.
 STALL_SECONDS = 20
 
+# As in runtime/format/File.cpp.
 _MAGIC = b"\x89RSMITH\n"
 _PREAMBLE = struct.Struct("<8s4xI48x")  # The magic and the kind.
 _FRAME = struct.Struct("<QQQ")  # A record's number, rows and length.

@@ -15,11 +15,13 @@ from .._source import warn
 from ..errors import InputError, ServiceError
 from .protocol import PIECE_BYTES, REFUSALS, Refusal, authorization, is_loopback
 
+# Unlike an answer, a connection waits for no evaluation.
 _CONNECT_SECONDS = 10
 # Under the server's, so that the client is the one to drop an idle connection.
 _IDLE_SECONDS = 60
 # An exchange that ends sooner shows no progress.
 _QUIET_SECONDS = 1
+# Far more than any of the service's, and so the most that is read of a stranger's.
 _LONGEST_REFUSAL = 2**14
 # What a connection gives that the server has closed while it was idle.
 _DROPPED = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)

@@ -4,5 +4,5 @@ NumPy calls on an `Array` reduce to the few ops of the `fhe` dialect, and an eng
 `Tracer` writes them as MLIR, and `Calculator` computes them in the clear.
 """
 
-# These fill the tables that `Array` looks functions up in.
-from . import dispatch, linalg, polynomials  # noqa: F401
+# These give `Array` its methods, and fill the tables that it looks functions up in.
+from . import dispatch, linalg, methods, polynomials  # noqa: F401

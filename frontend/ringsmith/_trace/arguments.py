@@ -13,14 +13,13 @@ import numpy as np
 
 from .._source import refusal
 from .._types import Shape
-from .array import FUNCTIONS, Array, Form
+from .array import FUNCTIONS, Array, Form, Function
 from .masks import Selection
 from .memory import Order
 from .operands import holds_traced
 from .remedies import OF_OPTIONS, name_of
 from .writes import store
 
-Function = Callable[..., Any]
 OrderRule = Callable[[Sequence[Any], Shape], Order]
 
 # NumPy's signatures give `<no value>` for these defaults, and those of ufuncs are not all there.

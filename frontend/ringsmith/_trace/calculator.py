@@ -15,8 +15,9 @@ from .._limits import INTEGER_BITS
 from .._source import here, render
 from .._types import INTEGER, REAL, Element, InputType, Kind, Shape
 from ..errors import AssumptionError, InputError
-from .array import Array, ArrayType, Engine, Move, dtype_of
+from .array import Array, dtype_of
 from .elementwise import sample
+from .engine import ArrayType, Engine, Move
 from .gather import Planner
 from .operands import checked_shape
 
@@ -190,10 +191,12 @@ class Calculator(Engine):
                     (values >= nodes[1][0]) & (values <= nodes[1][1])
                 ):
                     raise InputError(render(here(), "this index is out of bounds"))
-            case _:
+            case "assume":
                 if not more.get("proved"):
                     check_assumption(nodes[0], more["low"], more["high"])
                 values = nodes[0]
+            case _:
+                raise NotImplementedError(op)
         return _cast(values, element)
 
     def _gather(self, values: Values, result: ArrayType, more: dict[str, Any]) -> Values:

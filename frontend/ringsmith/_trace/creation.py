@@ -2,30 +2,28 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._limits import CONSTANT, ITERATED, TERMS
 from .._source import refusal
-from .._types import BIT, promote
 from . import growth, moves, views
 from .arguments import like_numpy, recipe
-from .array import FUNCTIONS, LIKES, Array, Engine, Form
+from .array import FUNCTIONS, LIKES, Array, Form, Function
+from .engine import Engine
 from .memory import ROW_MAJOR
 from .operands import (
     broadcast_shape,
     constant,
     element_of,
+    fits_in,
     holds_traced,
     inexact,
     is_bits,
     lift,
     operand,
 )
-
-Function = Callable[..., Any]
 
 
 def _traced(engine: Engine, plain: Any) -> Array:
@@ -40,7 +38,7 @@ def _made(function: Function, like: Array, *arguments: Any, **options: Any) -> A
 def full_like(a: Array, fill_value: Any, dtype: Any = None, shape: Any = None) -> Array:
     value = operand(fill_value)
     element = a.element if dtype is None else element_of(constant(np.zeros(1, dtype)))
-    if promote(BIT if is_bits(value) else element_of(value), element) != element:
+    if not fits_in(value, element):
         raise refusal(f"{element_of(value)} values do not fill an array of {element} values")
     if dtype is not None and isinstance(value, Array):
         value = moves.astype(value, dtype)

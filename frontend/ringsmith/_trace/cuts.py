@@ -21,7 +21,7 @@ from .history import same_node
 
 # A shortcut passes few cuts, and each that is remembered keeps an array alive.
 _REMEMBERED = 8
-_WITHOUT_POLES = ("sigmoid", "tanh", "exp", "expm1")
+_WITHOUT_POLES = ("sigmoid", "tanh", "exp")
 
 
 class Use(enum.Enum):
@@ -31,7 +31,6 @@ class Use(enum.Enum):
     FUNCTION = enum.auto()
     POLE = enum.auto()
     """A function that may have a pole or an end at 0, as may any of the user's."""
-    LOG1P = enum.auto()
     COMPARISON = enum.auto()
     """No cut, but an operand whose error counts as that of a result does."""
     INVERSE = enum.auto()
@@ -95,8 +94,7 @@ class Cuts:
         if op == "maximum":
             use = Use.FUNCTION
         elif op == "approximate":
-            poles = Use.LOG1P if more["function"] == "log1p" else Use.POLE
-            use = Use.FUNCTION if more["function"] in _WITHOUT_POLES else poles
+            use = Use.FUNCTION if more["function"] in _WITHOUT_POLES else Use.POLE
         elif op in ("mul", "contract", "polyval") and all(x.type.secret for x in operands):
             use = Use.PRODUCT
         else:
@@ -122,7 +120,6 @@ class Cuts:
 
     @contextlib.contextmanager
     def suspended(self) -> Iterator[None]:
-        """Spans the steps of one op whose ranges and errors are better proved."""
         before, self._is_suspended = self._is_suspended, True
         try:
             yield

@@ -1,7 +1,6 @@
-"""Which of NumPy's functions, ufuncs and array methods work on traced values, and how."""
+"""Which of NumPy's functions and ufuncs work on traced values, and how."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from . import (
     ordering,
     pooling,
     products,
+    reductions,
     smooth,
     statistics,
     views,
@@ -26,13 +26,11 @@ from . import (
 )
 from .arguments import like_numpy, like_ufunc, making
 from .arithmetic import add, multiply, subtract
-from .array import FUNCTIONS, UFUNCS, Array, Form
+from .array import FUNCTIONS, UFUNCS, Array, Form, Function
 from .operands import holds_traced, operand, truth
-from .remedies import REMEDIES, unsupported, unsupported_ufunc
+from .remedies import unsupported, unsupported_ufunc
 from .statistics import in_dtype
 from .views import common_order, elementwise_order, product_order
-
-Function = Callable[..., Any]
 
 
 def _outer(operation: Function) -> Function:
@@ -79,7 +77,7 @@ def _setitem(x: Array, key: Any, value: Any) -> None:
 
 
 def _running(combine: Function) -> Function:
-    return lambda x, axis=0: arithmetic.running(combine, x, axis)
+    return lambda x, axis=0: reductions.running(combine, x, axis)
 
 
 _BINARY: dict[str, Function] = {
@@ -105,7 +103,7 @@ _CALLS: dict[str, Function] = {
     **logic.UNARY,
 }
 
-_FOLDS = {"and": statistics.every, "or": statistics.some, "xor": arithmetic.parity}
+_FOLDS = {"and": statistics.every, "or": statistics.some, "xor": reductions.parity}
 _SUM, _PRODUCT = in_dtype(statistics.total, counts=True), in_dtype(statistics.product, counts=True)
 _GREATEST = statistics.from_initial(pooling.collecting(ordering.GREATEST), np.maximum)
 _LEAST = statistics.from_initial(pooling.collecting(ordering.LEAST), np.minimum)
@@ -122,7 +120,7 @@ _REDUCTIONS: dict[str, Function] = {
     **{f"bitwise_{name}": op for name, op in _FOLDS.items()},
     "logical_and": statistics.every,
     "logical_or": statistics.some,
-    "logical_xor": lambda x, axis, keepdims=False: arithmetic.parity(truth(x), axis, keepdims),
+    "logical_xor": lambda x, axis, keepdims=False: reductions.parity(truth(x), axis, keepdims),
 }
 
 for _name, _op in _CALLS.items():
@@ -157,8 +155,8 @@ _NEW: dict[Function, Function] = {
     np.average: statistics.average,
     np.all: statistics.every,
     np.any: statistics.some,
-    np.cumsum: in_dtype(lambda x, axis=None: arithmetic.running_total(x, axis), counts=True),
-    np.cumprod: in_dtype(lambda x, axis=None: arithmetic.running(multiply, x, axis), counts=True),
+    np.cumsum: in_dtype(lambda x, axis=None: reductions.running_total(x, axis), counts=True),
+    np.cumprod: in_dtype(lambda x, axis=None: reductions.running(multiply, x, axis), counts=True),
     np.trace: in_dtype(statistics.trace, counts=True),
     np.polyval: arithmetic.polyval,
     np.dot: products.dot,
@@ -213,7 +211,7 @@ _IMPLEMENTATIONS: dict[Function, Function] = {
     np.ones_like: functools.partial(creation.filled_like, 1),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
-    np.size: lambda a, axis=None: a.size if axis is None else arithmetic.reduced_axes(a, axis)[1],
+    np.size: lambda a, axis=None: a.size if axis is None else reductions.reduced_axes(a, axis)[1],
     np.result_type: lambda *given: np.result_type(
         *(x.dtype if isinstance(x, Array) else x for x in given)
     ),
@@ -255,61 +253,3 @@ FUNCTIONS["foreign ufunc"] = _foreign
 for _name in sorted(np.__all__):
     if _name.startswith("nan") and callable(_same := getattr(np, _name[3:] or "nan", None)):
         FUNCTIONS[getattr(np, _name)] = _same
-
-
-def _spread(arguments: tuple[Any, ...]) -> Any:
-    """Some methods take a tuple, or its items."""
-    return arguments[0] if len(arguments) == 1 else arguments or None
-
-
-def _method(name: str) -> Function:
-    """The method that calls NumPy's function of its name."""
-
-    def method(*arguments: Any, **keywords: Any) -> Any:
-        if f".{name}" in REMEDIES or getattr(np, name) not in FUNCTIONS:
-            raise unsupported(f".{name}()")
-        return getattr(np, name)(*arguments, **keywords)
-
-    return method
-
-
-def _missing(name: str) -> property:
-    def attribute(x: Array) -> Any:
-        # Not a CompileError, since libraries ask with `hasattr`.
-        raise AttributeError(f"`.{name}` is not supported: {REMEDIES[f'.{name}']}")
-
-    return property(attribute)
-
-
-def _conjugate(x: Array) -> Any:
-    """Unlike the ufunc, the method returns a real array itself."""
-    return np.conjugate(x) if x.dtype.kind == "c" else x
-
-
-# The methods that are unlike NumPy's function of their name.
-_METHODS: dict[str, Function] = {
-    "reshape": lambda x, *shape, **options: np.reshape(x, _spread(shape), **options),
-    "transpose": lambda x, *axes: np.transpose(x, _spread(axes)),
-    "flatten": lambda x, order="C": views.ravel(x.copied(), order).copied(),
-    "copy": lambda x, order="C": views.copy(x, order),
-    "astype": like_numpy(
-        "`.astype()`",
-        lambda x, dtype, order="K", casting="unsafe", subok=True, copy=True: ...,
-        views.astype,
-    ),
-    "sort": lambda x, axis=-1, **options: x.__setitem__(..., np.sort(x, axis, **options)),
-    "clip": lambda x, min=None, max=None, out=None: np.clip(x, min, max, out),
-    "fill": writes.fill,
-    "compress": lambda x, condition, axis=None, out=None: np.compress(condition, x, axis, out),
-    "choose": lambda x, *choices, **options: np.choose(x, _spread(choices), **options),
-    "partition": lambda x, *arguments, **options: x.__setitem__(
-        ..., np.partition(x, *arguments, **options)
-    ),
-    "conj": _conjugate,
-    "conjugate": _conjugate,
-}
-for _name, _member in vars(np.ndarray).items():
-    if callable(_member) and not _name.startswith("_"):
-        setattr(Array, _name, _METHODS.get(_name) or _method(_name))
-    elif f".{_name}" in REMEDIES:
-        setattr(Array, _name, _missing(_name))

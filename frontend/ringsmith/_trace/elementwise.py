@@ -5,7 +5,7 @@ single point, `np.sort` and `np.cumsum` follow the order, and a random function 
 """
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from .._source import refusal
 from .._types import Shape
 from ..errors import CompileError
+from .array import Function
 
-Function = Callable[..., Any]
 Reals = NDArray[np.float64]
 
 # Places in [0, 1) in no order. Their number is prime, and so hardly the length of an array that

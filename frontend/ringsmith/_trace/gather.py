@@ -19,9 +19,10 @@ from numpy.typing import NDArray
 from .._limits import ELEMENTS, LISTED
 from .._source import refusal
 from .._types import Shape
-from .array import Move
+from .engine import Move
 from .operands import checked_shape
 
+# Two small primes, so that no reshape splits both alike.
 _TRIAL_ROWS = (5, 7)
 
 Extents = tuple[int, ...]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._limits import CONSTANT, LISTED, check_shape, nested_size
+from .._limits import CONSTANT, LISTED, check_shape, nested_size, row_size
 from .._types import Shape
 
 Extents = list[int]
@@ -92,7 +92,7 @@ _GROWN: dict[Callable[..., Any], Callable[..., Extents]] = {
 
 def check_join(join: Callable[..., Any], shapes: Sequence[Shape]) -> None:
     """Arrays whose elements have no bytes are joined at no cost."""
-    if sum(math.prod(extent or 1 for extent in shape) for shape in shapes) > LISTED.most:
+    if sum(row_size(shape) for shape in shapes) > LISTED.most:
         hollow = [np.empty([extent or 1 for extent in shape], []) for shape in shapes]
         check_growth(shapes[0], join(*hollow).shape)
 

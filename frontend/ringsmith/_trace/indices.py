@@ -10,16 +10,14 @@ from .._types import INTEGER, is_whole
 from . import views, writes
 from .arguments import recipe
 from .array import Array
-from .operands import constant, element_of, holds_traced, inexact, operand
+from .operands import constant, element_of, extent_of, holds_traced, index_operand, inexact, operand
 from .ordering.notes import among
 from .spelling import UNIT
 
 
 def _marks(given: Any, count: int, wraps: bool = True) -> Any:
     """On a new last axis, a bit for each of `count` places. Indices under 0 count if it `wraps`."""
-    index: Any = operand(given)
-    if element_of(index) > INTEGER:
-        raise refusal(f"an index is an integer, not a {element_of(index)} value")
+    index = index_operand(given)
     least, places = -count * wraps, np.arange(count)
     if isinstance(index, Array):
         index = among(index + 0, constant([least, count - 1]), index=UNIT)
@@ -71,7 +69,7 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
     if arr.ndim != indices.ndim:
         raise refusal("the array and its indices must have equally many axes")
     line = np.moveaxis(arr, axis, -1)[..., None, :]
-    count = line.extent(-1) if isinstance(line, Array) else line.shape[-1]
+    count = extent_of(line, -1)
     picked = among((_marks(np.moveaxis(indices, axis, -1), count) * line).sum(axis=-1), arr)
     return np.moveaxis(picked > 0 if element_of(arr) < INTEGER else picked, -1, axis).copied()
 

@@ -13,7 +13,6 @@ Steps that centre them on 0 again take that to 0.92, 0.74, 0.38, 0.078 and 0.003
 would be at 0.52.
 """
 
-import contextlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from .._source import here, refusal, render
 from .._types import REAL
 from ..errors import AssumptionError
 from .array import Array, apply
-from .operands import real_operand
+from .operands import real_operand, uniform_range
 
 # The norm that R is checked for. The guard may pass an eighth more, and the steps that follow raise
 # that to the power 16, which is float64's rounding.
@@ -65,8 +64,7 @@ def side_of(a: Any) -> int:
 
 
 def _within(x: Array, bound: float) -> Any:
-    low, high = (np.full((1,) * x.ndim, end) for end in (-bound, bound))
-    return apply("assume", [x], x.shape, REAL, low=low, high=high)
+    return apply("assume", [x], x.shape, REAL, **uniform_range(x, -bound, bound))
 
 
 def _guess_of_spectrum(a: Any, b: Any, spectrum: Spectrum) -> tuple[Any, Any]:
@@ -137,7 +135,7 @@ def solve(given: Array, b: Any = None, *, spectrum: Spectrum | None = None) -> A
         )
     x, residual = found
     # A residual near 0 varies by orders of magnitude, so samples cannot show its range.
-    with engine.cuts.suspended() if engine.cuts else contextlib.nullcontext():
+    with engine.as_one_op():
         residual = _within(residual, _CHECKED / side) if engine.encrypts else residual
         for _ in range(_LAST_STEPS):
             x, residual = x + residual @ x, residual @ residual

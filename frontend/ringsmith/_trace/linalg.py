@@ -4,11 +4,9 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._limits import CONSTANT, DETERMINANT, EXPONENT_BITS
 from .._source import refusal
@@ -16,11 +14,10 @@ from .._types import COMPLEX
 from . import inverses, products
 from .arguments import recipe
 from .arithmetic import squared_modulus
-from .array import FUNCTIONS, Array
+from .array import FUNCTIONS, Array, Function
 from .inverses import side_of
 from .operands import inexact, operand
-
-Function = Callable[..., Any]
+from .reductions import named_axes
 
 FUNCTIONS[np.linalg.matrix_transpose] = lambda x: np.matrix_transpose(x)
 FUNCTIONS[np.linalg.diagonal] = lambda x, offset=0: np.diagonal(x, offset, -2, -1)
@@ -112,7 +109,7 @@ def _vector_norm(x: Any, axis: Any = None, keepdims: bool = False, ord: Any = 2)
 
 @recipe(np.linalg.norm)
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+    axes = named_axes(x, axis)
     if len(axes) not in (1, 2) and (ord is not None or axis is not None):
         raise refusal(f"a norm is taken along one `axis` or two, not {len(axes)}")
     if len(axes) != 2 or ord in (None, "fro", "f"):
@@ -204,15 +201,17 @@ def _transform_axes(others: Function, last: Function, usual: Any) -> Function:
 
 
 def _shift(sign: int, x: Any, axes: Any = None) -> Any:
-    axes = normalize_axis_tuple(range(x.ndim) if axes is None else axes, x.ndim)
+    axes = named_axes(x, axes)
     return np.roll(x, [sign * (x.extent(axis) // 2) for axis in axes], axes)
 
 
 for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
     _line = getattr(np.fft, _name)
     recipe(_line)(functools.partial(_transform, _line))
-    for _suffix, _axes in {} if "h" in _name else [("2", (-2, -1)), ("n", None)]:
-        _others = getattr(np.fft, _name.replace("r", ""))
-        recipe(getattr(np.fft, _name + _suffix))(_transform_axes(_others, _line, _axes))
+for _name in ("fft", "ifft", "rfft", "irfft"):
+    # Only along the last axis is a transform one of reals.
+    _others, _last = getattr(np.fft, _name.replace("r", "")), getattr(np.fft, _name)
+    recipe(getattr(np.fft, f"{_name}2"))(_transform_axes(_others, _last, (-2, -1)))
+    recipe(getattr(np.fft, f"{_name}n"))(_transform_axes(_others, _last, None))
 recipe(np.fft.fftshift)(functools.partial(_shift, 1))
 recipe(np.fft.ifftshift)(functools.partial(_shift, -1))

@@ -1,7 +1,6 @@
 """What follows from comparisons, written in NumPy. A number is true where it is not 0."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,8 @@ from .._source import refusal
 from .._types import INTEGER
 from . import arithmetic
 from .arguments import recipe
-from .array import Array
+from .array import Array, Function
 from .operands import constant, inexact, operand, real_operand, truth
-
-Function = Callable[..., Any]
 
 
 def _always(answer: bool) -> Function:

@@ -15,7 +15,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .array import ArrayType
+from .engine import ArrayType
 
 Value = int
 """An op's result has the number of that op. Inputs and constants are negative."""

@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._limits import row_size
 from .._source import refusal
 from .._types import Shape
 
@@ -155,12 +156,12 @@ class Memory:
             self._hold(value, layout)
             return
         numbers = self.numbers(layout, shape)
-        start = self._starts[-1] + _row_size(self._values[-1].shape)
+        start = self._starts[-1] + row_size(self._values[-1].shape)
         numbers[key] = _numbered(value.shape, start)
         self._values.append(value)
         self._starts.append(start)
         whole = self._first_layout, self._values[0].shape
-        if start > _MOST_REWRITES * _row_size(whole[1]):
+        if start > _MOST_REWRITES * row_size(whole[1]):
             self._hold(self.read(*whole), self._first_layout)
 
     def restart(self, layout: Layout, value: "Array") -> None:
@@ -191,7 +192,7 @@ class Memory:
                 return _joined([own.ravel() for own in arrays])[places]
             # With the rows last, picking the elements of one row picks them in all.
             rows_last = (
-                np.moveaxis(own, value.shape.index(None), -1).reshape(_row_size(value.shape), -1)
+                np.moveaxis(own, value.shape.index(None), -1).reshape(row_size(value.shape), -1)
                 for own, value in zip(arrays, values, strict=True)
             )
             return np.moveaxis(_joined(list(rows_last))[places], -1, shape.index(None))
@@ -203,7 +204,7 @@ class Memory:
         starts = np.asarray(self._starts)
         owners = np.searchsorted(starts, numbers, side="right") - 1
         used = np.unique(owners)
-        sizes = np.array([_row_size(self._values[index].shape) for index in used])
+        sizes = np.array([row_size(self._values[index].shape) for index in used])
         shifts = starts[used] - (np.cumsum(sizes) - sizes)
         return used.tolist(), numbers - shifts[np.searchsorted(used, owners)]
 
@@ -213,9 +214,5 @@ def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _row_size(shape: Shape) -> int:
-    return math.prod(extent or 1 for extent in shape)
-
-
 def _numbered(shape: Shape, start: int) -> NDArray[np.int64]:
-    return np.arange(start, start + _row_size(shape)).reshape([extent or 1 for extent in shape])
+    return np.arange(start, start + row_size(shape)).reshape([extent or 1 for extent in shape])

@@ -13,14 +13,14 @@ from .._limits import CONSTANT, ITERATED, nested_size
 from .._source import refusal
 from .._types import BIT, INTEGER, Element, Shape
 from . import growth
-from .array import Array, Move, apply
+from .array import Array, apply
+from .engine import Move
 from .operands import (
     Operand,
     checked_shape,
     constant,
     element_of,
     engine_of,
-    holds_traced,
     joined_element,
     lift,
     operand,
@@ -31,8 +31,8 @@ from .operands import (
 def rearrange(move: Move, *values: Operand) -> Array:
     engine, element = engine_of(values), joined_element(values)
     arrays = [lift(engine, value, element) for value in values]
-    if any(array.engine is not engine for array in arrays):
-        raise refusal("this mixes traced values from two calls of circuits")
+    for array in arrays:
+        engine.require_own(array)
     engine.check_overwritten()
     return engine.rearrange(move, arrays, element)
 
@@ -77,8 +77,6 @@ def _checked_keys(x: Array, key: Any) -> tuple[Any, ...]:
     arrays = [part for part in keys if isinstance(part, np.ndarray | Sequence)]
     for part in arrays:
         CONSTANT.check(nested_size(part))
-    if holds_traced(keys):
-        raise refusal("an index cannot be traced", "rs.lookup indexes a constant table by bits")
     if not any(part is ... for part in keys):
         keys = (*keys, ...)
     if None in x.shape:

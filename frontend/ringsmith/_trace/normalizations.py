@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from .._types import REAL
-from . import arithmetic
-from .arithmetic import Axes, approximate, multiply, reduced_axes
+from . import arithmetic, reductions
+from .arithmetic import approximate, multiply
 from .array import Array
 from .cuts import Use
 from .history import History
 from .operands import operand
 from .ordering.notes import UNBOUNDED, as_a_whole, cut, within
 from .ordering.pairs import maximum, ordered_element
+from .reductions import Axes, reduced_axes
 
 # What is taken off the exponents need only be this near to their maximum.
 _ROUGHNESS = 1.0
@@ -28,12 +29,16 @@ def sigmoid(x: Any) -> Any:
     return np.exp(-np.logaddexp(0, -x))
 
 
+def softplus(x: Any) -> Any:
+    return np.logaddexp(0, x)
+
+
 def softmax(x: Array, axis: Axes) -> Any:
     ordered_element(x)
     count = reduced_axes(x, axis)[1]
     rough = _ROUGHNESS / max((count - 1).bit_length(), 1)
     with as_a_whole(multiply(x, 1.0) if x.element != REAL else x) as z:
-        top = arithmetic.fold(functools.partial(maximum, rough=rough), z, axis, keepdims=True)
+        top = reductions.fold(functools.partial(maximum, rough=rough), z, axis, keepdims=True)
         exponents = within(z - top, -UNBOUNDED, _ROUGHNESS)
     with as_a_whole(exponents, Use.RESULT) as exponents:
         powers = np.exp(exponents)
@@ -47,18 +52,15 @@ def _over_root(x: Any, square: Array) -> Array:
     return multiply(x, approximate(square, lambda y: 1 / np.sqrt(y), "rsqrt"))
 
 
-def _is_reduction(history: History, value: Any, name: str, rank: int) -> tuple[Any, ...]:
+def _reduction_of(history: History, value: Any, name: str, rank: int) -> tuple[Any, ...]:
     """The operand and the axes of a reduction whose result lines up with that operand."""
     step = history.step_to(value)
     if step.name != name:
         return ()
     x, axes = step.arguments
     kept = tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
-    return (
-        step.arguments
-        if x.ndim == rank and (1,) * (rank - value.ndim) + value.shape == kept
-        else ()
-    )
+    lines_up = x.ndim == rank and (1,) * (rank - value.ndim) + value.shape == kept
+    return step.arguments if lines_up else ()
 
 
 def _plus_constant(history: History, value: Any) -> tuple[Any, float]:
@@ -72,12 +74,12 @@ def _plus_constant(history: History, value: Any) -> tuple[Any, float]:
 
 def _as_softmax(history: History, top: Any, bottom: Array) -> Any:
     name, exponent = history.step_to(top)
-    summed = _is_reduction(history, bottom, "sum", top.ndim)
+    summed = _reduction_of(history, bottom, "sum", top.ndim)
     if name != "exp" or not summed or not history.same(top, summed[0]):
         return None
     z, axes = exponent[0], summed[1]
     name, terms = history.step_to(z)
-    if name == "sub" and (largest := _is_reduction(history, terms[1], "max", z.ndim)):
+    if name == "sub" and (largest := _reduction_of(history, terms[1], "max", z.ndim)):
         z = terms[0] if largest[1] == axes and terms[0].shape == z.shape else z
     return softmax(z, axes)
 
@@ -103,7 +105,7 @@ def _as_norm(history: History, top: Any, bottom: Array) -> Any:
     total, count = terms if name == "div" and not terms[1].ndim else (mean, 1)
     if total.shape != mean.shape or eps < 0 or not count > 0:
         return result
-    summed = _is_reduction(history, total, "sum", top.ndim)
+    summed = _reduction_of(history, total, "sum", top.ndim)
     name, factors = history.step_to(summed[0] if summed else None)
     if name == "mul" and all(history.same(top, factor) for factor in factors):
         return within(result, -math.sqrt(count), math.sqrt(count))

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .._limits import CONSTANT, check_shape, nested_size
 from .._source import refusal
 from .._types import BIT, COMPLEX, INTEGER, REAL, Element, Kind, Shape, promote
-from .array import FUNCTIONS, Array, ArrayType, Engine
+from .array import FUNCTIONS, Array
+from .engine import ArrayType, Engine
 
 Operand = Array | NDArray[Any]
 
@@ -72,6 +73,11 @@ def operand(value: Any) -> Operand:
     return constant(value)
 
 
+def operand_if_traced(value: Any) -> Any:
+    """For the functions that leave plain values to NumPy, unchecked."""
+    return operand(value) if holds_traced(value) else value
+
+
 def inexact(value: Any) -> Any:
     """An operand in which bits and integers have become reals."""
     given: Any = operand(value)
@@ -93,6 +99,26 @@ def is_bits(value: Operand) -> bool:
     if isinstance(value, Array):
         return value.element == BIT
     return element_of(value) <= INTEGER and bool(((value == 0) | (value == 1)).all())
+
+
+def fits_in(value: Operand, element: Element) -> bool:
+    """Whether an array of `element` holds it with no loss."""
+    return promote(BIT if is_bits(value) else element_of(value), element) == element
+
+
+def index_operand(value: Any) -> Any:
+    if element_of(index := operand(value)) > INTEGER:
+        raise refusal(f"an index is an integer, not a {element_of(index)} value")
+    return index
+
+
+def extent_of(value: Operand, axis: int) -> int:
+    return value.extent(axis) if isinstance(value, Array) else value.shape[axis]
+
+
+def uniform_range(x: Array, low: float, high: float) -> dict[str, NDArray[Any]]:
+    """The attributes of an `fhe.assume` that has one range for all elements."""
+    return {"low": np.full((1,) * x.ndim, low), "high": np.full((1,) * x.ndim, high)}
 
 
 def truth(value: Any) -> Any:

@@ -8,20 +8,21 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._source import refusal
 from .._types import INTEGER, REAL, promote
-from . import arithmetic
-from .arithmetic import Axes, add, divide, multiply, squared_modulus, subtract
-from .array import Array, Engine
+from . import reductions
+from .arithmetic import add, divide, multiply, squared_modulus, subtract
+from .array import Array
+from .engine import Engine
 from .moves import rearrange
 from .operands import constant
 from .ordering.notes import as_variance
+from .reductions import Axes, named_axes
 
 
 def _axes(x: Array, axis: Axes) -> tuple[int, ...]:
-    return tuple(sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)))
+    return tuple(sorted(named_axes(x, axis)))
 
 
 def takes_rows(x: Array, axis: Axes) -> bool:
@@ -35,7 +36,7 @@ def _others(x: Array, axis: Axes) -> tuple[int, ...]:
 
 
 def _kept(result: Array, x: Array, axis: Axes, keepdims: bool) -> Array:
-    return rearrange(lambda a: np.expand_dims(a, _axes(x, axis)), result) if keepdims else result
+    return reductions.with_kept_axes(result, _axes(x, axis), keepdims)
 
 
 def _pooled(x: Array, share: Array | None = None) -> Array:
@@ -73,15 +74,15 @@ def _uncut(engine: Engine) -> Iterator[None]:
 
 def total(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
     if not takes_rows(x, axis):
-        return arithmetic.total(x, axis, keepdims)
-    return _kept(arithmetic.total(_pooled(x), _others(x, axis)), x, axis, keepdims)
+        return reductions.total(x, axis, keepdims)
+    return _kept(reductions.total(_pooled(x), _others(x, axis)), x, axis, keepdims)
 
 
 def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
     if not takes_rows(x, axis):
-        return arithmetic.mean(x, axis, keepdims)
+        return reductions.mean(x, axis, keepdims)
     result, others = _mean_of_rows(x), _others(x, axis)
-    return _kept(arithmetic.mean(result, others) if others else result, x, axis, keepdims)
+    return _kept(reductions.mean(result, others) if others else result, x, axis, keepdims)
 
 
 def collecting(reduction: Callable[[Array, Axes, bool], Array]) -> Callable[..., Array]:
@@ -111,12 +112,12 @@ def _centred(x: Array, axis: Axes) -> Array:
 
 def variance(x: Array, axis: Axes = None, keepdims: bool = False, ddof: float = 0) -> Array:
     if not takes_rows(x, axis):
-        return as_variance(arithmetic.variance(x, axis, keepdims, ddof), x, axis, ddof)
+        return as_variance(reductions.variance(x, axis, keepdims, ddof), x, axis, ddof)
     with _uncut(x.engine):
         y = _centred(x, axis)
         means = mean(y, axis)
         biased = subtract(mean(squared_modulus(y), axis), squared_modulus(means))
-        _, elements = arithmetic.reduced_axes(x, tuple(set(_axes(x, axis)) - {x.shape.index(None)}))
+        _, elements = reductions.reduced_axes(x, tuple(set(_axes(x, axis)) - {x.shape.index(None)}))
         result = _unbiased(x.engine.never_negative(biased), elements, ddof)
     return _kept(result, x, axis, keepdims)
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._limits import LISTED, PRODUCTS
+from .._limits import LISTED, PRODUCTS, row_size
 from .._source import refusal
 from .._types import INTEGER, Element
-from .arithmetic import multiply
+from .arithmetic import conjugated, multiply
 from .array import Array, apply
 from .growth import check_growth
 from .moves import convert, raise_rank, rearrange
@@ -21,6 +21,9 @@ from .operands import checked_shape, common_element, engine_of, lift, operand
 from .pooling import total
 
 Labels = Sequence[Hashable]
+
+# What an axis of None counts as in choosing the order of products: longer than the usual fixed one.
+_MANY_ROWS = 2**20
 
 
 class _Term(NamedTuple):
@@ -61,7 +64,7 @@ def _pair(lhs: _Term, rhs: _Term, kept: list[Hashable], element: Element) -> _Te
         return _summed(_pair(lhs, rhs, rows + kept, element), set(kept))
     order = kept + [label for label in extents if label not in kept]
     shape = checked_shape(tuple(extents[label] for label in kept))
-    PRODUCTS.check(math.prod(extent or 1 for extent in extents.values()))
+    PRODUCTS.check(row_size(extents.values()))
     array = apply(
         "contract",
         [lhs.array, rhs.array],
@@ -102,7 +105,7 @@ def _contract(values: Sequence[Any], labels: Sequence[Labels], output: Labels) -
 
     def cost(pair: tuple[int, int]) -> tuple[bool, float]:
         """Public pairs are free, and then the smallest result wins."""
-        size = math.prod(extents[label] or 2**20 for label in kept(pair))
+        size = math.prod(extents[label] or _MANY_ROWS for label in kept(pair))
         return any(terms[index].array.type.secret for index in pair), size
 
     terms = [_summed(term, needed(index)) for index, term in enumerate(terms)]
@@ -201,15 +204,11 @@ def kron(a: Any, b: Any) -> Any:
     return np.reshape(product, np.multiply(a.shape, b.shape))
 
 
-def _conjugated(x: Any) -> Any:
-    return np.conj(x) if x.dtype.kind == "c" else x
-
-
 def vecdot(a: Any, b: Any) -> Array:
     a, b = operand(a), operand(b)
     if a.shape[-1:] != b.shape[-1:]:
         raise _mismatch([a, b])
-    return einsum("...i,...i->...", _conjugated(a), b)
+    return einsum("...i,...i->...", conjugated(a), b)
 
 
 def matvec(a: Any, v: Any) -> Array:
@@ -220,7 +219,7 @@ def matvec(a: Any, v: Any) -> Array:
 
 
 def vecmat(v: Any, a: Any) -> Array:
-    return matvec(operand(a).mT, _conjugated(operand(v)))
+    return matvec(operand(a).mT, conjugated(operand(v)))
 
 
 def convolve(a: Any, v: Any, mode: str = "full") -> Array:
@@ -241,6 +240,6 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Array:
 def correlate(a: Any, v: Any, mode: str = "valid") -> Array:
     a, v = operand(a), operand(v)
     if len(v) > len(a):
-        flipped: Array = _conjugated(correlate(v, a, mode))[::-1]
+        flipped: Array = conjugated(correlate(v, a, mode))[::-1]
         return flipped
-    return convolve(a, _conjugated(v)[::-1], mode)
+    return convolve(a, conjugated(v)[::-1], mode)

@@ -14,7 +14,7 @@ from .._source import Location, blaming, here, refusal, user_package
 from .._types import Shape
 from ..errors import CompileError
 from . import elementwise
-from .elementwise import Function
+from .array import Function
 from .snapshot import Snapshot
 
 # A last guard against state that no snapshot sees, such as a file's: points of each sign and size.

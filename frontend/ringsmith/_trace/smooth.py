@@ -3,7 +3,6 @@
 import functools
 import math
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,10 @@ from .._types import COMPLEX, REAL
 from . import arithmetic
 from .arguments import like_ufunc, recipe
 from .arithmetic import add, approximate, divide, multiply, subtract
-from .array import Array
-from .normalizations import sigmoid
+from .array import Array, Function
+from .normalizations import sigmoid, softplus
 from .operands import element_of, holds_traced, operand, real_operand
 from .views import elementwise_order
-
-Function = Callable[..., Any]
-
-
-def _softplus(x: Any) -> Any:
-    return np.logaddexp(0, x)
 
 
 def _exp(x: Array) -> Any:
@@ -42,7 +35,7 @@ def _by_exp(function: Function, turn: complex, sign: int, divisor: complex) -> F
 
 
 def _logaddexp(a: Any, b: Any) -> Array:
-    return add(b, approximate(subtract(a, b), _softplus))
+    return add(b, approximate(subtract(a, b), softplus))
 
 
 def _hypot(a: Any, b: Any) -> Any:
@@ -70,6 +63,7 @@ UNARY: dict[str, Function] = {
     "exp": _exp,
     "expit": lambda x: approximate(x, sigmoid, "sigmoid"),
     "exp2": lambda x: arithmetic.power(2.0, x),
+    # Only in the clear are these two more precise than what they stand for.
     "expm1": lambda x: (
         subtract(np.exp(x), 1) if x.type.secret else approximate(x, np.expm1, "expm1")
     ),

@@ -16,16 +16,15 @@ import io
 import pickle
 import site
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .array import Array, Engine
-
-Function = Callable[..., Any]
+from .array import Array, Function
+from .engine import Engine
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
 # CPython's Py_TPFLAGS_IMMUTABLETYPE: the attributes of such a class cannot be set.
@@ -197,11 +196,9 @@ def _watched(owner: Any, names: list[str]) -> list[Any]:
     values = [attributes.get(name) for name in names]
     if isinstance(owner, type):
         return [*values, owner.__bases__]
-    return (
-        values
-        if isinstance(owner, ModuleType | FunctionType | dict)
-        else values + _functions_in(owner)
-    )
+    if isinstance(owner, ModuleType | FunctionType | dict):
+        return values
+    return values + _functions_in(owner)
 
 
 class Snapshot:

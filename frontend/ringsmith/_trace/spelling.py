@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 
 from .._source import Location
 from .._types import Kind
-from .array import ArrayType
+from .engine import ArrayType
 
 UNIT = object()
 """An attribute that is only there or not."""
 
 _MNEMONICS = {Kind.INTEGER: "int", Kind.MODULAR: "mod"}
 _SCALARS = {"i": "i64", "f": "f64", "c": "complex<f64>"}
+# Longer ones are spelt in hexadecimal, which is quicker to write and to parse.
 _LONGEST_READABLE_CONSTANT = 16
+# That is a megabyte of text.
 _LONGEST_SPELT_CONSTANT = 1 << 16
 
 

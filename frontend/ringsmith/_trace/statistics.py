@@ -5,29 +5,27 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._limits import DIFFERENCES
 from .._source import refusal
-from .._types import BIT, REAL, Element, is_whole, promote
-from . import arithmetic, moves, pooling
+from .._types import BIT, REAL, Element, is_whole
+from . import arithmetic, moves, pooling, reductions
 from .arguments import recipe
 from .array import Array
 from .operands import (
     constant,
     element_of,
     engine_of,
+    fits_in,
     inexact,
-    is_bits,
     joined_element,
     lift,
     operand,
     stored,
     truth,
 )
+from .reductions import Axes, named_axes
 from .views import common_order
-
-Axes = arithmetic.Axes
 
 
 def _masked(x: Any, where: Any, neutral: Any) -> Any:
@@ -42,7 +40,7 @@ def _masked(x: Any, where: Any, neutral: Any) -> Any:
 
 def _count(x: Any, axis: Axes, keepdims: bool, where: Any) -> Any:
     mask = truth(where)
-    axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    axes = named_axes(x, axis)
     # It keeps the extent 1 along the other axes, which may be free.
     mask = moves.raise_rank(mask, x.ndim)
     shape = [x.shape[own] if own in axes else n for own, n in enumerate(mask.shape)]
@@ -59,14 +57,14 @@ def total(
 def product(
     x: Any, axis: Axes = None, keepdims: bool = False, initial: Any = None, where: Any = None
 ) -> Any:
-    result = arithmetic.product(_masked(x, where, 1), axis, keepdims)
+    result = reductions.product(_masked(x, where, 1), axis, keepdims)
     return result if initial is None else result * _initial(initial, result.element)
 
 
 def _initial(value: Any, element: Element) -> Any:
     """NumPy would cut it down to `element`."""
     start = operand(value)
-    if start.ndim or not (is_bits(start) or promote(element_of(start), element) == element):
+    if start.ndim or not fits_in(start, element):
         raise refusal(f"`initial` must be one {element} value")
     return start
 
@@ -90,11 +88,11 @@ def from_initial(extreme: Callable[..., Any], of_two: np.ufunc) -> Callable[...,
 
 
 def every(x: Any, axis: Axes = None, keepdims: bool = False, where: Any = None) -> Array:
-    return pooling.collecting(arithmetic.all_bits)(_masked(truth(x), where, 1), axis, keepdims)
+    return pooling.collecting(reductions.all_bits)(_masked(truth(x), where, 1), axis, keepdims)
 
 
 def some(x: Any, axis: Axes = None, keepdims: bool = False, where: Any = None) -> Array:
-    return pooling.collecting(arithmetic.any_bits)(_masked(truth(x), where, 0), axis, keepdims)
+    return pooling.collecting(reductions.any_bits)(_masked(truth(x), where, 0), axis, keepdims)
 
 
 def mean(x: Any, axis: Axes = None, keepdims: bool = False, where: Any = None) -> Any:
@@ -164,7 +162,7 @@ def _ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
 
 @recipe(np.gradient)
 def _gradient(f: Any, *spacings: Any, axis: Axes = None) -> Any:
-    axes = normalize_axis_tuple(range(f.ndim) if axis is None else axis, f.ndim)
+    axes = named_axes(f, axis)
     spacings = spacings * len(axes) if len(spacings) == 1 else spacings or (1,) * len(axes)
     results = []
     for own, spacing in zip(axes, map(inexact, spacings), strict=True):
@@ -254,7 +252,7 @@ def in_dtype(reduction: Callable[..., Array], counts: bool = False) -> Callable[
             if np.can_cast(result.dtype, wanted) or wanted in (np.float32, np.complex64):
                 return moves.astype(result, wanted)
             if counts and x.element == BIT:
-                _, terms = arithmetic.reduced_axes(x, options.get("axis"))
+                _, terms = reductions.reduced_axes(x, options.get("axis"))
                 if _counts_exactly(wanted, terms):
                     return result
         raise refusal(

@@ -1,6 +1,7 @@
 """The engine that writes a circuit as MLIR, in the form of docs/compiler-interface.md."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,11 +15,12 @@ from .._source import Location, here, refusal
 from .._types import BIT, INTEGER, Element, InputType
 from ..errors import CompileError
 from . import spelling
-from .array import Array, ArrayType, Engine, Move
+from .array import Array
+from .engine import ArrayType, Engine, Move
 from .gather import Planner
 from .history import History
 from .loops import Boundary, Form, Op, Rounds, Value, rolled
-from .operands import checked_shape
+from .operands import checked_shape, uniform_range
 from .printer import Names, Printer
 from .sampling import UserFunctions
 from .spelling import UNIT, attribute, tensor_type
@@ -122,10 +124,8 @@ class Tracer(Engine):
         return None if ends is None else np.asarray(ends[0] / 2 + ends[1] / 2)
 
     def never_negative(self, x: Array) -> Array:
-        low, high = (np.full((1,) * x.ndim, end) for end in (0.0, np.finfo(float).max))
-        return Array(
-            self, x.type, self.compute("assume", [x], x.type, low=low, high=high, proved=UNIT)
-        )
+        ends = uniform_range(x, 0.0, sys.float_info.max)
+        return Array(self, x.type, self.compute("assume", [x], x.type, **ends, proved=UNIT))
 
     def compute(self, op: str, operands: Sequence[Array], result: ArrayType, **more: Any) -> Value:
         at = self._alias(here())

@@ -21,7 +21,8 @@ from .._limits import ITERATED, LISTED, nested_size
 from .._source import refusal
 from .._types import COMPLEX, Shape
 from . import arithmetic, growth, moves, products
-from .array import Array, Form, Move
+from .array import Array, Form
+from .engine import Move
 from .memory import ROW_MAJOR, Layout, Order, extents_of, long_axes, order_of_strides
 from .operands import checked_shape, holds_traced, operand
 

@@ -14,7 +14,7 @@ from . import moves
 from .arithmetic import add, multiply
 from .array import Array, Form
 from .memory import extents_of
-from .operands import Operand, element_of, is_bits, lift, operand
+from .operands import Operand, element_of, fits_in, lift, operand
 from .remedies import IN_PLAIN
 from .views import order_of, twin
 
@@ -48,8 +48,7 @@ def _check_writeable(target: Array) -> None:
 def _spread(target: Array, value: Operand, shape: Shape, element: Element) -> Array:
     """A new array of `shape` and `element`, filled with `value`."""
     array = lift(target.engine, value, element)
-    if array.engine is not target.engine:
-        raise refusal("this mixes traced values from two calls of circuits")
+    target.engine.require_own(array)
     array = moves.convert(array, element)
     return array if array.shape == shape else moves.broadcast_to(array, shape)
 
@@ -83,7 +82,7 @@ def assign(target: Array, key: Any, given: Any) -> None:
     """`target[key] = given`."""
     _check_writeable(target)
     shape, value = moves.selection_shape(target, key), operand(given)
-    if promote(BIT if is_bits(value) else element_of(value), target.element) != target.element:
+    if not fits_in(value, target.element):
         raise _too_wide(element_of(value), target.element)
     if 0 in shape:
         return

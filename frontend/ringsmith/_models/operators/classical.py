@@ -54,9 +54,10 @@ def classified(scores: Tensor, classes: Any, post_transform: str, middle: float 
             return rs.sigmoid(scores) * [-1, 1] + [1, 0]
         return transformed(scores * [-1, 1] + [2 * middle, 0], post_transform)
 
-    return lambda: _labels(
-        classes, (scores[:, 0] > middle * (1 + _ROUNDING)).astype(np.int64)
-    ), both
+    def label() -> Tensor:
+        return _labels(classes, (scores[:, 0] > middle * (1 + _ROUNDING)).astype(np.int64))
+
+    return label, both
 
 
 def _linear(x: Tensor, coefficients: Floats, intercepts: Floats) -> Tensor:

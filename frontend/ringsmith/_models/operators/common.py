@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._source import refusal
-from ..._trace.array import Array, Engine
+from ..._trace.array import Array
+from ..._trace.engine import Engine
 
 Operator = Callable[..., Any]
 

@@ -12,6 +12,7 @@ import ringsmith as rs
 from ..._source import refusal
 from ..._trace.array import Array
 from ..._trace.moves import astype
+from ..._trace.normalizations import softplus
 from .common import Operator, Tensor, choice, is_real, plain, widened
 
 # Exporters write the largest float32 for a bound that is not there.
@@ -24,10 +25,6 @@ def _fitted(function: Operator) -> Operator:
 
 def _erf(x: Tensor) -> Tensor:
     return np.vectorize(math.erf, otypes=[float])(x)
-
-
-def softplus(x: Tensor) -> Tensor:
-    return np.logaddexp(0, x)
 
 
 def _mish(x: Tensor) -> Tensor:

@@ -6,10 +6,10 @@ import numpy as np
 
 import ringsmith as rs
 
-from ..._trace.arithmetic import fold
 from ..._trace.array import Array
+from ..._trace.normalizations import softplus
+from ..._trace.reductions import fold
 from .common import Operator, Tensor, axes_of, choice, is_real, plain
-from .elementwise import softplus
 
 
 def _reducing(function: Operator) -> Operator:
@@ -54,7 +54,7 @@ def _along_axis(function: Operator) -> Operator:
     def operator(x: Tensor, axis: int | None = None, *, opset: int) -> Tensor:
         if opset >= 13:
             return function(x, -1 if axis is None else axis)
-        # It then worked on all the axes from `axis` on.
+        # In these opsets it works on all the axes from `axis` on.
         return function(x.reshape(*x.shape[: 1 if axis is None else axis], -1), -1).reshape(x.shape)
 
     return operator

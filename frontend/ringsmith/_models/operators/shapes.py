@@ -7,16 +7,19 @@ import numpy as np
 
 import ringsmith as rs
 
-from ..._limits import CONSTANT
+from ..._limits import CONSTANT, row_size
 from ..._source import refusal
 from ..._trace.array import Array
 from ..._trace.operands import element_of, lift, operand
 from .common import Operator, Rows, Tensor, axes_of, choice, plain
 
+# Exporters write the largest int32 or int64 for a slice that runs to the end.
+_OPEN_END = 2**31 - 1
+
 
 def _sized(shape: Any) -> Any:
     """A few bytes of a model may ask for any number of elements."""
-    CONSTANT.check(math.prod(extent or 1 for extent in shape))
+    CONSTANT.check(row_size(shape))
     return shape
 
 
@@ -95,7 +98,7 @@ def _slice(x: Tensor, starts: Any, ends: Any, axes: Any = None, steps: Any = Non
         if x.shape[axis] is not None:
             # Going backward from before the first element, ONNX takes that one, and Python none.
             key[axis] = slice(max(start, -x.shape[axis]), end, step)
-        elif (start, step) != (0, 1) or (end is not None and end < 2**31 - 1):
+        elif (start, step) != (0, 1) or (end is not None and end < _OPEN_END):
             x.extent(axis)
     return _settled(x[*key, ...])
 

@@ -194,8 +194,11 @@ def _ensemble(
     members = widened(given.get("membership_values", np.zeros(0)))
     sets = iter(np.split(members, np.flatnonzero(np.isnan(members)) + 1))
     names = list(_MODES)
+    members_mode = names.index("BRANCH_MEMBER")
     tests = (
-        _Test(names[mode], feature, tuple(set(next(sets)[:-1])) if mode == 6 else (split,))
+        _Test(
+            names[mode], feature, tuple(set(next(sets)[:-1])) if mode == members_mode else (split,)
+        )
         for mode, feature, split in zip(
             given["nodes_modes"],
             given["nodes_featureids"],

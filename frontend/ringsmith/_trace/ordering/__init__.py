@@ -1,17 +1,14 @@
 """What looks at the order of values: comparisons, corners, ranks, bins and quotients."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..arithmetic import invert
-from ..array import Array
+from ..array import Array, Function
 from ..operands import constant
 from . import division, pairs, ranks, tables
 from .pairs import equal, greater
-
-Function = Callable[..., Any]
 
 BINARY: dict[str, Function] = {
     "greater": greater,
@@ -20,7 +17,7 @@ BINARY: dict[str, Function] = {
     "less_equal": lambda a, b: invert(greater(a, b)),
     "equal": equal,
     "not_equal": lambda a, b: invert(equal(a, b)),
-    **dict.fromkeys(("maximum", "fmax"), lambda a, b: pairs.maximum(a, b)),
+    **dict.fromkeys(("maximum", "fmax"), pairs.maximum),
     **dict.fromkeys(("minimum", "fmin"), pairs.minimum),
     "floor_divide": division.floor_divide,
     "remainder": division.remainder,

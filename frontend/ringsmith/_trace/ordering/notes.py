@@ -4,22 +4,20 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from ..._types import INTEGER, REAL
-from ..arithmetic import Axes, reduced_axes
 from ..array import Array, apply, remembered
 from ..cuts import Use
 from ..history import Step
-from ..operands import Operand, element_of, lift
+from ..operands import Operand, element_of, lift, uniform_range
+from ..reductions import Axes, reduced_axes
 from ..spelling import UNIT
 
+# For an end that promises nothing. The compiler refuses any real whose range passes it.
 UNBOUNDED = 1e300
 
 
 def within(x: Array, low: float, high: float) -> Any:
-    ends = {"low": np.full((1,) * x.ndim, low), "high": np.full((1,) * x.ndim, high)}
-    return apply("assume", [x], x.shape, x.element, proved=UNIT, **ends)
+    return apply("assume", [x], x.shape, x.element, proved=UNIT, **uniform_range(x, low, high))
 
 
 def among(x: Any, others: Operand, **kind: Any) -> Any:
@@ -47,6 +45,6 @@ def cut(x: Array, use: Use) -> Array:
 @contextlib.contextmanager
 def as_a_whole(x: Array, use: Use = Use.FUNCTION) -> Iterator[Any]:
     """Gives `x`. Calibration sees that, and none of the steps that follow."""
-    x, cuts = cut(x, use), x.engine.cuts
-    with cuts.suspended() if cuts else contextlib.nullcontext():
+    x = cut(x, use)
+    with x.engine.as_one_op():
         yield x

@@ -107,11 +107,10 @@ def minimum(a: Any, b: Any) -> Any:
 
 
 def _negated(x: Operand) -> Any:
-    return (
-        multiply(x, -1)
-        if isinstance(x, Array)
-        else operand(-x.astype(object if x.dtype.kind != "f" else float))
-    )
+    if isinstance(x, Array):
+        return multiply(x, -1)
+    # As Python's integers, which do not wrap.
+    return operand(-x.astype(float if x.dtype.kind == "f" else object))
 
 
 def absolute(x: Array) -> Any:

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from ..._source import refusal
 from ..._types import BIT, INTEGER, REAL
-from .. import arithmetic
-from ..arithmetic import Axes, in_line, reduced_axes, with_kept_axes
+from .. import reductions
 from ..array import Array, remembered
 from ..cuts import Use
 from ..operands import constant, stored
+from ..reductions import Axes, in_line, reduced_axes, with_kept_axes
 from .notes import among, as_a_whole, within
 from .pairs import equal, greater, maximum, ordered_element
 
@@ -50,13 +50,13 @@ def _extreme(line: Any, descending: bool) -> Any:
     if _goes_by_pairs(line):
         return among((_precedes(line, descending).all(axis=-1) * line).sum(axis=-1), line)
     if descending:
-        return arithmetic.fold(maximum, line, -1)
-    return -arithmetic.fold(maximum, -line, -1)
+        return reductions.fold(maximum, line, -1)
+    return -reductions.fold(maximum, -line, -1)
 
 
 def extreme(x: Array, axis: Axes, keepdims: bool, descending: bool) -> Any:
     if ordered_element(x) == BIT:
-        return (arithmetic.any_bits if descending else arithmetic.all_bits)(x, axis, keepdims)
+        return (reductions.any_bits if descending else reductions.all_bits)(x, axis, keepdims)
     axes, _ = reduced_axes(x, axis)
     with as_a_whole(x) as own:
         result = with_kept_axes(_extreme(in_line(own, axis), descending), axes, keepdims)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from ..._source import refusal
-from ..._types import BIT, INTEGER
-from ..arithmetic import in_line
+from ..._types import BIT
 from ..array import Array
-from ..operands import constant, element_of, holds_traced, operand
+from ..operands import constant, element_of, extent_of, holds_traced, index_operand, operand
+from ..reductions import in_line
 from ..spelling import UNIT
 from .notes import among
 from .pairs import equal, greater
@@ -55,13 +55,11 @@ def histogram(
 
 def take(table: Any, index: Any, axis: int | None) -> Any:
     """The index is traced. All rows are read, each times whether it is the one."""
-    table, index = operand(table), operand(index)
-    if element_of(index) > INTEGER:
-        raise refusal(f"an index is an integer, not a {element_of(index)} value")
+    table, index = operand(table), index_operand(index)
     if axis is None:
         table, axis = np.ravel(table), 0
     axis = normalize_axis_index(axis, table.ndim)
-    count = table.extent(axis) if isinstance(table, Array) else table.shape[axis]
+    count = extent_of(table, axis)
     own: Any = among(index + 0, constant([-count, count - 1]), index=UNIT)[..., None]
     # For an index that is never negative, the compiler drops the second.
     chosen = equal(own, np.arange(count)) + equal(own, np.arange(-count, 0))
