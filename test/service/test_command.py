@@ -14,6 +14,7 @@ from http.client import HTTPResponse
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 import ringsmith as rs
@@ -33,6 +34,26 @@ def test_the_readme_serves_and_queries_in_under_ten_lines(command, tmp_path, cap
     expected = 1 / (1 + np.exp(-np.dot([[0.1, 0.2, 0.3], [1, 0, 1]], [0.5, -1, 2])))
     found = [float(word) for word in re.findall(r"[\d.]+", capsys.readouterr().out)]
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-3)
+
+
+def test_the_tutorial_ends_in_a_served_model(command, tmp_path, monkeypatch):
+    tutorial = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text()
+    section = tutorial.split("\n## Compile a trained model\n")[1]
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", section, re.M | re.S))
+    monkeypatch.chdir(tmp_path)
+    exec(blocks["python"], {})
+    _, _, *arguments = shlex.split(blocks["sh"], comments=True)
+    _, url = command(*arguments)
+    exec(blocks["py"].replace("http://127.0.0.1:8000", url), client := {})
+    assert (client["chances"].argmax(axis=1) == client["y"][-5:]).all()
+
+
+def test_a_model_is_served_from_its_onnx_file(command, connect, tmp_path):
+    text = """<ir_version: 10, opset_import: ["": 18]>
+        square (float[batch, 2] x) => (float[batch, 2] y) { y = Mul(x, x) }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "square.onnx")
+    _, url = command("square.onnx", "--range", "x=0,1", "--rows", "1")
+    np.testing.assert_allclose(connect(url).run(x=[[0.5, 1]]), [[0.25, 1]], rtol=0, atol=1e-3)
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
@@ -142,6 +163,7 @@ def test_another_address_needs_a_token_or_the_flag(refusal, monkeypatch):
     [
         ("--tolerance 1e-6", "tolerance is an option for compiling"),
         ("--no-guard", "guard is an option for compiling"),
+        ("--range x=0,1", "range is an option for compiling"),
         ("--memory 1000", "holds no key"),
         ("--row-limit 0", "row_limit must be"),
         ("--port 65536", "a port is from"),

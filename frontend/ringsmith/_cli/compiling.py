@@ -55,9 +55,9 @@ def compile_circuit(arguments: argparse.Namespace) -> Program:
 
 
 def given_options(arguments: argparse.Namespace) -> set[str]:
-    """The options of `compile` that the command line sets to other than their defaults."""
+    """The options for compiling that the command line sets to other than their defaults."""
     return {
         name
-        for name in (*_OPTIONS, *_PINNED)
+        for name in (*_OPTIONS, *_PINNED, "range", "shape")
         if getattr(arguments, name) not in (None, *CHOICES.get(name, ())[:1])
     }

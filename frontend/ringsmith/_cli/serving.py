@@ -22,12 +22,11 @@ _IDLE_SECONDS = 75
 
 
 def _program(arguments: argparse.Namespace) -> Program:
-    if split_suffix(arguments.circuit)[0].endswith(".py"):
+    if split_suffix(arguments.circuit)[0].lower().endswith((".py", ".onnx")):
         return compile_circuit(arguments)
     if flags := sorted(given_options(arguments) - {"target", "insecure"}):
         raise InputError(
-            f"{flags[0]} is an option for compiling a FILE.py, and {arguments.circuit} is compiled "
-            "already"
+            f"{flags[0]} is an option for compiling, and {arguments.circuit} is compiled already"
         )
     return load_program(arguments.circuit, target=arguments.target)
 
@@ -59,7 +58,7 @@ def _url(listener: socket.socket, scheme: str) -> str:
 
 
 def serve(arguments: argparse.Namespace) -> None:
-    """Answers requests over HTTP, for FILE.py or for a program that was saved."""
+    """Answers requests over HTTP, for a program that was saved, or a .py or .onnx file."""
     require("serve", "anyio", "starlette", "uvicorn")
     import uvicorn
 
