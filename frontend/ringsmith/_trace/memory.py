@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._limits import row_size
 from .._source import refusal
 from .._types import Shape
 
@@ -103,10 +104,8 @@ class Writes:
     """Counts writes. Memories that NumPy may or may not have made one share a count."""
 
     count: int = 0
-    remedy: tuple[str, str] = (
-        "this array may share memory with one that was changed in place, or may be a copy",
-        "NumPy decides that by their order in memory; copy() before the reshape to settle it",
-    )
+    remedy: tuple[str, ...] = ()
+    """That of the last twin that was written to, for its source."""
 
 
 class Memory:
@@ -115,6 +114,8 @@ class Memory:
         self.element = value.element
         self.order_is_known = order is not None
         self.writes, self._seen = writes, writes.count
+        self.remedy: tuple[str, ...] = ()
+        """Of a twin: the message and the note for using it after a write that it has missed."""
         self.on_write: Callable[[], None] | None = None
         self._hold(value, Layout.dense(value.shape, order))
 
@@ -126,18 +127,19 @@ class Memory:
     def _count_write(self) -> None:
         self._check()
         self._seen = self.writes.count = self._seen + 1
+        self.writes.remedy = self.remedy or self.writes.remedy
         if self.on_write:
             self.on_write()
 
     def _check(self) -> None:
         if self._seen != self.writes.count:
-            raise refusal(*self.writes.remedy)
+            raise refusal(*(self.remedy or self.writes.remedy))
 
     def abandon(self, message: str, note: str) -> None:
         """Any later use of an array that is left here is refused."""
         self._count_write()
         self.writes.count += 1
-        self.writes.remedy = message, note
+        self.remedy = self.writes.remedy = message, note
 
     def numbers(self, layout: Layout, shape: Shape) -> NDArray[np.int64]:
         """The part of the table that a view covers."""
@@ -154,12 +156,12 @@ class Memory:
             self._hold(value, layout)
             return
         numbers = self.numbers(layout, shape)
-        start = self._starts[-1] + _row_size(self._values[-1].shape)
+        start = self._starts[-1] + row_size(self._values[-1].shape)
         numbers[key] = _numbered(value.shape, start)
         self._values.append(value)
         self._starts.append(start)
         whole = self._first_layout, self._values[0].shape
-        if start > _MOST_REWRITES * _row_size(whole[1]):
+        if start > _MOST_REWRITES * row_size(whole[1]):
             self._hold(self.read(*whole), self._first_layout)
 
     def restart(self, layout: Layout, value: "Array") -> None:
@@ -190,7 +192,7 @@ class Memory:
                 return _joined([own.ravel() for own in arrays])[places]
             # With the rows last, picking the elements of one row picks them in all.
             rows_last = (
-                np.moveaxis(own, value.shape.index(None), -1).reshape(_row_size(value.shape), -1)
+                np.moveaxis(own, value.shape.index(None), -1).reshape(row_size(value.shape), -1)
                 for own, value in zip(arrays, values, strict=True)
             )
             return np.moveaxis(_joined(list(rows_last))[places], -1, shape.index(None))
@@ -202,7 +204,7 @@ class Memory:
         starts = np.asarray(self._starts)
         owners = np.searchsorted(starts, numbers, side="right") - 1
         used = np.unique(owners)
-        sizes = np.array([_row_size(self._values[index].shape) for index in used])
+        sizes = np.array([row_size(self._values[index].shape) for index in used])
         shifts = starts[used] - (np.cumsum(sizes) - sizes)
         return used.tolist(), numbers - shifts[np.searchsorted(used, owners)]
 
@@ -212,9 +214,5 @@ def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _row_size(shape: Shape) -> int:
-    return math.prod(extent or 1 for extent in shape)
-
-
 def _numbered(shape: Shape, start: int) -> NDArray[np.int64]:
-    return np.arange(start, start + _row_size(shape)).reshape([extent or 1 for extent in shape])
+    return np.arange(start, start + row_size(shape)).reshape([extent or 1 for extent in shape])
