@@ -62,7 +62,7 @@ def Poly_OutputOp : Poly_Op<"output", "A result of the circuit", "Transformed", 
 
 def Poly_EncodeOp : Poly_Op<"encode", "Encodes a public array on the host"> {
   let description = "As `rlwe.encode`, at a given scale, for adding or for multiplying.";
-  let arguments = (ins AnyRankedTensor:$input, TypeAttrOf<AnyRankedTensor>:$array, F64Attr:$scale,
+  let arguments = (ins AnyRankedTensor:$input, TypeAttrOf<AnyRankedTensor>:$array, DoubleAttr:$scale,
                        UI64Attr:$factor, UnitAttr:$addend);
 }
 

@@ -40,26 +40,32 @@ void NoiseTerms::multiply(ArrayRef<PlainProduct> products, Value plain, double o
   const uint32_t period = op.getPeriod();
   const auto multipliers = llvm::map_to_vector(llvm::seq(batchOf(plain)), [&](int64_t index) {
     return rules.plaintext(boundAt(op.getBoundsAttr(), index), period,
-                           typeOf(products[0].read.value), type);
+                           typeOf(products[0].like->value), type);
   });
 
   // The overlap says nothing of which ciphertexts meet, so it holds for the worst, and may not pay.
-  const auto errorOf = [&](const PlainProduct &product) { return noiseOf(product.read).error; };
-  const PlainProduct &worst = *std::ranges::max_element(products, {}, errorOf);
-  long double total = 0;
-  for (const PlainProduct &product : products)
-    total += errorOf(product);
-  const bool pays = overlap < 1 && errorOf(worst) * overlap * products.size() < total;
+  const PlainProduct *worst = &products.front();
+  long double largest = 0, total = 0;
+  for (const PlainProduct &product : products) {
+    const long double error = overlap < 1 ? noiseOf(product.read()).error : 0;
+    worst = error > largest ? &product : worst;
+    largest = std::max(largest, error);
+    total += error;
+  }
+  const bool pays = largest * overlap * products.size() < total;
 
-  for (const auto &[row, read, index] : products) {
-    const Multiplier &multiplier = multipliers[index];
+  terms.gains.reserve(terms.gains.size() + products.size() * (pays ? 2 : 1));
+  for (const PlainProduct &product : products) {
+    const int64_t row = product.row;
+    const Read read = product.read();
+    const Multiplier &multiplier = multipliers[product.index];
     if (!pays) {
       multiply(row, read, multiplier);
       continue;
     }
     // The plaintext's own errors are in every slot, and still meet the operand's in full.
     multiply(row, read, {0, multiplier.errors});
-    carry(row, worst.read, multiplier.size * overlap);
+    carry(row, worst->read(), multiplier.size * overlap);
     magnitudes[row] += multiplier.size * noiseOf(read).magnitude;
   }
 }

@@ -16,11 +16,13 @@ public:
     Sources gained = {};
   };
 
-  /// One product of `read` with the plaintext at `index`.
+  /// One product of the plaintext at `index` with the ciphertext at `column`, which is read as
+  /// `like` is. A matrix may have millions, so they share their reads.
   struct PlainProduct {
-    int64_t row;
-    Read read;
-    int32_t index;
+    int32_t row, column, index;
+    const Read *like;
+
+    Read read() const { return {like->value, column, like->gained}; }
   };
 
   NoiseTerms(mlir::Value result, const Rules &rules, const rs::Errors &errors,

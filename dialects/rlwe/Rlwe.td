@@ -237,9 +237,9 @@ def Rlwe_PolynomialOp : Rlwe_CiphertextOp<"polynomial", "A polynomial of each sl
 
 def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their levels back",
     (ins Rlwe_CiphertextType:$input, Variadic<NoneType>:$passes,
-         DefaultValuedAttr<F64Attr, "0.0">:$period, DefaultValuedAttr<F64Attr, "0.0">:$fit_error,
-         DefaultValuedAttr<F64Attr, "1.0">:$magnification,
-         DefaultValuedAttr<F64Attr, "1.0">:$parts, DefaultValuedAttr<I32Attr, "0">:$level),
+         DefaultValuedAttr<DoubleAttr, "0.0">:$period, DefaultValuedAttr<DoubleAttr, "0.0">:$fit_error,
+         DefaultValuedAttr<DoubleAttr, "1.0">:$magnification,
+         DefaultValuedAttr<DoubleAttr, "1.0">:$parts, DefaultValuedAttr<I32Attr, "0">:$level),
     [Pure, Refreshes]> {
   let description = [{
     Its result is at `level` or above. Its `passes` are procedures, and it has none until its recipe
@@ -270,7 +270,7 @@ def Rlwe_BootstrapOp : Rlwe_CiphertextOp<"bootstrap", "Gives ciphertexts their l
 }
 
 def Rlwe_ModRaiseOp : Rlwe_CiphertextOp<"mod_raise", "Takes the residues of level 0 for integers",
-    (ins Rlwe_CiphertextType:$input, F64Attr:$modulus, I32Attr:$weight), [Pure, Refreshes]> {
+    (ins Rlwe_CiphertextType:$input, DoubleAttr:$modulus, I32Attr:$weight), [Pure, Refreshes]> {
   let description = [{
     The result is at the top level, whose scale is that of level 0. Each coefficient of its message has
     gained a whole multiple of `modulus`, which is level 0's modulus over its scale. Those multiples
@@ -288,7 +288,7 @@ def Rlwe_TimesIOp : Rlwe_CiphertextOp<"times_i", "Multiplies each slot by i",
 }
 
 def Rlwe_FourierOp : Rlwe_PlaintextOp<"fourier", "The diagonals of some butterflies of the encoding",
-    (ins I32Attr:$slot_bits, I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, F64Attr:$norm)> {
+    (ins I32Attr:$slot_bits, I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, DoubleAttr:$norm)> {
   let description = [{
     The butterflies pair those slots, of 2^`slot_bits`, whose numbers differ in a bit from `low` up to
     `high`. Their matrix is scaled to `norm`. `expand-fourier` spells the values out.

@@ -7,7 +7,7 @@ namespace {
 
 /// Seconds for each word of a row, from `benchmarks/`. An access is a row that a sum reads or
 /// writes, about half of which a neighbouring job has left in the cache.
-constexpr double nttTime = 3.8e-12, dgtTime = 4.1e-12, accessTime = 1e-12, convertTime = 1.9e-12;
+constexpr double nttTime = 3.8e-12, dgtTime = 4.1e-12, accessTime = 1e-12, convertTime = 1.65e-12;
 constexpr double launchTime = 3.5e-6;
 /// Seconds for each byte, from the host's ordinary memory.
 constexpr double transferTime = 1e-10;

@@ -7,6 +7,11 @@
 
 namespace ringsmith::rs {
 
+/// The rows of a plaintext whose period is at most N / `shortRowRatio` are runs of equal words, of
+/// which the GPU reads little. A matrix of such diagonals takes this share of the time.
+inline constexpr uint32_t shortRowRatio = 64;
+inline constexpr double shortRowShare = 0.35;
+
 /// The key switches of one op. Those of one source share its ModUp, which is *hoisting*, and those
 /// in one sum share its ModDown.
 struct Switches {

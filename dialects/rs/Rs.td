@@ -82,7 +82,7 @@ def Rs_ProcedureOp : Rs_Op<"procedure", "Steps that several places share",
     Its result only names it, for the ops that run it. Its steps are placed, analysed and planned once
     for them all. Under CKKS that is done for arguments with no error, and with slots within `bound`.
   }];
-  let arguments = (ins DefaultValuedAttr<F64Attr, "0.0">:$bound);
+  let arguments = (ins DefaultValuedAttr<DoubleAttr, "0.0">:$bound);
   let results = (outs NoneType:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "attr-dict-with-keyword $region";

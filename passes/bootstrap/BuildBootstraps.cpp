@@ -5,6 +5,7 @@
 // the slots are that get bootstrapped, and by what factor that error may grow.
 
 #include "passes/bootstrap/Passes.h"
+#include "passes/bootstrap/Periods.h"
 #include "passes/bootstrap/Steps.h"
 #include "passes/schemes/NoiseAnalysis.h"
 
@@ -59,9 +60,9 @@ FailureOr<Recipe> recipeFor(rs::CircuitOp circuit, ArrayRef<rlwe::BootstrapOp> b
                                                     errors.worst(value)));
   };
   for (rlwe::OutputOp output : circuit.getOps<rlwe::OutputOp>())
-    allow(output.getValue(), output.getToleranceAttr().getValueAsDouble());
+    allow(output.getValue(), *output.getTolerance());
   for (rlwe::AssumeOp cut : cutsOf(circuit))
-    allow(cut.getInput(), cut.getToleranceAttr().getValueAsDouble());
+    allow(cut.getInput(), *cut.getTolerance());
   circuit.walk([&](rlwe::PolynomialOp op) { allow(op.getInput(), op.getHarmlessError()); });
 
   const auto magnitudeOf = [&](rlwe::BootstrapOp op) {
@@ -129,7 +130,8 @@ struct BuildBootstraps : impl::BuildBootstrapsBase<BuildBootstraps> {
     const layout::SlotContext shared(circuit, /*sketch=*/false);
     for (const rlwe::BootstrapOp op : bootstraps)
       split(op, shared);
-    StepBuilder steps(circuit, std::move(*recipe), isComplex, modulus);
+    StepBuilder steps(circuit, std::move(*recipe), isComplex,
+                      slotBits != 0 ? slotBits : slotBitsOf(circuit), modulus);
     for (const rlwe::BootstrapOp op : rs::opsOf<rlwe::BootstrapOp>(circuit))
       steps.complete(op);
   }

@@ -108,19 +108,6 @@ struct ExpandFourier : impl::ExpandFourierBase<ExpandFourier> {
 
 } // namespace
 
-// No op lengthens a period but by its operands'.
-unsigned slotBitsOf(rs::CircuitOp circuit) {
-  uint32_t period = 2;
-  circuit.walk([&](Operation *op) {
-    if (auto plain = dyn_cast<rlwe::PlaintextOpInterface>(op))
-      period = std::max(period, plain.getPeriod());
-    else if (auto input = dyn_cast<rlwe::InputOp>(op))
-      period =
-          std::max(period, std::bit_ceil(slotMask(rs::layoutOf(input.getArray()).getAxes()) + 1));
-  });
-  return llvm::Log2_32(period);
-}
-
 SmallVector<Stage> stagesOf(unsigned slotBits) {
   const unsigned count = llvm::divideCeil(slotBits, mostBitsOfStage);
   return llvm::map_to_vector(llvm::seq(count), [&](unsigned stage) {
@@ -133,7 +120,7 @@ rlwe::FourierOp buildDiagonals(ImplicitLocOpBuilder &builder, unsigned slotBits,
   const std::vector<double> bounds(movesOf(slotBits, stage).size(),
                                    norm / std::sqrt(1 << (stage.high - stage.low)));
   return rlwe::FourierOp::create(builder, builder.getType<rlwe::PlaintextType>(std::ssize(bounds)),
-                                 slotBits, stage.low, stage.high, inverse, APFloat(norm),
+                                 slotBits, stage.low, stage.high, inverse, norm,
                                  builder.getDenseF64ArrayAttr(bounds));
 }
 

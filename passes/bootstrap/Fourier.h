@@ -11,9 +11,6 @@ struct Stage {
   unsigned low, high;
 };
 
-/// The bits of the period after which all the slots of `circuit` repeat.
-unsigned slotBitsOf(rs::CircuitOp circuit);
-
 /// From the lowest bits up.
 llvm::SmallVector<Stage> stagesOf(unsigned slotBits);
 

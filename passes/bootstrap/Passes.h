@@ -13,12 +13,13 @@ namespace ringsmith::bootstrap {
 #include "passes/bootstrap/Passes.h.inc"
 
 /// The work of `place-bootstraps`. It fails, and says nothing, if `levels` are too few for some op.
-/// Unless it `mindsInputs`, it takes each input to have all levels, even one that is pinned lower.
-mlir::LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels,
+/// Only values that repeat after 2^slotBits slots are bootstrapped. Unless it `mindsInputs`, it
+/// takes each input to have all levels, even one that is pinned lower.
+mlir::LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, unsigned slotBits,
                                     bool mindsInputs = true);
 
 /// The least `levels` that suit each op of `circuit`.
-unsigned leastLevelsOf(rs::CircuitOp circuit);
+unsigned leastLevelsOf(rs::CircuitOp circuit, unsigned slotBits);
 
 /// How many ciphertexts one evaluation bootstraps.
 double countOf(rs::CircuitOp circuit);

@@ -9,6 +9,7 @@
 #include "passes/analysis/Depth.h"
 #include "passes/bootstrap/Fourier.h"
 #include "passes/bootstrap/Passes.h"
+#include "passes/bootstrap/Periods.h"
 #include "passes/bootstrap/Placement.h"
 
 using namespace mlir;
@@ -43,7 +44,7 @@ rlwe::AssumeOp assumptionOf(Value value) {
 /// bounds of its own lies inside an array op, where sums may be far larger than its result. Just
 /// before a cut, a bootstrap's error has no time to grow.
 double costOf(Value value) {
-  // An averaged pool must not be bootstrapped. An infinite cost would rule out its users too.
+  // An averaged pool is bootstrapped only if nothing else will do.
   constexpr double prohibitive = 1e9;
   if (auto pool = value.getDefiningOp<rlwe::PoolOp>(); pool && pool.getAveraged())
     return prohibitive;
@@ -76,11 +77,25 @@ DenseSet<Value> valuesForResults(rs::CircuitOp circuit) {
   return found;
 }
 
+/// Which values may be bootstrapped.
+struct Refreshable {
+  Refreshable(rs::CircuitOp circuit, unsigned slotBits)
+      : forResults(valuesForResults(circuit)), periodBits(periodBitsOf(circuit)),
+        slotBits(slotBits) {}
+
+  bool contains(Value value) const {
+    return forResults.contains(value) && periodBits.lookup(value) <= slotBits;
+  }
+
+  DenseSet<Value> forResults;
+  DenseMap<Value, unsigned> periodBits;
+  unsigned slotBits;
+};
+
 /// The nodes of some rounds of one block.
 class Graph {
 public:
-  Graph(Budget budget, const DenseSet<Value> &refreshable)
-      : budget(budget), refreshable(refreshable) {}
+  Graph(Budget budget, const Refreshable &refreshable) : budget(budget), refreshable(refreshable) {}
 
   uint32_t add(Value value, Node node) {
     node.cost = refreshable.contains(value) ? costOf(value) : INFINITY;
@@ -162,7 +177,7 @@ private:
   }
 
   Budget budget;
-  const DenseSet<Value> &refreshable;
+  const Refreshable &refreshable;
   DenseMap<Value, uint32_t> numbers;
 };
 
@@ -195,7 +210,8 @@ struct Stride {
 
 class LoopPlacer {
 public:
-  LoopPlacer(rs::RepeatOp loop, Budget budget) : loop(loop), budget(budget) {}
+  LoopPlacer(rs::RepeatOp loop, Budget budget, unsigned slotBits)
+      : loop(loop), budget(budget), slotBits(slotBits) {}
 
   LogicalResult run() {
     const Stride stride = chooseStride();
@@ -241,7 +257,7 @@ private:
     constexpr double clearGain = 0.95;
     constexpr unsigned mostBudgets = 3;
     const unsigned spendable = budget.restored - budget.taken;
-    const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(loop));
+    const Refreshable refreshable(rs::circuitOf(loop), slotBits);
     Stride best;
     for (unsigned rounds = 1; rounds <= (loop.isCarried() ? 1 : spendable); ++rounds) {
       Graph graph(budget, refreshable);
@@ -254,7 +270,8 @@ private:
         // witnesses has only to be scattered.
         std::vector<int32_t> levels;
         for (auto [state, result, need] : llvm::zip(loop.getStates(), loop.getResults(), needs))
-          levels.push_back(refreshable.contains(state) || refreshable.contains(result)
+          levels.push_back(refreshable.forResults.contains(state) ||
+                                   refreshable.forResults.contains(result)
                                ? static_cast<int32_t>(std::min(level, budget.taken + need))
                                : 1);
         if (const std::optional<Placement> placement = placeFrom(graph, nexts, levels);
@@ -274,7 +291,7 @@ private:
   }
 
   LogicalResult bootstrap(rs::RepeatOp wide) const {
-    const DenseSet<Value> refreshable = valuesForResults(rs::circuitOf(wide));
+    const Refreshable refreshable(rs::circuitOf(wide), slotBits);
     Graph graph(budget, refreshable);
     const auto nexts = graph.addRounds(wide, 1);
     const std::optional<Placement> placement = placeFrom(graph, nexts, *wide.getLevels());
@@ -285,6 +302,7 @@ private:
 
   rs::RepeatOp loop;
   Budget budget;
+  unsigned slotBits;
 };
 
 /// A linear loop that spends levels is better written out, and so made one matrix, unless it is
@@ -298,7 +316,8 @@ struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (succeeded(placeBootstraps(getOperation(), levels)))
+    if (succeeded(placeBootstraps(getOperation(), levels,
+                                  slotBits != 0 ? slotBits : slotBitsOf(getOperation()))))
       return;
     emitError(getOperation().getLoc()) << "an op spends more levels than a bootstrap restores";
     signalPassFailure();
@@ -307,16 +326,17 @@ struct PlaceBootstraps : impl::PlaceBootstrapsBase<PlaceBootstraps> {
 
 } // namespace
 
-LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool mindsInputs) {
-  const auto taken = static_cast<unsigned>(stagesOf(slotBitsOf(circuit)).size());
+LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, unsigned slotBits,
+                              bool mindsInputs) {
+  const auto taken = static_cast<unsigned>(stagesOf(slotBits).size());
   const Budget budget{taken, taken + levels};
-  if (levels < leastLevelsOf(circuit))
+  if (levels < leastLevelsOf(circuit, slotBits))
     return failure();
   for (const rs::RepeatOp loop : rs::opsOf<rs::RepeatOp>(circuit))
-    if (needsBootstraps(loop) && failed(LoopPlacer(loop, budget).run()))
+    if (needsBootstraps(loop) && failed(LoopPlacer(loop, budget, slotBits).run()))
       return failure();
 
-  const DenseSet<Value> refreshable = valuesForResults(circuit);
+  const Refreshable refreshable(circuit, slotBits);
   Graph graph(budget, refreshable);
   graph.add(*circuit.getBody());
   for (auto [value, node] : llvm::zip(graph.values, graph.nodes))
@@ -334,10 +354,10 @@ LogicalResult placeBootstraps(rs::CircuitOp circuit, unsigned levels, bool minds
   return success();
 }
 
-unsigned leastLevelsOf(rs::CircuitOp circuit) {
+unsigned leastLevelsOf(rs::CircuitOp circuit, unsigned slotBits) {
   unsigned levels = 1;
-  // A witness must come whole after one bootstrap.
-  const DenseSet<Value> refreshable = valuesForResults(circuit);
+  // A witness must come whole after one bootstrap, and so must a stretch of longer periods.
+  const Refreshable refreshable(circuit, slotBits);
   DenseMap<Value, unsigned> depths;
   circuit.walk([&](rlwe::CiphertextOpInterface op) {
     unsigned depth = 0;

@@ -76,7 +76,7 @@ public:
             std::max(wanted[operand], std::min(node.depth + needs[index], budget.restored));
         floors[operand] =
             std::max(floors[operand],
-                     node.depth + (std::isinf(node.cost) ? needs[index]
+                     node.depth + (std::isinf(node.cost) ? floors[index]
                                                          : std::min(needs[index], budget.taken)));
       }
     }

@@ -24,7 +24,7 @@ struct Node {
   unsigned start = 0;
   /// The levels that it must have, after its bootstrap if it gets one.
   unsigned least = 0;
-  /// Of bootstrapping it. If that is infinite, it must be so for all its users too.
+  /// Of bootstrapping it. It is infinite where that is not allowed.
   double cost = 1;
 };
 

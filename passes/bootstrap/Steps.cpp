@@ -30,10 +30,11 @@ static double leastModulus(rs::CircuitOp circuit, double period, unsigned slotBi
   return std::exp2(bits);
 }
 
-StepBuilder::StepBuilder(rs::CircuitOp circuit, Recipe own, bool isComplex, double given)
+StepBuilder::StepBuilder(rs::CircuitOp circuit, Recipe own, bool isComplex, unsigned slotBits,
+                         double given)
     : shared(circuit, /*sketch=*/false),
       builder(circuit.getLoc(), OpBuilder::atBlockBegin(circuit.getBody()), shared),
-      recipe(std::move(own)), isComplex(isComplex), slotBits(slotBitsOf(circuit)),
+      recipe(std::move(own)), isComplex(isComplex), slotBits(slotBits),
       modulus(given != 0 ? given : leastModulus(circuit, recipe.period, slotBits)) {
   // The matrix from coefficients to slots is sqrt(n) times a unitary one. Reals come doubled from
   // `pack`, the trace adds up the copies of the slots, and `separate` doubles them.
@@ -56,18 +57,18 @@ void StepBuilder::complete(rlwe::BootstrapOp op) {
   while (passes.size() < (recipe.magnification > 1 ? 2U : 1U))
     passes.push_back(buildProcedure(batchOf(op), passes.size()));
   op.getPassesMutable().assign(passes);
-  op.setPeriod(APFloat(recipe.period));
-  op.setFitError(APFloat(recipe.sine.error * recipe.period / (2 * std::numbers::pi) *
-                         (isComplex ? std::numbers::sqrt2 : 1)));
-  op.setMagnification(APFloat(recipe.magnification));
-  op.setParts(APFloat(parts));
+  op.setPeriod(recipe.period);
+  op.setFitError(recipe.sine.error * recipe.period / (2 * std::numbers::pi) *
+                 (isComplex ? std::numbers::sqrt2 : 1));
+  op.setMagnification(recipe.magnification);
+  op.setParts(parts);
 }
 
 // A pass leaves noise that a second one would not see: in the imaginary parts of reals, and in the
 // differences between the copies of slots that repeat. So each of two passes gives only a part, and
 // their sum is added to its conjugate and its copies, which cancels that noise.
 Value StepBuilder::buildProcedure(int64_t batch, unsigned pass) {
-  auto procedure = rs::ProcedureOp::create(builder, builder.getNoneType(), APFloat(recipe.bound));
+  auto procedure = rs::ProcedureOp::create(builder, builder.getNoneType(), recipe.bound);
   const OpBuilder::InsertionGuard guard(builder);
   Block *body = builder.createBlock(&procedure.getRegion(), {},
                                     SmallVector<Type>(pass + 1, builder.ciphertexts(batch)),
@@ -137,15 +138,25 @@ Value StepBuilder::raise(Value input) {
   const Type type = input.getType();
   const std::vector bounds(batchOf(input), modulus * recipe.sine.reach * std::sqrt(2 << slotBits));
   Value value = rlwe::SwitchSecretOp::create(builder, type, input, /*to_sparse=*/true, nullptr);
-  value = rlwe::ModRaiseOp::create(builder, type, value, APFloat(modulus), recipe.weight,
+  value = rlwe::ModRaiseOp::create(builder, type, value, modulus, recipe.weight,
                                    builder.getDenseF64ArrayAttr(bounds));
   value = rlwe::SwitchSecretOp::create(builder, type, value, /*to_sparse=*/false, nullptr);
   return trace(value);
 }
 
+// At the top of the chain, three rotations that share their ModUp and ModDown take two thirds of
+// the time of two in turn. So each op adds up four copies.
 Value StepBuilder::trace(Value input) {
-  const uint32_t kept = (1U << slotBits) - 1;
-  return builder.fold(input, (shared.slots.count() - 1) & ~kept, kept, /*repeat=*/true);
+  constexpr uint32_t radix = 4;
+  const uint32_t count = shared.slots.count();
+  for (uint32_t period = 1U << slotBits; period < count; period *= radix) {
+    std::vector<layout::Rotation> terms;
+    for (const int64_t row : llvm::seq(batchOf(input)))
+      for (uint32_t move = 0; move < std::min(radix * period, count); move += period)
+        terms.push_back({row, row, shared.slots.galois(move)});
+    input = builder.rotate(batchOf(input), input, terms);
+  }
+  return input;
 }
 
 /// The first `count` of: 2 Re w and 2 Im w, for each ciphertext w in turn.

@@ -11,7 +11,8 @@ namespace ringsmith::bootstrap {
 class StepBuilder {
 public:
   /// Level 0's modulus is to be `modulus` times its scale. If that is 0, it is chosen here.
-  StepBuilder(rs::CircuitOp circuit, Recipe recipe, bool isComplex, double modulus);
+  StepBuilder(rs::CircuitOp circuit, Recipe recipe, bool isComplex, unsigned slotBits,
+              double modulus);
 
   /// Gives `op` the recipe, and the procedures for its batch.
   void complete(rlwe::BootstrapOp op);

@@ -128,12 +128,13 @@ LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier
 
 LogicalResult place(rs::CircuitOp circuit, const std::optional<Refreshing> &refreshing) {
   if (refreshing &&
-      failed(bootstrap::placeBootstraps(circuit, refreshing->levels, refreshing->mindsInputs)))
+      failed(bootstrap::placeBootstraps(circuit, refreshing->levels, refreshing->slotBits,
+                                        refreshing->mindsInputs)))
     return emitError(circuit.getLoc(), "an op spends more levels than a bootstrap would leave it");
   return runPasses(circuit, [&](PassManager &passes) {
     if (refreshing)
-      passes.addPass(
-          bootstrap::createBuildBootstraps({refreshing->isComplex, refreshing->modulus}));
+      passes.addPass(bootstrap::createBuildBootstraps(
+          {refreshing->isComplex, refreshing->modulus, refreshing->slotBits}));
     passes.addPass(rlwe::createPlaceRescales());
     passes.addPass(rlwe::createPlaceRelinearizations());
   });

@@ -58,6 +58,8 @@ struct Attempt {
 struct Refreshing {
   /// To spend between two.
   unsigned levels;
+  /// Only values that repeat after 2^slotBits slots get one.
+  unsigned slotBits;
   bool isComplex;
   /// Under a manifest: level 0's modulus over its scale, and whether bootstraps make up for the
   /// levels that its inputs lack.

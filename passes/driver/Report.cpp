@@ -188,12 +188,12 @@ json::Object entryOf(const Twine &what, const Twine &chosen, const Twine &reason
 /// All bootstraps of a circuit have one recipe.
 json::Object entryOf(rlwe::BootstrapOp op, const rs::Setting &setting) {
   const unsigned level = op.getType().getLevel();
-  const double bound = op.getPass(0).getBound().convertToDouble();
+  const double bound = op.getPass(0).getBound();
   return entryOf(
       "bootstrap",
       llvm::formatv("{0}, ratio {1}; restores {2} bits",
                     op.getPasses().size() == 1 ? "one pass" : "two passes",
-                    std::llround(op.getPeriod().convertToDouble() / bound),
+                    std::llround(op.getPeriod() / bound),
                     wholeBits(setting, setting.levels[level].primes)),
       llvm::formatv("the fastest within the tolerance for values up to {0:e1}, with {1} levels "
                     "between two",

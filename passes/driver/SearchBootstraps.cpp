@@ -4,9 +4,13 @@
 // make each key larger and each switch slower. The least that suit the circuit are tried first,
 // which shows what a level and the bootstrap itself take. Then as many are tried as fit beside a
 // few sizes of P. Each such number is lowered for as long as that takes no more bootstraps.
+//
+// A value with a short period is cheaper to bootstrap. So the search is then made again for each
+// smaller number of matrices, with bootstraps only of the values that suit it.
 
 #include "passes/bootstrap/Fourier.h"
 #include "passes/bootstrap/Passes.h"
+#include "passes/bootstrap/Periods.h"
 #include "passes/driver/Search.h"
 #include "passes/rlwe/Passes.h"
 #include "runtime/math/Security.h"
@@ -21,11 +25,33 @@ namespace {
 /// Of the bits that security allows, for about 2, 3, 5 and 11 digits.
 constexpr std::array sharesOfQ{2.0 / 3, 3.0 / 4, 5.0 / 6, 11.0 / 12};
 
+/// For each number of stages, the longest period that takes so many; the longest first.
+SmallVector<unsigned> slotBitsToTry(rs::CircuitOp circuit) {
+  std::map<size_t, unsigned, std::greater<>> byStages;
+  for (const auto &[value, bits] : bootstrap::periodBitsOf(circuit)) {
+    unsigned &longest = byStages[bootstrap::stagesOf(bits).size()];
+    longest = std::max(longest, bits);
+  }
+  return llvm::to_vector(llvm::make_second_range(byStages));
+}
+
 class LevelSearch {
 public:
-  LevelSearch(const Attempt &attempt, bool secure)
+  LevelSearch(const Attempt &attempt, bool secure, unsigned slotBits)
       : attempt(attempt), circuit(*attempt.circuit), options(circuit.getOptions()), secure(secure),
-        least(bootstrap::leastLevelsOf(circuit)) {}
+        slotBits(slotBits), least(bootstrap::leastLevelsOf(circuit, slotBits)) {}
+
+  /// The most levels that have fitted.
+  unsigned reached() const { return last.levels; }
+
+  /// Finds the fewest levels with which bootstraps can be placed, unless they are over `limit`.
+  bool suits(unsigned limit) {
+    if (least > limit || std::isinf(countWith(limit)))
+      return false;
+    while (std::isinf(countWith(least)))
+      ++least;
+    return true;
+  }
 
   FailureOr<Choice> run() {
     if (failed(tryLevels(options.getBareLevels().value_or(least))))
@@ -85,19 +111,19 @@ private:
     const auto [entry, isNew] = counts.try_emplace(levels, INFINITY);
     if (isNew)
       if (const OwnedCircuit copy = circuit.clone();
-          succeeded(bootstrap::placeBootstraps(*copy, levels)))
+          succeeded(bootstrap::placeBootstraps(*copy, levels, slotBits)))
         entry->second = bootstrap::countOf(*copy);
     return entry->second;
   }
 
   LogicalResult tryLevels(unsigned levels) {
-    const Refreshing refreshing{levels, attempt.isComplex};
+    const Refreshing refreshing{levels, slotBits, attempt.isComplex};
     OwnedCircuit copy = circuit.clone();
     double lacking = 0;
     if (failed(place(*copy, refreshing)) || failed(rlwe::selectParameters(*copy, secure, lacking)))
       return failure();
     const rs::Setting setting(*copy);
-    const size_t middle = bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)).size() + levels / 2;
+    const size_t middle = bootstrap::stagesOf(slotBits).size() + levels / 2;
     last = {levels, setting.bits(setting.q()),
             std::log2(setting.levels[std::min(middle, setting.levels.size() - 1)].scale.real)};
     const Alternative found(*copy, refreshing);
@@ -109,7 +135,7 @@ private:
   rs::CircuitOp circuit;
   rs::OptionsAttr options;
   bool secure;
-  unsigned least, most = UINT_MAX;
+  unsigned slotBits, least, most = UINT_MAX;
   /// The latest that has fitted.
   struct {
     unsigned levels = 0;
@@ -119,22 +145,17 @@ private:
   Choice choice;
 };
 
-} // namespace
-
-FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure) {
-  return LevelSearch(attempt, secure).run();
-}
-
 // The manifest does not say which of its levels are a bootstrap's own. Beside the matrices and
 // ModRaise they are those of the sine, whose depth follows from the recipe, and the recipe from the
 // number of bootstraps. So each likely depth is tried.
-std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setting &setting) {
+std::vector<Refreshing> refreshingsWith(unsigned slotBits, const Attempt &attempt,
+                                        const rs::Setting &setting) {
   constexpr int64_t leastDepthOfSine = 5, mostDepthOfSine = 13;
   rs::CircuitOp circuit = *attempt.circuit;
   const Level &base = setting.levels.front();
   const double modulus =
       std::exp2(std::round(setting.bits(base.primes) - std::log2(base.scale.real)));
-  const auto stages = std::ssize(bootstrap::stagesOf(bootstrap::slotBitsOf(circuit)));
+  const auto stages = std::ssize(bootstrap::stagesOf(slotBits));
   const int64_t top = std::ssize(setting.levels) - 1;
   std::vector<Refreshing> found;
   for (int64_t depth = leastDepthOfSine; depth <= mostDepthOfSine; ++depth) {
@@ -144,8 +165,8 @@ std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setti
     // The placement that made the manifest knew nothing of its inputs' levels, and so is tried
     // first.
     for (const bool mindsInputs : {false, true}) {
-      const Refreshing refreshing{static_cast<unsigned>(restored - stages), attempt.isComplex,
-                                  modulus, mindsInputs};
+      const Refreshing refreshing{static_cast<unsigned>(restored - stages), slotBits,
+                                  attempt.isComplex, modulus, mindsInputs};
       const OwnedCircuit trial = circuit.clone();
       if (failed(place(*trial, refreshing)))
         continue;
@@ -154,6 +175,32 @@ std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setti
       break;
     }
   }
+  return found;
+}
+
+} // namespace
+
+FailureOr<Choice> searchBootstraps(const Attempt &attempt, bool secure) {
+  rs::CircuitOp circuit = *attempt.circuit;
+  const SmallVector<unsigned> periods = slotBitsToTry(circuit);
+  LevelSearch whole(attempt, secure, periods.front());
+  FailureOr<Choice> choice = whole.run();
+  if (failed(choice) || circuit.getOptions().getBareLevels())
+    return choice;
+  const HeldDiagnostics held(circuit.getContext());
+  // Smaller matrices leave room for more levels, but not for half as many again.
+  const unsigned limit = whole.reached() + whole.reached() / 2;
+  for (const unsigned slotBits : llvm::drop_begin(periods))
+    if (LevelSearch search(attempt, secure, slotBits); search.suits(limit))
+      if (FailureOr<Choice> other = search.run(); succeeded(other))
+        choice->merge(std::move(*other));
+  return choice;
+}
+
+std::vector<Refreshing> refreshingsUnder(const Attempt &attempt, const rs::Setting &setting) {
+  std::vector<Refreshing> found;
+  for (const unsigned slotBits : slotBitsToTry(*attempt.circuit))
+    llvm::append_range(found, refreshingsWith(slotBits, attempt, setting));
   return found;
 }
 

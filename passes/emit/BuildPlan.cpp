@@ -39,7 +39,7 @@ void addHostWork(rs::CircuitOp circuit, const FixedRows &fixed, Plan &plan) {
       const rs::Packing packing(op.getArray());
       work->encodings.push_back({.shape = packing.shape,
                                  .layout = packing.layout,
-                                 .scale = {op.getScale().convertToDouble(), op.getFactor()},
+                                 .scale = {op.getScale(), op.getFactor()},
                                  .addend = op.getAddend(),
                                  .primes = op.getType().getPrimes(),
                                  .transformed = op.getType().getDomain() != poly::Domain::Coeff,
@@ -171,10 +171,8 @@ struct EmitSource : impl::EmitSourceBase<EmitSource> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (!getOperation().getChain()) {
-      getOperation().emitOpError("needs a chain");
+    if (failed(getOperation().requireChain()))
       return signalPassFailure();
-    }
     llvm::BitVector reads;
     const Plan plan = buildPlan(getOperation(), {fuse, printRows, tileBytes}, reads);
     if (!printRows)

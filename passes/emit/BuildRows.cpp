@@ -58,8 +58,8 @@ public:
     for (const Store &store : stores) {
       Table &result = of(store.value);
       Row row = store.first;
-      forEachRow(result, [&](Term &term, int64_t, size_t limb) {
-        addCheckpoint(row, limb);
+      forEachRow(result, [&](Term &term, int64_t i, size_t limb) {
+        addCheckpoint(row, i, limb);
         graph.producers[row] = graph.jobs.size();
         graph.jobs.push_back({Kernel::Dot, result.primes[limb], nonzero(term), {{row++}}});
       });
@@ -121,11 +121,14 @@ private:
     return term;
   }
 
-  /// A checkpoint is the rows of one polynomial.
-  void addCheckpoint(Row row, size_t limb) {
-    if (limb == 0)
+  /// Takes the rows of a value in their order. The parts of a ciphertext stay together, since they
+  /// share their operands.
+  void addCheckpoint(Row row, int64_t polynomial, size_t limb) {
+    if (limb == 0 && polynomial == 0)
       graph.checkpoints.emplace_back();
-    graph.checkpoints.back().push_back(row);
+    if (limb == 0 && polynomial % parts == 0)
+      graph.checkpoints.back().emplace_back();
+    graph.checkpoints.back().back().push_back(row);
   }
 
   /// Adds a job, and returns the first of its rows.
@@ -253,7 +256,7 @@ private:
       const uint32_t prime = result.primes[limb];
       term = {
           addJob(Kernel::Dot, prime, nonzero(scaled(input.at(i, limb), inverses[limb], prime)))};
-      addCheckpoint(term.a, limb);
+      addCheckpoint(term.a, i, limb);
     });
   }
 

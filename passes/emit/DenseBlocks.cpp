@@ -6,6 +6,7 @@ namespace ringsmith::emit {
 
 std::vector<DenseBlock> extractDenseBlocks(rs::SparseMatrix &matrix, int64_t rows,
                                            int64_t columns) {
+  // The tensor cores take a dense product about so many times as fast as sums take its terms.
   constexpr size_t sparsest = 8;
   llvm::IntEqClasses parts(rows + columns);
   for (auto [row, column] : llvm::zip(matrix.rows, matrix.columns))

@@ -12,6 +12,9 @@ namespace {
 
 /// Splicing a long sum would save little, and keep all its terms alive for longer.
 constexpr size_t longestSplice = 8;
+/// A spliced sum runs in a later step. It saves two rows, but each operand that it shared with the
+/// sums of its own step comes from memory again.
+constexpr ptrdiff_t mostSharedProducts = 4;
 
 bool isPlain(const Term &term) { return term.b == none && term.galois == 1; }
 
@@ -73,12 +76,19 @@ private:
     return true;
   }
 
+  bool isWorthSplicing(const RowGraph::Job &sum) const {
+    // Two reads are those of a ciphertext's two parts, which move together.
+    const auto isShared = [&](const Term &term) { return term.b != none && reads[term.a] > 2; };
+    return sum.inputs.size() <= longestSplice &&
+           llvm::count_if(sum.inputs, isShared) <= mostSharedProducts;
+  }
+
   void splice(RowGraph::Job &sum) {
     llvm::SmallVector<Term, 1> terms;
     for (const Term &term : sum.inputs) {
       RowGraph::Job *source = soleSource(term);
       if (!source || source->kernel != Kernel::Dot ||
-          (source->inputs.size() > longestSplice && sum.inputs.size() > 1)) {
+          (sum.inputs.size() > 1 && !isWorthSplicing(*source))) {
         terms.push_back(term);
         continue;
       }

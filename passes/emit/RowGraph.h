@@ -50,6 +50,8 @@ struct RowGraph {
     }
   };
 
+  using Checkpoint = std::vector<Row>;
+
   struct Bases {
     std::vector<uint32_t> from, to;
     Conversion conversion;
@@ -73,8 +75,8 @@ struct RowGraph {
   std::vector<Bases> bases;
   /// Dense integer matrices, in row-major order.
   std::vector<std::vector<long double>> matrices;
-  /// Groups of rows that are worth keeping, in program order. A tile ends after one of them.
-  std::vector<std::vector<Row>> checkpoints;
+  /// The ciphertexts that are worth keeping, op by op in program order. A tile ends after one.
+  std::vector<std::vector<Checkpoint>> checkpoints;
 };
 
 /// Merges sums into their users, and into the transforms and conversions that feed them.

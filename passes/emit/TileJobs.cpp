@@ -2,7 +2,8 @@
 //
 // A key switch has many times the rows of its result, so a large batch must not take each step
 // whole. Checkpoints are visited in order, and each adds the jobs that it still needs to the
-// current tile, until that is full. Within a tile a job joins the first step of its kernel that
+// current tile, until that is full. The jobs of one op share most, so an op that overflows a tile
+// first gets one of its own. Within a tile a job joins the first step of its kernel that
 // comes after its operands: so unrelated ops share launches, and a small circuit takes few.
 
 #include "passes/emit/RowGraph.h"
@@ -18,17 +19,22 @@ public:
       : graph(graph), taken(graph.jobs.size()), stepOf(graph.jobs.size()) {}
 
   std::vector<Batch> run(size_t tileRows) {
-    for (const std::vector<Row> &checkpoint : graph.checkpoints) {
-      gather(checkpoint);
-      if (rows >= tileRows)
-        flush();
+    for (const std::vector<RowGraph::Checkpoint> &op : graph.checkpoints) {
+      size_t earlierJobs = tile.size(), earlierRows = rows;
+      for (const RowGraph::Checkpoint &checkpoint : op) {
+        gather(checkpoint);
+        if (rows >= tileRows)
+          flush(std::exchange(earlierJobs, 0), std::exchange(earlierRows, 0));
+        if (rows >= tileRows)
+          flush(tile.size(), rows);
+      }
     }
-    flush();
+    flush(tile.size(), rows);
     return std::move(steps);
   }
 
 private:
-  void gather(const std::vector<Row> &checkpoint) {
+  void gather(const RowGraph::Checkpoint &checkpoint) {
     const auto need = [&](Row row) {
       if (const uint32_t job = graph.producers[row]; job != none && !taken[job]) {
         taken[job] = true;
@@ -42,10 +48,12 @@ private:
       graph.jobs[tile[next]].forEachRead(need);
   }
 
-  void flush() {
+  /// Ends a tile after the first so many jobs that were gathered, which write so many rows.
+  void flush(size_t jobCount, size_t rowCount) {
     const size_t first = steps.size();
-    llvm::sort(tile);
-    for (const uint32_t index : tile) {
+    const llvm::MutableArrayRef<uint32_t> jobs(tile.data(), jobCount);
+    llvm::sort(jobs);
+    for (const uint32_t index : jobs) {
       const RowGraph::Job &job = graph.jobs[index];
       size_t step = first;
       job.forEachRead([&](Row row) {
@@ -63,8 +71,8 @@ private:
       llvm::sort(step, [&](uint32_t a, uint32_t b) {
         return std::pair(graph.jobs[a].prime, a) < std::pair(graph.jobs[b].prime, b);
       });
-    tile.clear();
-    rows = 0;
+    tile.erase(tile.begin(), tile.begin() + std::ssize(jobs));
+    rows -= rowCount;
   }
 
   const RowGraph &graph;

@@ -189,6 +189,7 @@ private:
     const std::vector<int64_t> ins = map.operands[own.front()->operand].copies();
     const std::vector<int64_t> outs = map.result.copies();
     std::vector<rlwe::TransformTerm> products;
+    products.reserve(own.size() * outs.size());
     for (const Diagonal *diagonal : own) {
       const int32_t giant = slots.galois(group.split.giantOf(diagonal->move, slots)),
                     baby = slots.galois(group.split.babyOf(diagonal->move, slots));

@@ -14,7 +14,7 @@ bool suitsWholeOp(const TransformPart &part, const Routes &routes) {
   for (const TransformTerm &term : part.terms)
     for (const Step step : {term.baby, term.giant}) {
       rotates |= step.galois != 1;
-      if (routes.stepsTo(step.galois).size() > 1)
+      if (routes.takesSeveralSteps(step.galois))
         return false;
     }
   return part.plain && rotates;
@@ -25,6 +25,11 @@ Value buildWhole(SlotBuilder &builder, int64_t batch, ArrayRef<TransformPart> pa
   std::vector<int32_t> rows, giants, sources, columns, babies, diagonals;
   std::vector<long double> weights;
   std::vector<double> overlaps;
+  const size_t count = llvm::sum_of(
+      llvm::map_range(parts, [](const TransformPart &part) { return part.terms.size(); }));
+  for (std::vector<int32_t> *table : {&rows, &giants, &sources, &columns, &babies, &diagonals})
+    table->reserve(count);
+  weights.reserve(count);
   for (const TransformPart &part : parts) {
     for (const TransformTerm &term : part.terms) {
       rows.push_back(term.giant.ciphertext);

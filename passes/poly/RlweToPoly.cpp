@@ -101,8 +101,8 @@ public:
         nullptr, nullptr);
     const Value monomial = EncodeOp::create(
         builder, builder.rns(1, primes), unit,
-        array.cloneWithEncoding(rs::LayoutAttr::get(builder.getContext(), Layout())), APFloat(1.0),
-        1, false);
+        array.cloneWithEncoding(rs::LayoutAttr::get(builder.getContext(), Layout())), 1.0, 1,
+        false);
     rs::Products products;
     for (const int64_t i : llvm::seq(type.getBatch()))
       products.add(i, i, 0);
@@ -233,7 +233,7 @@ private:
   Value encode(Value plain, const Positions &own, Scale scale, bool addend = false) {
     auto op = plain.getDefiningOp<rlwe::EncodeOp>();
     return EncodeOp::create(builder, builder.rns(rlwe::batchOf(plain), own), op.getInput(),
-                            op.getArray(), APFloat(scale.real), scale.factor, addend);
+                            op.getArray(), scale.real, scale.factor, addend);
   }
 
   PolyBuilder builder;

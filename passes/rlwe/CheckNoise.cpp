@@ -34,7 +34,7 @@ bool hasModulusOf(ModRaiseOp op, const Scheme &scheme) {
       scheme.setting.product(scheme.primesOf(from)) / scheme.scaleOf(from).real;
   return from.getDegree() == 1 && scheme.scaleOf(from) == scheme.scaleOf(op.getType()) &&
          op.getWeight() == scheme.setting.sparseWeight &&
-         std::abs(modulus / op.getModulus().convertToDouble() - 1) <= modulusPrecision;
+         std::abs(modulus / op.getModulus() - 1) <= modulusPrecision;
 }
 
 /// What is wrong with an operand of `op`, or nothing.

@@ -157,7 +157,7 @@ private:
   /// result is at a top level with that same scale, and with no primes of its own.
   std::optional<Chain> climbToRaise(ArrayRef<double> wanted, const ChainRequest &request,
                                     PrimePool &pool) {
-    const double modulus = raise.getModulus().convertToDouble();
+    const double modulus = raise.getModulus();
     const std::vector<uint32_t> base =
         pool.atLeast(std::max(wanted.front(), wanted.back()) + std::log2(modulus));
     const auto scale = static_cast<double>(

@@ -27,7 +27,7 @@ std::optional<rs::ErrorTerms> NoiseModel::describe(Value value, const rs::Errors
       for (auto [magnitude, bound] : llvm::zip(noise.magnitudes, bounds.asArrayRef()))
         magnitude = std::fmin(magnitude, bound);
   } else if (auto procedure = dyn_cast<rs::ProcedureOp>(rs::ownerOf(value))) {
-    llvm::fill(noise.magnitudes, procedure.getBound().convertToDouble());
+    llvm::fill(noise.magnitudes, procedure.getBound());
   } else {
     describeStepsInput(cast<rlwe::PolynomialOp>(rs::ownerOf(value)), noise);
   }

@@ -1,6 +1,7 @@
 """Circuits that are too deep for one chain give what NumPy's do."""
 
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -173,6 +174,31 @@ def test_fourteen_steps_of_gradient_descent():
     program = circuit.compile(target="cpu", **toy())
     assert program.report()["bootstraps"] > 0
     np.testing.assert_allclose(program.run(x=x, y=y), train(x, y), rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("repeat", [rs.repeat, python_loop])
+def test_a_short_state_is_bootstrapped_by_small_matrices(repeat, target):
+    def function(factor):
+        def iterate(repeat, x, c):
+            def step(state):
+                return factor * (x * state).mean(axis=0) ** 2 + c[0]
+
+            return repeat(40, step, c[1])
+
+        return iterate
+
+    first = checked(function(0.9), (128, 4), repeat, target, **toy(layout="direct"))
+    assert set(
+        re.findall(r"rlwe\.fourier .*slot_bits = (\d+)", first._files["rlwe.mlir"].decode())
+    ) == {"2"}
+
+    manifest = first._files["manifest.json"]
+    circuit = circuit_of(function(0.8), (128, 4), repeat)
+    second = circuit.compile(target=target, insecure=True, manifest=manifest)
+    keys, inputs = first.client.keygen(), inputs_of((128, 4))
+    result = second.evaluate(keys.evaluation, first.client.encrypt(keys.public, **inputs))
+    found = second.client.decrypt(keys.secret, result)
+    np.testing.assert_allclose(found, function(0.8)(python_loop, **inputs), rtol=0, atol=1e-3)
 
 
 def test_a_circuit_that_fits_gets_none():

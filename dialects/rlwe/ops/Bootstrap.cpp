@@ -25,7 +25,7 @@ LogicalResult BootstrapOp::verify() {
     };
     if (number > 1 || !pass || pass.getBody()->getNumArguments() != number + 1 ||
         !llvm::all_of(pass.getBody()->getArguments(), isOwn) || !isOwn(rs::yieldedBy(pass)[0]) ||
-        !(pass.getBound().convertToDouble() > 0) || !(getPeriod().convertToDouble() > 0))
+        !(pass.getBound() > 0) || !(getPeriod() > 0))
       return emitOpError("needs a period, and one or two bounded passes on its own batch");
   }
   return verifyElementwise(*this);
@@ -37,8 +37,7 @@ bool BootstrapOp::refreshes() { return true; }
 // The residual may be the bound over the magnification. The sine and its fit take three quarters
 // of that, and this leaves a twentieth to the second pass.
 long double BootstrapOp::getHarmlessError() {
-  return getPass(0).getBound().convertToDouble() / getMagnification().convertToDouble() /
-         getParts().convertToDouble() / 5;
+  return getPass(0).getBound() / getMagnification() / getParts() / 5;
 }
 
 // The sine's slope is at most 1, so the input's error does not grow. The noise of the steps grows
@@ -48,7 +47,7 @@ void BootstrapOp::describeNoise(NoiseTerms &noise) {
   for (int64_t row = 0; row < batchOf(*this); ++row) {
     noise.multiply(row, {getInput(), row});
     if (long double &magnitude = noise.magnitudes[row];
-        getBounds() && (getPasses().empty() || magnitude <= getPeriod().convertToDouble() / 4))
+        getBounds() && (getPasses().empty() || magnitude <= getPeriod() / 4))
       magnitude = std::min<long double>(magnitude, boundAt(getBoundsAttr(), row));
     noise.add(row, {{getPasses().empty() ? nominalError : 0}});
     largest = std::max(largest, noise.magnitudes[row] + noise.noiseOf({getInput(), row}).error);
@@ -56,9 +55,9 @@ void BootstrapOp::describeNoise(NoiseTerms &noise) {
   if (getPasses().empty())
     return;
 
-  const long double period = getPeriod().convertToDouble(), fit = getFitError().convertToDouble();
-  const long double factor = getMagnification().convertToDouble();
-  const long double bound = getPass(0).getBound().convertToDouble();
+  const long double period = getPeriod(), fit = getFitError();
+  const long double factor = getMagnification();
+  const long double bound = getPass(0).getBound();
   const long double growth = std::max(1.0L, largest / bound);
   const Value first = rs::yieldedBy(getPass(0))[0];
   if (getPasses().size() == 1) {
@@ -72,7 +71,7 @@ void BootstrapOp::describeNoise(NoiseTerms &noise) {
   const Value second = rs::yieldedBy(getPass(1))[0];
   long double steps = 0;
   for (int64_t row = 0; row < batchOf(*this); ++row)
-    steps = std::max(steps, getParts().convertToDouble() * noise.noiseOf({first, row}).error +
+    steps = std::max(steps, getParts() * noise.noiseOf({first, row}).error +
                                 noise.noiseOf({second, row}).error);
   const long double magnified =
       std::max(bound, factor * (sineError(largest, period) + fit + growth * steps));

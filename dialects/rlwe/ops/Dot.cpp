@@ -15,9 +15,10 @@ unsigned DotOp::getDepth() { return 1; }
 void DotOp::describeNoise(NoiseTerms &noise) {
   const auto terms = llvm::zip(getRows(), getLhsIndices(), getRhsIndices());
   if (!isProduct(*this)) {
+    const NoiseTerms::Read like = noise.weighed(getLhs(), 0);
     std::vector<NoiseTerms::PlainProduct> products;
     for (auto [row, left, right] : terms)
-      products.push_back({row, noise.weighed(getLhs(), left), right});
+      products.push_back({row, left, right, &like});
     return noise.multiply(products, getRhs(), getOverlap());
   }
   for (auto [row, left, right] : terms) {

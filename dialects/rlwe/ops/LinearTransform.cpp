@@ -21,7 +21,12 @@ rs::Work workWith(LinearTransformOp op, const Rules &rules, bool hoistingTwice) 
     work.divide(static_cast<double>(batchOf(op)) * parts, shape);
   }
   work.switchKeys(babies, shape);
-  work.multiply(static_cast<double>(op.getRows().size()) * parts * primes,
+  const auto isShort = [&](Value plain) {
+    return plain.getDefiningOp<PlaintextOpInterface>().getPeriod() * rs::shortRowRatio <=
+           rules.setting.ring.degree;
+  };
+  const double share = llvm::all_of(op.getPlains(), isShort) ? rs::shortRowShare : 1;
+  work.multiply(share * static_cast<double>(op.getRows().size()) * parts * primes,
                 use.sums * parts * primes);
   work.launch(1);
   work.switchKeys(giants, shape);
@@ -69,12 +74,14 @@ LogicalResult LinearTransformOp::verify() {
       failed(rs::verifyTable(*this, "sources", getSources(), count,
                              static_cast<int64_t>(getInputs().size()))))
     return failure();
-  if (llvm::all_of(llvm::concat<const int32_t>(getBabies(), getGiants()),
-                   [](int32_t element) { return element == 1; }))
+  const auto stays = [](int32_t element) { return element == 1; };
+  if (llvm::all_of(getBabies(), stays) && llvm::all_of(getGiants(), stays))
     return emitOpError("must move something");
+  const auto inputs = llvm::map_to_vector(getInputs(), [](Value own) { return batchOf(own); });
+  const auto plains = llvm::map_to_vector(getPlains(), [](Value own) { return batchOf(own); });
   for (auto [source, column, diagonal] : llvm::zip(getSources(), getColumns(), getDiagonals()))
-    if (column < 0 || column >= batchOf(getInputs()[source]) || diagonal < TransformTerm::scalar ||
-        diagonal >= batchOf(getPlains()[source]))
+    if (column < 0 || column >= inputs[source] || diagonal < TransformTerm::scalar ||
+        diagonal >= plains[source])
       return emitOpError("has a term whose column or diagonal is out of range");
   if (getNorm() && (getInputs().size() != 1 || getRows() != getColumns()))
     return emitOpError("has a norm, and so must keep the ciphertexts of one input apart");
@@ -111,10 +118,11 @@ KeyUse LinearTransformOp::getKeyUse() {
                fewer = static_cast<double>(shared.size());
     return areBabies ? rs::Switches{fewer, count, count} : rs::Switches{count, count, fewer};
   };
-  KeyUse use{keysAmong(llvm::to_vector(llvm::concat<const int32_t>(getBabies(), getGiants()))),
-             {},
-             switchesOf(giants, false),
-             static_cast<double>(giants.size())};
+  std::vector<int32_t> elements;
+  for (const Steps &steps : llvm::concat<const Steps>(babies, ArrayRef(giants)))
+    llvm::append_range(elements, llvm::map_range(steps.list, std::mem_fn(&Step::galois)));
+  KeyUse use{
+      keysAmong(elements), {}, switchesOf(giants, false), static_cast<double>(giants.size())};
   for (const Steps &own : babies)
     use.first.add(switchesOf(own, true));
   return use;
@@ -130,21 +138,26 @@ void LinearTransformOp::describeNoise(NoiseTerms &noise) {
   const auto switchAt = [&](CiphertextType scale) {
     return rules.keySwitch(scale, getType().getLevel(), gadget);
   };
-  const auto babyNoise =
-      llvm::map_to_vector(getInputs(), [&](Value input) { return switchAt(typeOf(input)); });
+  const SmallVector<Value> inputs(getInputs());
+  // How each input's first ciphertext is read, if it stays and if it takes a baby step.
+  const auto reads = llvm::map_to_vector(inputs, [&](Value input) {
+    std::array both{noise.weighed(input, 0), noise.weighed(input, 0)};
+    both[1].gained.push_back(switchAt(typeOf(input)));
+    return both;
+  });
 
-  std::vector<std::vector<NoiseTerms::PlainProduct>> products(getInputs().size());
+  std::vector<std::vector<NoiseTerms::PlainProduct>> products(inputs.size());
+  products.front().reserve(getRows().size());
   Steps giants;
   for (const TransformTerm &term : getTerms()) {
-    const Value input = getInputs()[term.source];
-    NoiseTerms::Read read = noise.weighed(input, term.baby.ciphertext);
-    if (term.baby.galois != 1)
-      read.gained.push_back(babyNoise[term.source]);
+    const NoiseTerms::PlainProduct product{term.giant.ciphertext, term.baby.ciphertext,
+                                           term.diagonal,
+                                           &reads[term.source][term.baby.galois != 1 ? 1 : 0]};
     if (term.diagonal == TransformTerm::scalar)
-      noise.multiply(term.giant.ciphertext, read,
-                     rules.scalar(term.weight, typeOf(input), getType()));
+      noise.multiply(product.row, product.read(),
+                     rules.scalar(term.weight, typeOf(inputs[term.source]), getType()));
     else
-      products[term.source].push_back({term.giant.ciphertext, std::move(read), term.diagonal});
+      products[term.source].push_back(product);
     giants.add(term.giant);
   }
   for (auto [own, plain, overlap] : llvm::zip(products, getPlains(), getOverlaps()))

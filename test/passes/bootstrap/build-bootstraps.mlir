@@ -27,7 +27,7 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
 // CHECK:         rlwe.fourier {{.*}} slot_bits = 1
 // CHECK:         rlwe.mod_raise
 // CHECK-NEXT:    rlwe.switch_secret
-// CHECK-COUNT-8: rlwe.rotate
+// CHECK-COUNT-4: rlwe.rotate {{.*}} rows = array<i32: 0, 0, 0, 0>
 // CHECK-NEXT:    rlwe.linear_transform
 // CHECK-NEXT:    rlwe.rotate
 // CHECK-NEXT:    rlwe.polynomial

@@ -19,10 +19,9 @@
 // UNFUSED:      steps[] = {
 // UNFUSED-NEXT: {Dot, {{[0-9]+}}, 9},
 
-// The smallest tile is one polynomial of a result.
-// TILED:         {Forward, {{[0-9]+}}, 2},
-// TILED-NEXT:    {Dot, {{[0-9]+}}, 4},
-// TILED:         {Forward, {{[0-9]+}}, 2},
+// The smallest tile is one ciphertext, so its parts still share their steps.
+// TILED:         {Dot, {{[0-9]+}}, 8},
+// TILED:         {Forward, {{[0-9]+}}, 4},
 // TILED-NEXT:    };
 #chain = #rs.chain<primes = [1073479681, 1073184769, 1073053697, 1072857089],
     levels = [<primes = 0:2, scale = 1.0e9>, <primes = 0:3, scale = 1.0e9>],
