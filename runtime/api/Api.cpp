@@ -1,5 +1,4 @@
 #include "runtime/api/Objects.h"
-#include "runtime/backend/MakeBackend.h"
 #include "runtime/math/Error.h"
 
 #include <algorithm>
@@ -72,9 +71,5 @@ void exportArrays(const std::vector<Array> &arrays, void *const *data) {
 RINGSMITH_API const char *ringsmith_error() { return lastText().c_str(); }
 
 RINGSMITH_API void ringsmith_free(Object *object) { delete object; }
-
-RINGSMITH_API int ringsmith_cuda_available(int64_t *available) {
-  return guard([&] { *available = cudaAvailable() ? 1 : 0; });
-}
 
 } // namespace ringsmith::api

@@ -28,11 +28,11 @@ class Queue {
 public:
   /// These two serve ordinary memory, and return when the queue is empty.
   void upload(const Buffer &to, const uint64_t *from, size_t count) const {
-    cuda::upload(to.halves(), halves(from, count), stream.get());
+    cuda::upload({to.halves()}, halves(from, count), stream.get());
   }
 
   void download(uint64_t *to, const Buffer &from, size_t count) const {
-    cuda::download({reinterpret_cast<uint32_t *>(to), 2 * count}, from.halves(), stream.get());
+    cuda::download({reinterpret_cast<uint32_t *>(to), 2 * count}, {from.halves()}, stream.get());
   }
 
   /// Serves pinned memory, and returns at once.

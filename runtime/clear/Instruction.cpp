@@ -3,82 +3,43 @@
 
 #include "runtime/clear/Instruction.h"
 
-#include "runtime/math/Error.h"
+#include "runtime/math/Archive.h"
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
-namespace ringsmith::clear {
-namespace {
+namespace ringsmith::archive {
 
-struct Writer {
-  void bytes(const void *data, size_t size) {
-    const auto *first = static_cast<const uint8_t *>(data);
-    program.insert(program.end(), first, first + size);
-  }
-  void expect(uint64_t /*size*/) const {}
-
-  Program program;
-};
-
-struct Reader {
-  void bytes(void *data, size_t size) {
-    expect(size);
-    std::copy_n(rest.begin(), size, static_cast<uint8_t *>(data));
-    rest = rest.subspan(size);
-  }
-  void expect(uint64_t size) const {
-    if (size > rest.size())
-      throw Error(Error::Kind::Format, "the program's plan is cut short; compile it again");
-  }
-
-  std::span<const uint8_t> rest;
-};
-
-/// Writes or reads `value`, as `archive` does.
-template <typename Archive, typename T>
-void transfer(Archive &archive, T &value) {
-  const auto fields = [&](auto &...field) { (transfer(archive, field), ...); };
-  if constexpr (std::is_scalar_v<T>) {
-    archive.bytes(&value, sizeof value);
-  } else if constexpr (std::is_same_v<T, Array>) {
-    fields(value.shape, value.real, value.imaginary, value.integers);
-  } else if constexpr (std::is_same_v<T, Instruction>) {
-    fields(value.kind, value.shape, value.operands, value.lists, value.arrays, value.text);
-  } else if constexpr (std::is_same_v<T, Code>) {
-    fields(value.numbers, value.polynomialLength, value.dynamicInputs, value.instructions,
-           value.results);
-  } else {
-    uint64_t size = value.size();
-    fields(size);
-    archive.expect(size);
-    value.resize(size);
-    if constexpr (std::is_scalar_v<typename T::value_type>)
-      archive.bytes(value.data(), size * sizeof(typename T::value_type));
-    else
-      std::ranges::for_each(value, fields);
-  }
+static void fields(Is<Array> auto &array, auto &archive) {
+  archive(array.shape, array.real, array.imaginary, array.integers);
 }
 
-} // namespace
+static void fields(Is<clear::Instruction> auto &step, auto &archive) {
+  archive(step.kind, step.shape, step.operands, step.lists, step.arrays, step.text);
+}
 
-Program serialize(Code code) {
-  Writer writer;
-  writer.program.push_back(std::ranges::any_of(code.instructions, [](const Instruction &step) {
+static void fields(Is<clear::Code> auto &code, auto &archive) {
+  archive(code.numbers, code.polynomialLength, code.dynamicInputs, code.instructions, code.results);
+}
+
+} // namespace ringsmith::archive
+
+namespace ringsmith::clear {
+
+Program serialize(const Code &code) {
+  const bool checks = std::ranges::any_of(code.instructions, [](const Instruction &step) {
     return step.kind == Instruction::Kind::Assume ||
            (step.kind == Instruction::Kind::Settle && !step.arrays.empty());
-  }));
-  transfer(writer, code);
-  return std::move(writer.program);
+  });
+  archive::Writer writer;
+  writer(checks, code);
+  return std::move(writer.data);
 }
 
 Code deserialize(const Program &program) {
   Code code;
-  if (!program.empty()) {
-    Reader reader{std::span(program).subspan(1)};
-    transfer(reader, code);
-  }
+  if (!program.empty())
+    archive::Reader(std::span(program).subspan(1))(code);
   return code;
 }
 

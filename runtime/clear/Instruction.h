@@ -75,7 +75,7 @@ struct Code {
   std::vector<int64_t> results;
 };
 
-Program serialize(Code code);
+Program serialize(const Code &code);
 Code deserialize(const Program &program);
 
 struct Function {

@@ -1,7 +1,7 @@
 #include "runtime/client/Algebra.h"
 
-#include "runtime/client/Sampling.h"
 #include "runtime/kernels/Conversion.h"
+#include "runtime/kernels/Sampling.h"
 #include "runtime/kernels/Threads.h"
 #include "runtime/math/Primes.h"
 
@@ -14,6 +14,8 @@ namespace ringsmith {
 namespace {
 
 constexpr size_t stagingWords = size_t{1} << 22;
+/// So many transfers take less time than to gather their words for one.
+constexpr uint32_t fewPolynomials = 4;
 
 /// A job for each row of a batch.
 template <typename Make>
@@ -25,12 +27,9 @@ auto jobsFor(const Batch &batch, Make make) {
   return jobs;
 }
 
-/// Calls `transfer(row, words)` for each run of adjacent rows.
-void forEachRun(const Batch &batch, auto words, auto transfer) {
-  const uint32_t runs = batch.stride == batch.limbs() ? 1 : batch.count;
-  const size_t size = words.size() / runs;
-  for (uint32_t run = 0; run < runs; ++run)
-    transfer(batch.start(run), words.subspan(run * size, size));
+Rows rowsOf(const Batch &batch, bool isPublic) {
+  const bool areAdjacent = batch.stride == batch.limbs();
+  return {batch.first, areAdjacent ? none : batch.limbs(), batch.stride, isPublic};
 }
 
 /// Copies `count` rows to rows of another length, cutting them or filling them with zeros.
@@ -48,17 +47,17 @@ void copyRows(std::span<const uint32_t> from, std::span<uint32_t> to, size_t cou
 
 void Algebra::flush() {
   if (!pending.steps.empty())
-    backend.prepare(std::exchange(pending, {}))();
+    backend.runOnce(std::exchange(pending, {}));
 }
 
-void Algebra::upload(const Batch &out, std::span<const uint32_t> words) {
+void Algebra::upload(const Batch &out, std::span<const uint32_t> words, bool isPublic) {
   flush();
-  forEachRun(out, words, [&](Row row, auto run) { backend.upload(row, run); });
+  backend.upload(rowsOf(out, isPublic), words);
 }
 
-void Algebra::download(const Batch &in, std::span<uint32_t> words) {
+void Algebra::download(const Batch &in, std::span<uint32_t> words, bool isPublic) {
   flush();
-  forEachRun(in, words, [&](Row row, auto run) { backend.download(row, run); });
+  backend.download(rowsOf(in, isPublic), words);
 }
 
 void Algebra::copy(Backend &target, Row first, const Batch &in) {
@@ -97,9 +96,12 @@ void Algebra::lift(const Batch &out, const Lifting &lifting,
   });
   if (known < out.limbs())
     convert(out, known);
-  if (lifting.transformed || lifting.divisor != 0)
-    transform(Kernel::Forward, out, lifting.divisor);
-  if (!lifting.transformed && lifting.divisor != 0)
+  const uint64_t divisor = std::max<uint64_t>(lifting.divisor, 1);
+  if (lifting.addsErrors)
+    draw(out, Distribution::Errors, SecretSeed().key, 0, divisor);
+  if (lifting.transformed || divisor != 1)
+    transform(Kernel::Forward, out, 1, divisor);
+  if (!lifting.transformed && divisor != 1)
     inverse(out);
 }
 
@@ -122,17 +124,21 @@ void Algebra::convert(const Batch &batch, uint32_t known) {
   pending.append(Kernel::Convert, jobs);
 }
 
+void Algebra::draw(const Batch &out, Distribution distribution, const Seed &key,
+                   uint32_t firstNumber, uint64_t weight) {
+  flush();
+  backend.sample(
+      {distribution, key, out.first, out.count, out.stride, out.primes, firstNumber, weight});
+}
+
+void Algebra::sample(const Batch &out, Distribution distribution) {
+  draw(out, distribution, SecretSeed().key, 0);
+  transform(Kernel::Forward, out);
+}
+
 // Uniform words are uniform in either domain, but under Phi_m only coefficients can be reduced.
 void Algebra::expand(const Batch &out, const Seed &seed, uint32_t firstIndex) {
-  const size_t length = ring.length();
-  stage(out, out.limbs(), [&](uint32_t index, std::span<uint32_t> rows) {
-    parallelFor(out.limbs(), [&](size_t limb) {
-      const std::span<uint32_t> row = rows.subspan(limb * length, length);
-      const uint32_t prime = out.primes[limb];
-      expandSeed(seed, firstIndex + index, prime, ring.primes[prime], row.first(ring.degree));
-      std::ranges::fill(row.subspan(ring.degree), 0);
-    });
-  });
+  draw(out, Distribution::Uniform, seed, firstIndex);
   if (ring.cyclotomic != 0)
     transform(Kernel::Forward, out);
 }
@@ -143,16 +149,19 @@ void Algebra::load(const Batch &out, const Header &header, const Block &block,
   const Positions &held = block.shape.primes;
   const size_t skipped = std::ranges::find(held, out.primes.front()) - held.begin();
   const size_t rowWords = header.rowWords();
-  const auto rowsOf = [&](size_t polynomial, size_t count) {
+  const auto wordsOf = [&](size_t polynomial, size_t count) {
     const size_t first = (size_t{firstIndex} * block.shape.parts + polynomial) * held.size();
     return block.words().subspan((first + skipped) * rowWords, count * rowWords);
   };
 
   if (out.primes == held && !header.holdsCoefficients())
-    upload(stored, rowsOf(0, size_t{stored.count} * held.size()));
+    upload(stored, wordsOf(0, size_t{stored.count} * held.size()), /*isPublic=*/true);
+  else if (stored.count <= fewPolynomials && !header.holdsCoefficients())
+    for (uint32_t index = 0; index < stored.count; ++index)
+      upload({stored.start(index), 1, out.primes}, wordsOf(index, out.limbs()), /*isPublic=*/true);
   else
     stage(stored, out.limbs(), [&](uint32_t index, std::span<uint32_t> rows) {
-      copyRows(rowsOf(index, out.limbs()), rows, out.limbs());
+      copyRows(wordsOf(index, out.limbs()), rows, out.limbs());
     });
   if (header.holdsCoefficients())
     transform(Kernel::Forward, stored);
@@ -165,7 +174,7 @@ void Algebra::store(const Batch &in, const Header &header, Block &block, uint32_
   const std::span<uint32_t> target =
       block.words().subspan(size * firstIndex * block.shape.parts, size * in.count);
   if (!header.holdsCoefficients())
-    return download(in, target);
+    return download(in, target, /*isPublic=*/true);
   inverse(in);
   reduce(in);
   std::vector<uint32_t> rows(words(in));
@@ -191,11 +200,12 @@ void Algebra::sum(const Batch &out, const std::vector<Product> &terms) {
   }
 }
 
-void Algebra::transform(Kernel kernel, const Batch &batch, uint64_t divisor) {
+void Algebra::transform(Kernel kernel, const Batch &batch, uint64_t factor, uint64_t divisor) {
   std::vector<uint32_t> scales(ring.primes.size(), 1);
-  for (const uint32_t prime : batch.primes)
-    if (divisor != 0)
-      scales[prime] = inverseMod(divisor % ring.primes[prime], ring.primes[prime]);
+  for (const uint32_t prime : batch.primes) {
+    const uint32_t p = ring.primes[prime];
+    scales[prime] = mulMod(factor % p, inverseMod(divisor % p, p), p);
+  }
   pending.append(kernel, jobsFor(batch, [&](uint32_t index, uint32_t prime) {
                    const Row row = batch.at(index, prime);
                    return TransformJob{row, row, prime, scales[prime]};
@@ -214,6 +224,8 @@ void Algebra::forward(const Batch &batch) {
   transform(Kernel::Forward, batch);
 }
 
-void Algebra::inverse(const Batch &batch) { transform(Kernel::Inverse, batch); }
+void Algebra::inverse(const Batch &batch, uint64_t factor) {
+  transform(Kernel::Inverse, batch, factor);
+}
 
 } // namespace ringsmith

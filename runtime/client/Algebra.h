@@ -56,12 +56,17 @@ public:
     /// The polynomials are divided by this, modulo each prime, unless it is 0.
     uint64_t divisor = 0;
     bool transformed = true;
+    /// Whether each gains fresh errors, which are not divided.
+    bool addsErrors = false;
   };
 
   /// Calls `make` for each index, on several threads. Only the few rows that determine a small
   /// polynomial are computed on the host.
   void lift(const Batch &out, const Lifting &lifting,
             const std::function<WidePolynomial(uint32_t)> &make);
+
+  /// Fresh small polynomials.
+  void sample(const Batch &out, Distribution distribution);
 
   /// The uniform polynomials of `seed`, from number `firstIndex` on.
   void expand(const Batch &out, const Seed &seed, uint32_t firstIndex);
@@ -73,15 +78,15 @@ public:
   /// `holdsCoefficients`, that overwrites `in`.
   void store(const Batch &in, const Header &header, Block &block, uint32_t firstIndex = 0);
 
-  void upload(const Batch &out, std::span<const uint32_t> words);
-  void download(const Batch &in, std::span<uint32_t> words);
+  void upload(const Batch &out, std::span<const uint32_t> words, bool isPublic = false);
+  void download(const Batch &in, std::span<uint32_t> words, bool isPublic = false);
   void copy(Backend &target, Row first, const Batch &in);
 
   /// No term may read `out`.
   void sum(const Batch &out, const std::vector<Product> &terms);
   /// In place. `forward` takes coefficients of any degree that a row can hold.
   void forward(const Batch &batch);
-  void inverse(const Batch &batch);
+  void inverse(const Batch &batch, uint64_t factor = 1);
 
   void flush();
 
@@ -92,10 +97,13 @@ public:
 private:
   Backend &backend;
 
-  void transform(Kernel kernel, const Batch &batch, uint64_t divisor = 0);
+  void transform(Kernel kernel, const Batch &batch, uint64_t factor = 1, uint64_t divisor = 1);
   /// Extends the first `known` rows of each polynomial to the others.
   void convert(const Batch &batch, uint32_t known);
   void reduce(const Batch &batch);
+  /// As in `Draw`, on coefficients.
+  void draw(const Batch &out, Distribution distribution, const Seed &key, uint32_t firstNumber,
+            uint64_t weight = 0);
   /// Uploads the first `limbs` rows of each polynomial, after `fill(index, rows)` has made them.
   void stage(const Batch &out, uint32_t limbs,
              const std::function<void(uint32_t, std::span<uint32_t>)> &fill);

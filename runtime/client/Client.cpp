@@ -1,8 +1,7 @@
 #include "runtime/client/Client.h"
 
-#include "runtime/backend/MakeBackend.h"
-#include "runtime/client/Sampling.h"
 #include "runtime/client/Version1.h"
+#include "runtime/kernels/Sampling.h"
 #include "runtime/math/Error.h"
 
 #include <algorithm>
@@ -19,18 +18,11 @@ void requireKind(const Header &header, DocumentKind kind) {
 Client::Client(Manifest manifest, bool insecure, std::optional<Target> target)
     : manifest(std::move(manifest)),
       encoder(this->manifest.parameters.ring, this->manifest.parameters.plain),
-      wantedTarget(target) {
+      workshop(this->manifest.parameters.ring, target) {
   if (this->manifest.parameters.security == 0 && !insecure)
     throw Error(Error::Kind::Format,
                 "the manifest's parameters are insecure: the server could read the data. To use "
                 "them all the same, pass insecure=True or --insecure");
-}
-
-Target Client::target() const {
-  if (wantedTarget)
-    return *wantedTarget;
-  const bool large = manifest.parameters.ring.degree >= (1U << 10);
-  return large && cudaAvailable() ? Target::Cuda : Target::Cpu;
 }
 
 Document Client::encrypt(const Document &key, std::vector<std::optional<Array>> arrays) const {
@@ -54,7 +46,7 @@ Document Client::encrypt(const Document &key, std::vector<std::optional<Array>> 
         intoSpace(std::move(*array), input.type, parameters.plain, parameters.plain.modulus));
   }
 
-  Encryptor encryptor(target(), encoder, key, header.inputs);
+  Encryptor encryptor(workshop, encoder, key, header.inputs);
   const auto addChunk = [&](int64_t firstRow, int64_t chunkRows) {
     auto chunk = std::make_shared<Chunk>(header, chunkRows);
     auto block = chunk->blocks.begin();
@@ -91,7 +83,7 @@ Decryptor::Result Client::decrypt(const Document &key, const Document &results) 
   std::vector<Output> outputs = results.header.outputs;
   for (size_t index = 0; index < expected.size(); ++index)
     outputs[index].limits = std::exchange(outputs[index], expected[index]).limits;
-  Decryptor decryptor(target(), encoder, key, outputs);
+  Decryptor decryptor(workshop, encoder, key, outputs);
   for (const SharedChunk &chunk : results.chunks)
     decryptor.decrypt(results.header, *chunk);
   return decryptor.finish();

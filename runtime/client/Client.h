@@ -8,16 +8,13 @@
 
 namespace ringsmith {
 
-/// It keeps no secret and never changes, so any number of threads may share it.
+/// It keeps no secret, and any number of threads may share it.
 class Client {
 public:
   /// Refuses a manifest without security unless `insecure` is set.
   Client(Manifest manifest, bool insecure, std::optional<Target> target);
 
-  /// If none was asked for: the GPU, where this process has one and the ring is large enough.
-  Target target() const;
-
-  KeySet keygen() const { return generateKeys(manifest, target()); }
+  KeySet keygen() const { return generateKeys(manifest, workshop); }
 
   /// `arrays` has a declared array for each input of the manifest, or none to leave it out. The
   /// caller has checked their shapes and ranges.
@@ -27,9 +24,7 @@ public:
 
   const Manifest manifest;
   const Encoder encoder;
-
-private:
-  std::optional<Target> wantedTarget;
+  const Workshop workshop;
 };
 
 /// Throws `KeyMismatch` unless the document is of this kind.

@@ -1,7 +1,8 @@
 #include "runtime/client/Decryptor.h"
 
-#include "runtime/client/Sampling.h"
+#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/encoding/Packing.h"
+#include "runtime/kernels/Sampling.h"
 #include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 
@@ -78,11 +79,11 @@ void flood(std::vector<double> &values, double deviation) {
 
 } // namespace
 
-Decryptor::Decryptor(Target target, const Encoder &encoder, const Document &key,
+Decryptor::Decryptor(const Workshop &workshop, const Encoder &encoder, const Document &key,
                      const std::vector<Output> &sent)
     : encoder(encoder), parameters(key.header.parameters),
       outputs(withPrimesToRead(parameters, sent)),
-      workspace(target, parameters.ring, demandOf(parameters, outputs)),
+      workspace(workshop, demandOf(parameters, outputs)),
       secretKey(workspace, key, demandOf(parameters, outputs).primes) {
   for (const Output &output : outputs) {
     result.outputs.push_back({shapeWithRows(output, 0), {}, {}, {}});
@@ -123,7 +124,8 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
     const Batch phases = workspace.allocate(count, primes);
     workspace->load(ciphertexts, header, block, first);
     secretKey.open(phases, ciphertexts);
-    workspace->inverse(phases);
+    // An exact phase times t is the small v.
+    workspace->inverse(phases, std::max<uint64_t>(plain.modulus, 1));
     words.resize(workspace->words(phases));
     workspace->download(phases, words);
 
@@ -144,8 +146,9 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
 
 ComplexSlots::Values Decryptor::slotsOf(const Output &output, std::span<uint32_t> phase) const {
   const Ring &ring = parameters.ring;
-  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0);
-  return encoder.decodeApproximate(coefficients.reals, output.level.scale);
+  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0,
+                                         output.level.scale.real);
+  return encoder.decodeApproximate(coefficients.reals);
 }
 
 // Every slot counts, since one alone of a witness that has wrapped may be small by chance.
@@ -197,30 +200,26 @@ double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
   const Ring &ring = parameters.ring;
   const PlainSpace &plain = parameters.plain;
   const std::span<const uint32_t> primes = ring.primesIn(output.level.primes);
-  for (size_t limb = 0; limb < primes.size(); ++limb) {
-    const Multiplier timesT(plain.modulus, primes[limb]);
-    for (uint32_t &word : phase.subspan(limb * ring.length(), ring.degree))
-      word = timesT(uint64_t{word});
-  }
-  const CentredCoefficients v(phase, primes, ring.degree, plain.modulus);
   // Relative to the prediction, which brings any size within the range of a double.
-  const long double unit = std::ldexp(1.0L, -std::clamp(output.noiseBits, 0, 16000));
+  const long double unit = std::ldexp(1.0L, std::clamp(output.noiseBits, 0, 16000));
+  const CentredCoefficients v(phase, primes, ring.degree, plain.modulus, unit);
   Peak noise;
-  for (const long double coefficient : v.reals)
-    noise.add(static_cast<double>(coefficient * unit));
+  for (const double coefficient : v.reals)
+    noise.add(coefficient);
   require(noise.value() <= 1, output, "has more noise than predicted");
 
   const ModularSlots::Values slots = encoder.decodeExact(v.residues, output.level.scale);
   const size_t width = std::max(plain.polynomialLength, 1U);
-  Peak values;
-  forEachElement(output, positions, [&](size_t slot, int64_t position) {
-    for (size_t k = 0; k < width; ++k) {
-      array.integers[(offset + position) * width + k] = static_cast<int64_t>(slots[slot + k]);
-      values.add(static_cast<double>(centreResidue(slots[slot + k], plain.modulus)));
-    }
+  const auto bound = static_cast<uint64_t>(std::min(std::ldexp(1, output.boundBits), 0x1p63));
+  uint64_t isBeyond = 0;
+  forEachElement(output, positions, [&, t = plain.modulus](size_t slot, int64_t position) {
+    const auto own = std::span(slots).subspan(slot, width);
+    std::ranges::copy(own, &array.integers[(offset + position) * width]);
+    for (const uint64_t residue : own)
+      isBeyond |= maskIf(residue > bound) & maskIf(t - residue > bound);
   });
-  require(values.value() <= std::ldexp(1, output.boundBits), output, "is outside its proved range");
-  return static_cast<double>(std::log2(noise.value() / unit));
+  require(isBeyond == 0, output, "is outside its proved range");
+  return static_cast<double>(std::log2(noise.value() * unit));
 }
 
 Decryptor::Result Decryptor::finish() {

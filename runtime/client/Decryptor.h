@@ -11,7 +11,7 @@ namespace ringsmith {
 class Decryptor {
 public:
   /// Its arguments must outlive it.
-  Decryptor(Target target, const Encoder &encoder, const Document &key,
+  Decryptor(const Workshop &workshop, const Encoder &encoder, const Document &key,
             const std::vector<Output> &sent);
 
   /// Appends the rows of the next chunk to the outputs that it holds.

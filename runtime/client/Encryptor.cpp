@@ -1,17 +1,13 @@
 #include "runtime/client/Encryptor.h"
 
-#include "runtime/client/Sampling.h"
 #include "runtime/encoding/Packing.h"
 #include "runtime/math/Error.h"
-#include "runtime/math/Security.h"
 
 #include <bit>
 #include <numbers>
 
 namespace ringsmith {
 namespace {
-
-static_assert(errorCoinPairs + 1 < 1U << errorBits);
 
 /// A ciphertext under a public key takes its phase, a mask, an error and two parts.
 Workspace::Demand demandOf(const Parameters &parameters, std::span<const Input> inputs) {
@@ -51,38 +47,26 @@ WidePolynomial encodePairs(const Encoder &encoder, const Array &array,
 
 } // namespace
 
-WidePolynomial withErrors(WidePolynomial message, uint32_t degree, uint64_t weight) {
-  message.limbs.push_back({.values = sampleErrors(degree), .base = weight});
-  return message;
-}
-
-Encryptor::Encryptor(Target target, const Encoder &encoder, const Document &key,
+Encryptor::Encryptor(const Workshop &workshop, const Encoder &encoder, const Document &key,
                      std::span<const Input> inputs)
     : encoder(encoder), parameters(key.header.parameters),
-      workspace(target, parameters.ring, demandOf(parameters, inputs)) {
+      workspace(workshop, demandOf(parameters, inputs)) {
   const Window primes = demandOf(parameters, inputs).primes;
-  if (key.header.kind == DocumentKind::PublicKey) {
-    publicKey = workspace.allocate(parameters.parts(), primes.positions());
-    workspace->load(publicKey, key.header, key.block(0));
-  } else if (!secretKey.emplace(workspace, key, primes).prepareSealing()) {
+  if (key.header.kind == DocumentKind::PublicKey)
+    publicKey = workspace.loadPublicKey(key, primes);
+  else if (!secretKey.emplace(workspace, key, primes).prepareSealing())
     throw Error(Error::Kind::Format, "the secret key is invalid: it has no inverse");
-  }
 }
 
 // With the public key (b, a) and a ternary mask v: (b * v + phase, a * v + e). LTV has the first.
 Batch Encryptor::hideWithPublicKey(const Batch &phases) {
   const uint32_t parts = parameters.parts();
-  const uint32_t degree = parameters.ring.degree;
   const Batch out = workspace.allocate(phases.count * parts, phases.primes);
   const Batch masks = workspace.allocate(phases.count, phases.primes);
-  workspace->lift(masks, {1}, [&](uint32_t) {
-    WidePolynomial mask;
-    mask.limbs.push_back({sampleTernary(degree)});
-    return mask;
-  });
+  workspace->sample(masks, Distribution::Ternary);
   if (parts == 2) {
     const Batch errors = workspace.allocate(phases.count, phases.primes);
-    workspace->lift(errors, {errorBits}, [&](uint32_t) { return withErrors({}, degree); });
+    workspace->sample(errors, Distribution::Errors);
     workspace->sum(out.part(1, 2), {{masks, publicKey.part(1, 2)}, {errors}});
   }
   workspace->sum(out.part(0, parts), {{masks, publicKey.part(0, parts)}, {phases}});
@@ -93,7 +77,6 @@ Batch Encryptor::hideWithPublicKey(const Batch &phases) {
 void Encryptor::encrypt(const Input &input, const Array &array, int64_t firstRow, const Seed &seed,
                         const Sink &sink) {
   const Packing packing{input.shape, layoutOfElements(input), array.shape, firstRow};
-  const uint64_t modulus = parameters.plain.modulus;
   const double largest = largestOf(input) * (input.pairedAxis ? std::numbers::sqrt2 : 1);
   const auto message = [&](int64_t ciphertext) {
     const Scale &scale = input.level.scale;
@@ -102,15 +85,12 @@ void Encryptor::encrypt(const Input &input, const Array &array, int64_t firstRow
     return encoder.encode(array, packing.positions(ciphertext), scale, largest,
                           Encoder::Secrecy::Secret);
   };
-  const unsigned messageBits = encoder.coefficientBits(input.level.scale, largest);
-  const unsigned bits =
-      modulus != 0 ? messageBits + errorBits : std::max(messageBits, errorBits) + 1;
+  const Algebra::Lifting lifting{.bits = encoder.coefficientBits(input.level.scale, largest),
+                                 .divisor = parameters.plain.modulus,
+                                 .addsErrors = true};
   workspace.forEachTile(input.ciphertexts(), [&](uint32_t first, uint32_t count) {
     const Batch phases = workspace.allocate(count, input.level.primes.positions());
-    workspace->lift(phases, {bits, modulus}, [&](uint32_t index) {
-      return withErrors(message(first + index), parameters.ring.degree,
-                        std::max<uint64_t>(modulus, 1));
-    });
+    workspace->lift(phases, lifting, [&](uint32_t index) { return message(first + index); });
     if (secretKey) {
       const Batch out = workspace.allocate(count, phases.primes);
       secretKey->seal(out, phases, seed, first);

@@ -8,16 +8,10 @@
 
 namespace ringsmith {
 
-/// Adds `weight` times fresh errors.
-WidePolynomial withErrors(WidePolynomial message, uint32_t degree, uint64_t weight = 1);
-
-/// Errors are under 2^errorBits in magnitude.
-inline constexpr unsigned errorBits = 5;
-
 class Encryptor {
 public:
   /// `inputs` are those that it will encrypt. Its arguments must outlive it.
-  Encryptor(Target target, const Encoder &encoder, const Document &key,
+  Encryptor(const Workshop &workshop, const Encoder &encoder, const Document &key,
             std::span<const Input> inputs);
 
   /// Takes the stored parts of a tile of ciphertexts, and the number of the first.

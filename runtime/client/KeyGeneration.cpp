@@ -1,7 +1,7 @@
 #include "runtime/client/KeyGeneration.h"
 
-#include "runtime/client/Encryptor.h"
-#include "runtime/client/Sampling.h"
+#include "runtime/client/SecretKey.h"
+#include "runtime/kernels/Sampling.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Primes.h"
 #include "runtime/math/Security.h"
@@ -43,9 +43,9 @@ std::vector<uint32_t> digitWeights(const Ring &ring, const Gadget &gadget, size_
 /// a digit's weight times the key's target.
 class KeyMaker {
 public:
-  KeyMaker(const Manifest &manifest, Target target, const Document &secret)
+  KeyMaker(const Manifest &manifest, const Workshop &workshop, const Document &secret)
       : manifest(manifest), parameters(manifest.parameters), keySet(secret.header.keySet),
-        workspace(target, parameters.ring,
+        workspace(workshop,
                   {allPrimes(parameters), SecretKey::footprint(parameters) + scratchPolynomials +
                                               (parameters.sparseWeight != 0 ? 1 : 0)}),
         main(workspace, secret, allPrimes(parameters)) {
@@ -94,8 +94,7 @@ private:
     const Batch errors = workspace.allocate(1, block.shape.primes);
     const Batch phase = workspace.allocate(1, block.shape.primes);
     const Batch out = workspace.allocate(1, block.shape.primes);
-    workspace->lift(errors, {errorBits},
-                    [&](uint32_t) { return withErrors({}, parameters.ring.degree); });
+    workspace->sample(errors, Distribution::Errors);
     terms.push_back({errors});
     workspace->sum(phase, terms);
     secret.seal(out, phase, block.seed, index);
@@ -113,13 +112,13 @@ private:
 
 } // namespace
 
-KeySet generateKeys(const Manifest &manifest, Target target) {
+KeySet generateKeys(const Manifest &manifest, const Workshop &workshop) {
   KeySetId keySet;
   std::copy_n(freshSeed().begin(), keySet.size(), keySet.begin());
   // An LTV key has no inverse modulo a prime p about once in p / N.
   for (int attempt = 0; attempt < 1000; ++attempt) {
     const Document secret = drawSecretKey(manifest, keySet);
-    if (KeyMaker maker(manifest, target, secret); maker.prepare())
+    if (KeyMaker maker(manifest, workshop, secret); maker.prepare())
       return {secret, maker.make(DocumentKind::PublicKey), maker.make(DocumentKind::EvaluationKey)};
   }
   throw Error(Error::Kind::Format, "the manifest's primes are too small for an invertible key");

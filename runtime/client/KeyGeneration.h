@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include "runtime/format/Document.h"
-#include "runtime/kernels/Backend.h"
+#include "runtime/client/Workshop.h"
 
 namespace ringsmith {
 
@@ -12,6 +11,6 @@ struct KeySet {
 };
 
 /// If the keys need a sparse secret, it is drawn here and wiped before this returns.
-KeySet generateKeys(const Manifest &manifest, Target target);
+KeySet generateKeys(const Manifest &manifest, const Workshop &workshop);
 
 } // namespace ringsmith

@@ -64,9 +64,9 @@ std::vector<uint32_t> doublingChain(const Ring &ring) {
 }
 
 SecretVector<int64_t> coefficientsOf(const Document &key) {
-  SecretVector<int64_t> coefficients;
-  for (const uint32_t word : key.block(0).words())
-    coefficients.push_back(int64_t{word} - 1);
+  const std::span<const uint32_t> words = key.block(0).words();
+  SecretVector<int64_t> coefficients(words.size());
+  std::ranges::transform(words, coefficients.begin(), [](int64_t word) { return word - 1; });
   return coefficients;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/client/Values.h"
 
-#include "runtime/client/Sampling.h"
 #include "runtime/encoding/Multiplier.h"
+#include "runtime/kernels/Sampling.h"
 
 #include <algorithm>
 #include <cmath>
@@ -40,9 +40,14 @@ Array intoSpace(Array declared, const ValueType &type, const PlainSpace &plain, 
     result.integers = std::move(declared.integers);
     return result;
   }
-  if (modulus != 0)
+  // Declared residues are within their own modulus.
+  if (modulus != 0 && (type.kind == Kind::Integer || type.modulus > modulus))
     reduceIntegers(declared, modulus);
   const size_t spread = std::max(plain.polynomialLength, 1U) / widthOf(type);
+  if (spread == 1) {
+    result.integers = std::move(declared.integers);
+    return result;
+  }
   result.integers.resize(declared.integers.size() * spread);
   for (size_t i = 0; i < declared.integers.size(); ++i)
     result.integers[i * spread] = declared.integers[i];
@@ -57,10 +62,11 @@ Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain,
   Array result{std::move(computed.shape), {}, {}, {}};
   if (plain.exact()) {
     const size_t spread = std::max(plain.polynomialLength, 1U) / widthOf(type);
-    for (size_t i = 0; i < computed.integers.size(); i += spread) {
-      const int64_t value = computed.integers[i];
-      result.integers.push_back(modulus != 0 ? centreResidue(value, modulus) : value);
-    }
+    std::vector<int64_t> &values = result.integers = std::move(computed.integers);
+    const size_t count = values.size() / spread;
+    for (size_t i = 0; i < count; ++i)
+      values[i] = modulus != 0 ? centreResidue(values[i * spread], modulus) : values[i * spread];
+    values.resize(count);
   } else {
     for (const double value : computed.real)
       result.integers.push_back(std::llrint(value));

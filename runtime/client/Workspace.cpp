@@ -1,6 +1,5 @@
 #include "runtime/client/Workspace.h"
 
-#include "runtime/backend/MakeBackend.h"
 #include "runtime/kernels/Memory.h"
 #include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
@@ -22,11 +21,6 @@ uint32_t tileSize(Target target, const Ring &ring, const Workspace::Demand &dema
   return std::clamp<int64_t>(std::min(static_cast<int64_t>(items), demand.items), 1, 1 << 12);
 }
 
-Ring withFirstPrimes(Ring ring, uint32_t primes) {
-  ring.primes.resize(primes);
-  return ring;
-}
-
 } // namespace
 
 Workspace::Demand Workspace::Demand::forPorts(const std::vector<const Port *> &ports,
@@ -39,17 +33,31 @@ Workspace::Demand Workspace::Demand::forPorts(const std::vector<const Port *> &p
   return demand;
 }
 
-Workspace::Workspace(Target target, const Ring &ring, const Demand &demand)
-    : tile(tileSize(target, ring, demand)),
+Workspace::Workspace(const Workshop &workshop, const Demand &demand)
+    : workshop(workshop), tile(tileSize(workshop.target(), workshop.ring, demand)),
       rows((demand.fixed + tile * demand.perItem) * demand.primes.size()),
-      backend(makeBackend(target, withFirstPrimes(ring, demand.primes.end), rows)),
-      algebra(*backend, ring) {}
+      bench(workshop.borrow(demand.primes.end, rows)), algebra(*bench->backend, workshop.ring) {}
 
 Workspace::~Workspace() {
   try {
-    backend->wipe(0, rows);
+    if (publicRows == 0)
+      bench->publicKey.reset();
+    bench->backend->wipe(publicRows, rows - publicRows);
+    workshop.giveBack(std::move(bench));
   } catch (const Error &) { // NOLINT(bugprone-empty-catch): a lost GPU has been reported already.
   }
+}
+
+Batch Workspace::loadPublicKey(const Document &key, Window primes) {
+  Batch batch = allocate(key.header.parameters.parts(), primes.positions());
+  if (bench->publicKey.lock() != key.chunks.front() || bench->keyPrimes != primes) {
+    algebra.load(batch, key.header, key.block(0));
+    algebra.flush();
+    bench->publicKey = key.chunks.front();
+    bench->keyPrimes = primes;
+  }
+  publicRows = used;
+  return batch;
 }
 
 Batch Workspace::allocate(uint32_t count, Positions primes) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/client/Algebra.h"
+#include "runtime/client/Workshop.h"
 
 namespace ringsmith {
 
@@ -21,10 +22,14 @@ public:
                            uint32_t perItem);
   };
 
-  Workspace(Target target, const Ring &ring, const Demand &demand);
+  /// `workshop` must outlive it.
+  Workspace(const Workshop &workshop, const Demand &demand);
   Workspace(const Workspace &) = delete;
   Workspace &operator=(const Workspace &) = delete;
   ~Workspace();
+
+  /// Must precede any `allocate`. The key may still be there from an earlier workspace.
+  Batch loadPublicKey(const Document &key, Window primes);
 
   Batch allocate(uint32_t count, Positions primes);
   /// Frees `batch`, and all that was allocated after it.
@@ -37,10 +42,13 @@ public:
   Algebra *operator->() { return &algebra; }
 
 private:
+  const Workshop &workshop;
   uint32_t tile;
   Row rows;
   Row used = 0;
-  std::unique_ptr<Backend> backend;
+  /// The first rows, if they hold a public key.
+  Row publicRows = 0;
+  std::unique_ptr<Workshop::Bench> bench;
   Algebra algebra;
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/kernels/Memory.h"
 #include "runtime/kernels/Procedures.h"
 #include "runtime/kernels/Profile.h"
+#include "runtime/kernels/Sampling.h"
 #include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
 #include "runtime/math/Interrupt.h"
@@ -29,12 +30,12 @@ public:
   CpuBackend(const Ring &ring, Row rows, InstructionSet instructions)
       : reservation(Target::Cpu, uint64_t{rows} * ring.length() * sizeof(uint32_t),
                     availableHostMemory()),
-        primes(ring.primes), instructions(instructions), threads(threadCount()),
-        context{nullptr,
-                static_cast<unsigned>(std::countr_zero(ring.length())),
-                ring.transform,
-                {},
-                CyclotomicFactors(ring.cyclotomic, ring.degree)} {
+        primes(ring.primes), degree(ring.degree), instructions(instructions),
+        threads(threadCount()), context{nullptr,
+                                        static_cast<unsigned>(std::countr_zero(ring.length())),
+                                        ring.transform,
+                                        {},
+                                        CyclotomicFactors(ring.cyclotomic, ring.degree)} {
     for (const uint32_t prime : primes)
       context.twiddles.push_back(twiddlesFor(prime, context.bits, ring.transform));
     if (rows == 0)
@@ -54,12 +55,13 @@ public:
       munmap(context.arena, reservation.size());
   }
 
-  void upload(Row first, std::span<const uint32_t> words) override {
-    transfer(context.row(first), words);
+  void upload(const Rows &rows, std::span<const uint32_t> words) override {
+    forEachRun(rows, words, [&](uint32_t *own, auto run) { transfer(own, run); });
   }
 
-  void download(Row first, std::span<uint32_t> words) override {
-    transfer(words.data(), {context.row(first), words.size()});
+  void download(const Rows &rows, std::span<uint32_t> words) override {
+    forEachRun(rows, words,
+               [&](uint32_t *own, auto run) { transfer(run.data(), {own, run.size()}); });
   }
 
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
@@ -71,6 +73,28 @@ public:
   void wipe(Row first, Row count) override {
     if (count != 0)
       explicit_bzero(context.row(first), count * sizeof(uint32_t) << context.bits);
+  }
+
+  void sample(const Draw &draw) override {
+    const size_t limbs = draw.primes.size();
+    if (draw.distribution == Distribution::Uniform)
+      return parallelFor(draw.count * limbs, threads, [&](size_t row) {
+        const uint32_t polynomial = row / limbs, position = draw.primes[row % limbs];
+        expandSeed(draw.key, draw.firstNumber + polynomial, position, primes[position],
+                   rowOf(draw, polynomial, row % limbs));
+      });
+    parallelFor(draw.count, threads, [&](size_t polynomial) {
+      const SecretVector<int32_t> samples =
+          expandSmall(draw.distribution, draw.key, draw.firstNumber + polynomial, degree);
+      parallelFor(limbs, threads, [&](size_t limb) {
+        const Modulus modulus = Modulus::of(primes[draw.primes[limb]]);
+        const Factor<> weight =
+            modulus.factor<uint32_t>(std::max<uint64_t>(draw.weight, 1) % modulus.p);
+        const std::span<uint32_t> row = rowOf(draw, polynomial, limb);
+        for (size_t k = 0; k < row.size(); ++k)
+          row[k] = addSample(row[k], samples[k], weight, modulus.p);
+      });
+    });
   }
 
   std::function<void()> prepare(const Schedule &schedule) override {
@@ -89,6 +113,24 @@ public:
   }
 
 private:
+  /// The words that a draw fills. Unless it adds to them, the whole row is zeroed first.
+  std::span<uint32_t> rowOf(const Draw &draw, uint32_t polynomial, uint32_t limb) const {
+    uint32_t *row = context.row(draw.first + polynomial * draw.stride + limb);
+    if (draw.weight == 0)
+      std::fill_n(row, context.length(), 0);
+    return {row, degree};
+  }
+
+  /// Calls `visit(its place in the arena, its words)` for each run of adjacent rows.
+  template <typename Word>
+  void forEachRun(const Rows &rows, std::span<Word> words, auto visit) const {
+    for (Row first = rows.first; !words.empty(); first += rows.stride) {
+      const size_t size = std::min(size_t{rows.run} << context.bits, words.size());
+      visit(context.row(first), words.first(size));
+      words = words.subspan(size);
+    }
+  }
+
   void transfer(uint32_t *to, std::span<const uint32_t> from) const {
     for (size_t start = 0; start < from.size(); start += copyWords) {
       pollInterrupt();
@@ -116,6 +158,7 @@ private:
 
   Reservation reservation;
   std::vector<uint32_t> primes;
+  uint32_t degree;
   InstructionSet instructions;
   unsigned threads;
   Context context;

@@ -2,6 +2,7 @@
 
 #include "runtime/cuda/Graph.h"
 #include "runtime/cuda/Pacer.h"
+#include "runtime/cuda/SharedTerms.h"
 #include "runtime/cuda/Transfers.h"
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Memory.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr uint32_t cachedWords = 1 << 22;
 /// What a block may have on every card from Ampere on.
 constexpr uint32_t leastSharedBytes = 99 << 10;
+/// Sums with fewer words than this would not fill the card if they were paired.
+constexpr uint32_t leastPairedWords = 1 << 20;
 
 class CudaBackend final : public Backend {
 public:
@@ -31,27 +34,30 @@ public:
         reservation(Target::Cuda, bytesOf(rows), freeBytes()), stream(makeStream()),
         twiddleWords(Twiddles{nullptr, bits}.size(ring.transform)),
         twiddles(allocate(size_t{twiddleWords} * ring.primes.size())),
-        arena(allocate(size_t{rows} << bits)) {
+        arena(allocate(size_t{rows} << bits)), runBits(rows) {
     std::vector<uint32_t> tables;
     for (const uint32_t prime : ring.primes) {
       const uint32_t *words = twiddlesFor(prime, bits, ring.transform).words;
       tables.insert(tables.end(), words, words + twiddleWords);
     }
-    cuda::upload(twiddles.get(), tables, stream.get());
-    zero(0, rows);
+    cuda::upload({twiddles.get()}, tables, stream.get());
+    zero(row(0), size_t{rows} << bits);
+    synchronize();
   }
 
-  void upload(Row first, std::span<const uint32_t> words) override {
-    cuda::upload(row(first), words, stream.get());
+  void upload(const Rows &rows, std::span<const uint32_t> words) override {
+    cuda::upload(regionOf(rows), words, stream.get());
   }
 
-  void download(Row first, std::span<uint32_t> words) override {
-    cuda::download(words, row(first), stream.get());
+  void download(const Rows &rows, std::span<uint32_t> words) override {
+    cuda::download(words, regionOf(rows), stream.get());
   }
 
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
+    const auto &other = static_cast<const CudaBackend &>(source);
+    other.synchronize();
     const DeviceScope scope;
-    check(cudaMemcpyAsync(row(first), source.data() + (size_t{sourceFirst} << bits), bytesOf(count),
+    check(cudaMemcpyAsync(row(first), other.row(sourceFirst), bytesOf(count),
                           cudaMemcpyDeviceToDevice, stream.get()));
     synchronize();
   }
@@ -64,30 +70,69 @@ public:
       return;
     // The host comes first, since it can be wiped even if the card is lost.
     wipeTransfers();
-    zero(first, count);
+    zero(row(first), size_t{count} << bits);
+    zero(scratch.get(), scratchWords);
+    synchronize();
+  }
+
+  void declareRuns(Row first, Row count, unsigned bits) override {
+    std::fill_n(runBits.begin() + first, count, bits);
+  }
+
+  void sample(const Draw &draw) override {
+    constexpr size_t keyWords = sizeof(Seed) / sizeof(uint32_t);
+    SecretVector<uint32_t> words(keyWords + draw.primes.size());
+    std::memcpy(words.data(), draw.key.data(), sizeof(Seed));
+    std::ranges::copy(draw.primes, words.begin() + keyWords);
+    const uint32_t *key = toScratch(words);
+    const DeviceScope scope;
+    if (draw.count != 0)
+      startDraw(argumentsWith(nullptr),
+                {draw.distribution, key, key + keyWords, static_cast<uint32_t>(draw.primes.size()),
+                 draw.first, draw.stride, draw.firstNumber, ring.degree, draw.weight},
+                draw.count, stream.get());
+  }
+
+  void runOnce(const Schedule &original) override {
+    if (profiling())
+      return prepare(original)();
+    const Schedule schedule = forKernels(prepareMatrices(original, ring.primes, packWeights));
+    const uint32_t *tables = toScratch(schedule.tables);
+    const DeviceScope scope;
+    forEachLaunch(schedule, schedule.steps, tables,
+                  [&](const Launch &launch, uint32_t jobs, const Arguments &arguments) {
+                    start(launch, jobs, arguments, stream.get());
+                  });
   }
 
   std::function<void()> prepare(const Schedule &original) override {
-    const auto schedule =
-        std::make_shared<const Schedule>(prepareMatrices(original, ring.primes, packWeights));
-    const std::shared_ptr<uint32_t> tables = allocate(schedule->tables.size());
-    cuda::upload(tables.get(), schedule->tables, stream.get());
+    Schedule matrices = prepareMatrices(original, ring.primes, packWeights);
+    const Schedule schedule = forKernels(profiling() ? matrices : std::move(matrices));
+    const std::shared_ptr<uint32_t> tables = allocate(schedule.tables.size());
+    cuda::upload({tables.get()}, schedule.tables, stream.get());
+    // A profile counts the jobs as they were given.
     if (profiling())
-      return [this, schedule, tables] {
-        profile(*schedule, ring.length(), [&](const Step &step) {
-          return secondsOnCard(record(*schedule, {&step, 1}, tables.get()));
+      return [this, counted = std::move(matrices), schedule, tables] {
+        profile(counted, ring.length(), [&](const Step &step) {
+          const Run own(&schedule.steps[&step - counted.steps.data()], 1);
+          return secondsOnCard(record(schedule, own, tables.get()));
         });
       };
 
     const auto graphs = std::make_shared<Graphs>();
-    for (const Run run : straightRuns(schedule->steps))
-      graphs->emplace(run.data(), record(*schedule, run, tables.get()));
-    return [this, schedule, graphs, tables] { execute(schedule->steps, *graphs); };
+    for (const Run run : straightRuns(schedule.steps))
+      graphs->emplace(run.data() - schedule.steps.data(), record(schedule, run, tables.get()));
+    return [this, steps = schedule.steps, graphs, tables] { execute(steps, *graphs); };
   }
 
 private:
-  /// One for each straight run, by its first step.
-  using Graphs = std::map<const Step *, Graph>;
+  /// One for each straight run, by the number of its first step.
+  using Graphs = std::map<size_t, Graph>;
+
+  Schedule forKernels(Schedule schedule) const {
+    shareTerms(schedule, ring.primes, runBits, leastPairedWords >> bits);
+    return schedule;
+  }
 
   void execute(std::span<const Step> steps, const Graphs &graphs) const {
     Pacer pacer(stream.get());
@@ -95,7 +140,7 @@ private:
       followCalls(steps, [&](Run run) {
         const DeviceScope scope;
         pacer.makeRoom();
-        graphs.at(run.data()).start(stream.get());
+        graphs.at(run.data() - steps.data()).start(stream.get());
       });
     } catch (const Interrupted &) {
       synchronize();
@@ -107,16 +152,35 @@ private:
   uint64_t bytesOf(Row rows) const { return rows * sizeof(uint32_t) << bits; }
   uint32_t *row(Row position) const { return arena.get() + (size_t{position} << bits); }
 
+  Region regionOf(const Rows &rows) const {
+    return {row(rows.first), size_t{rows.run} << bits, size_t{rows.stride} << bits, rows.isPublic};
+  }
+
   void synchronize() const {
     const DeviceScope scope;
     check(cudaStreamSynchronize(stream.get()));
   }
 
-  void zero(Row first, Row count) const {
+  void zero(uint32_t *words, size_t count) const {
     const DeviceScope scope;
     if (count != 0)
-      check(cudaMemsetAsync(row(first), 0, bytesOf(count), stream.get()));
-    synchronize();
+      check(cudaMemsetAsync(words, 0, count * sizeof(uint32_t), stream.get()));
+  }
+
+  /// Puts words on the card, until the next call.
+  const uint32_t *toScratch(std::span<const uint32_t> words) {
+    if (words.size() > scratchWords) {
+      zero(scratch.get(), scratchWords);
+      synchronize();
+      scratch = allocate(std::bit_ceil(words.size()));
+      scratchWords = std::bit_ceil(words.size());
+    }
+    cuda::upload({scratch.get()}, words, stream.get());
+    return scratch.get();
+  }
+
+  Arguments argumentsWith(const uint32_t *tables) const {
+    return {arena.get(), twiddles.get(), tables, twiddleWords, bits, 0, 0, reduceFactors(ring)};
   }
 
   std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
@@ -129,7 +193,7 @@ private:
     case Kernel::Inverse:
       return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, allowsCluster);
     case Kernel::Dot:
-      return {dotLaunch(ring.transform, bits, step.count)};
+      return {dotLaunch(ring.transform, bits, step.count, hasPairs(schedule, step))};
     case Kernel::Reduce:
       return {reduceLaunch(ring, sharedBytes)};
     case Kernel::Call:
@@ -142,23 +206,31 @@ private:
     uint32_t columns = 0;
     for (const MatrixJob &job : schedule.list<MatrixJob>(step.jobs, step.count))
       columns = std::max(columns, job.columns());
-    return {matrixLaunch(bits, step.count, columns)};
+    return {matrixLaunch(bits, columns)};
   }
 
-  Graph record(const Schedule &schedule, Run steps, const uint32_t *tables) const {
-    const DeviceScope scope;
-    Graph graph(features);
-    Arguments arguments{arena.get(), twiddles.get(),     tables, twiddleWords, bits, 0,
-                        0,           reduceFactors(ring)};
+  /// Calls `visit(launch, jobs, arguments)` for each kernel that the steps take, in order.
+  template <typename Visit>
+  void forEachLaunch(const Schedule &schedule, Run steps, const uint32_t *tables,
+                     Visit visit) const {
+    Arguments arguments = argumentsWith(tables);
     for (const Step &step : steps) {
       const std::vector<Launch> launches = launchesOf(schedule, step);
       const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;
       for (uint32_t first = 0; first < step.count; first += batch) {
         arguments.jobs = step.jobs + first * sizeof(TransformJob) / sizeof(uint32_t);
-        for (const Launch &launch : launches)
-          graph.append(launch, std::min(batch, step.count - first), arguments);
+        for (const Launch &launch : launches) {
+          arguments.sliceBits = launch.sliceBits;
+          visit(launch, std::min(batch, step.count - first), arguments);
+        }
       }
     }
+  }
+
+  Graph record(const Schedule &schedule, Run steps, const uint32_t *tables) const {
+    const DeviceScope scope;
+    Graph graph(features);
+    forEachLaunch(schedule, steps, tables, std::bind_front(&Graph::append, &graph));
     graph.seal();
     return graph;
   }
@@ -187,6 +259,11 @@ private:
   uint32_t twiddleWords;
   DeviceWords twiddles;
   DeviceWords arena;
+  /// For each row, as `declareRuns` has it.
+  std::vector<uint8_t> runBits;
+  /// Holds the tables of a schedule that runs once, or the key of a draw.
+  DeviceWords scratch;
+  size_t scratchWords = 0;
 };
 
 } // namespace

@@ -1,8 +1,9 @@
-// out = sum_t scale_t * a_t(X^galois_t) * b_t
+// out[j] = sum_t scale_t * a_t(X^galois_t) * b_t[j], for one or two sums j
 //
 // A thread has four adjacent slots. It loads several terms before it uses one, to keep memory busy.
 
 #include "runtime/cuda/Primitives.cuh"
+#include "runtime/cuda/SharedTerms.h"
 #include "runtime/kernels/Gaussian.h"
 #include "runtime/kernels/Slots.h"
 
@@ -14,97 +15,143 @@ constexpr unsigned leastSliceBits = 9;
 constexpr unsigned mostSliceBits = 11;
 constexpr uint32_t plentyOfBlocks = 8192;
 
-/// The slots of a(X^galois) from k on.
-template <unsigned Planes>
-RINGSMITH_DEVICE Gaussian<Quad> loadSlots(const uint32_t *a, uint32_t k, uint32_t galois,
-                                          Twiddles twiddles) {
+/// An automorphism brings a thread's four words from one aligned four, as their exponents differ
+/// only in the top two bits. In the order of those bits, 0 2 1 3, they step by `galois` from the
+/// word `source`.
+RINGSMITH_DEVICE Quad permute(Quad four, uint32_t source, uint32_t galois) {
+  const auto [w0, w2, w1, w3] = four.at;
+  const bool byTwo = (source & 1) != 0, byOne = (source & 2) != 0, isBackward = (galois & 2) != 0;
+  const uint32_t x0 = byTwo ? w2 : w0, x1 = byTwo ? w3 : w1, x2 = byTwo ? w0 : w2,
+                 x3 = byTwo ? w1 : w3;
+  const uint32_t y0 = byOne ? x1 : x0, y1 = byOne ? x2 : x1, y2 = byOne ? x3 : x2,
+                 y3 = byOne ? x0 : x3;
+  return {{y0, y2, isBackward ? y3 : y1, isBackward ? y1 : y3}};
+}
+
+RINGSMITH_DEVICE Quad gather(const uint32_t *plane, uint32_t source, uint32_t galois) {
+  return permute(load(plane + (source & ~3U)), source, galois);
+}
+
+/// The DGT's slots of a(X^galois) from k on.
+RINGSMITH_DEVICE Gaussian<Quad> loadDgtSlots(const uint32_t *a, uint32_t k, uint32_t galois,
+                                             Twiddles twiddles) {
   const uint32_t *im = a + twiddles.length() / 2;
   if (galois == 1)
-    return {load(a + k), Planes == 2 ? load(im + k) : Quad{}};
-
-  Gaussian<Quad> slots{};
+    return {load(a + k), load(im + k)};
+  const uint32_t plus = dgtSource(k, 1, galois, twiddles.bits);
+  const uint32_t minus = dgtSource(k, -1, galois, twiddles.bits);
+  const Gaussian<Quad> up{gather(a, plus, galois), gather(im, plus, galois)};
+  const Gaussian<Quad> down{gather(a, minus, galois), gather(im, minus, galois)};
+  Gaussian<Quad> slots;
   RINGSMITH_UNROLL
   for (uint32_t i = 0; i < 4; ++i) {
-    if constexpr (Planes == 1) {
-      slots.re.at[i] = a[nttSource(k + i, galois, twiddles.bits)];
-    } else {
-      const uint32_t plus = dgtSource(k + i, 1, galois, twiddles.bits);
-      const uint32_t minus = dgtSource(k + i, -1, galois, twiddles.bits);
-      const Gaussian<uint32_t> slot = joinSides<uint32_t>(
-          {a[plus], im[plus]}, {a[minus], im[minus]}, galois, twiddles.constants());
-      slots.re.at[i] = slot.re;
-      slots.im.at[i] = slot.im;
-    }
+    const Gaussian<uint32_t> slot = joinSides<uint32_t>(
+        {up.re.at[i], up.im.at[i]}, {down.re.at[i], down.im.at[i]}, galois, twiddles.constants());
+    slots.re.at[i] = slot.re;
+    slots.im.at[i] = slot.im;
   }
   return slots;
 }
 
 template <unsigned Planes>
-RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const DotJob &job, uint32_t k,
-                               const Modulus &modulus) {
-  constexpr uint32_t batch = Planes == 1 ? 3 : 2;
-  const Term *terms = arguments.list<Term>(job.terms);
-  const Twiddles twiddles = arguments.twiddlesOf(job.prime);
-  Gaussian<Sum<uint32_t>> sums[4];
-  for (uint32_t first = 0; first < job.count; first += batch) {
-    Term term[batch];
-    Gaussian<Quad> a[batch];
-    Gaussian<Quad> b[batch];
-    RINGSMITH_UNROLL
-    for (uint32_t t = 0; t < batch; ++t)
-      term[t] = terms[minimum(first + t, job.count - 1)];
-    RINGSMITH_UNROLL
-    for (uint32_t t = 0; t < batch; ++t)
-      if (first + t < job.count) {
-        b[t] = term[t].b != none ? loadSlots<Planes>(arguments.row(term[t].b), k, 1, twiddles)
-                                 : Gaussian<Quad>{};
-        a[t] = loadSlots<Planes>(arguments.row(term[t].a), k, term[t].galois, twiddles);
-      }
-    RINGSMITH_UNROLL
-    for (uint32_t t = 0; t < batch; ++t)
-      if (first + t < job.count) {
-        const Factor<> scale = modulus.factor(term[t].scale);
-        RINGSMITH_UNROLL
-        for (uint32_t i = 0; i < 4; ++i)
-          addTerm<Planes, uint32_t>(sums[i], {a[t].re.at[i], a[t].im.at[i]}, term[t].b != none,
-                                    {b[t].re.at[i], b[t].im.at[i]}, scale, t == 0, modulus.p);
-      }
+RINGSMITH_DEVICE Gaussian<Quad> loadFactor(const Arguments &arguments, Row row, uint32_t k) {
+  if (row == skipped || row == none) {
+    const uint32_t value = row == none ? 1 : 0;
+    return {{{value, value, value, value}}, {}};
   }
-
-  Gaussian<Quad> result;
-  RINGSMITH_UNROLL
-  for (uint32_t i = 0; i < 4; ++i) {
-    result.re.at[i] = modulus.montgomery(reduce(sums[i].re, modulus));
-    result.im.at[i] = modulus.montgomery(reduce(sums[i].im, modulus));
-  }
-  store(arguments.row(job.out) + k, result.re);
-  if constexpr (Planes == 2)
-    store(arguments.row(job.out) + twiddles.length() / 2 + k, result.im);
+  const uint32_t *b = arguments.row(row) + k;
+  return {load(b), Planes == 2 ? load(b + (1 << arguments.bits) / 2) : Quad{}};
 }
 
-template <unsigned Planes>
-__global__ void __launch_bounds__(threads, Planes == 1 ? 8 : 5) dot(Arguments arguments) {
+/// `Batch` terms are loaded at a time.
+template <unsigned Planes, unsigned Sums, unsigned Batch>
+RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const SharedDotJob &job, uint32_t k,
+                               const Modulus &modulus) {
+  const SharedTerm *terms = arguments.list<SharedTerm>(job.terms);
+  const Twiddles twiddles = arguments.twiddlesOf(job.prime);
+  const Prime p = modulus.p;
+  Gaussian<Sum<uint32_t>> sums[Sums][4];
+  for (uint32_t first = 0; first < job.count; first += Batch) {
+    Gaussian<Quad> a[Batch];
+    Gaussian<Quad> b[Batch][Sums];
+    RINGSMITH_UNROLL
+    for (uint32_t t = 0; t < Batch; ++t) {
+      const bool exists = first + t < job.count;
+      const SharedTerm term = terms[exists ? first + t : first];
+      RINGSMITH_UNROLL
+      for (uint32_t j = 0; j < Sums; ++j)
+        b[t][j] = loadFactor<Planes>(arguments, exists ? term.b[j] : skipped, k & term.masks[j]);
+      const uint32_t *row = arguments.row(term.a);
+      if (!exists)
+        a[t] = {};
+      else if constexpr (Planes == 1)
+        a[t] = {load(row + (nttSource(k, term.galois, twiddles.bits) & ~3U)), {}};
+      else
+        a[t] = loadDgtSlots(row, k, term.galois, twiddles);
+    }
+    RINGSMITH_UNROLL
+    for (uint32_t t = 0; t < Batch; ++t) {
+      const SharedTerm &term = terms[minimum(first + t, job.count - 1)];
+      const Factor<> scale = term.scale;
+      if (Planes == 1 && term.galois != 1)
+        a[t].re = permute(a[t].re, nttSource(k, term.galois, twiddles.bits), term.galois);
+      if (scale.value != 1) {
+        RINGSMITH_UNROLL
+        for (uint32_t i = 0; i < 4; ++i) {
+          a[t].re.at[i] = trim(multiply(a[t].re.at[i], scale, p), p);
+          a[t].im.at[i] = trim(multiply(a[t].im.at[i], scale, p), p);
+        }
+      }
+      RINGSMITH_UNROLL
+      for (uint32_t i = 0; i < 4 * Sums; ++i)
+        addTerm<Planes, uint32_t>(sums[i / 4][i % 4], {a[t].re.at[i % 4], a[t].im.at[i % 4]}, true,
+                                  {b[t][i / 4].re.at[i % 4], b[t][i / 4].im.at[i % 4]}, {1, 0},
+                                  t == 0, p);
+    }
+  }
+
+  RINGSMITH_UNROLL
+  for (uint32_t j = 0; j < Sums; ++j) {
+    if (job.out[j] == none)
+      continue;
+    Gaussian<Quad> result;
+    RINGSMITH_UNROLL
+    for (uint32_t i = 0; i < 4; ++i) {
+      result.re.at[i] = modulus.montgomery(reduce(sums[j][i].re, modulus));
+      result.im.at[i] = modulus.montgomery(reduce(sums[j][i].im, modulus));
+    }
+    store(arguments.row(job.out[j]) + k, result.re);
+    if constexpr (Planes == 2)
+      store(arguments.row(job.out[j]) + twiddles.length() / 2 + k, result.im);
+  }
+}
+
+/// `Resident` blocks should fit a multiprocessor, which sets their registers.
+template <unsigned Planes, unsigned Sums, unsigned Batch, unsigned Resident>
+__global__ void __launch_bounds__(threads, Resident) dot(Arguments arguments) {
   const unsigned jobBits = arguments.bits - (Planes - 1) - arguments.sliceBits;
-  const DotJob job = arguments.list<DotJob>(arguments.jobs)[blockIdx.x >> jobBits];
+  const SharedDotJob job = arguments.list<SharedDotJob>(arguments.jobs)[blockIdx.x >> jobBits];
   const uint32_t start = blockIdx.x % (1 << jobBits) << arguments.sliceBits;
-  prefetch(arguments.list<Term>(job.terms), job.count);
+  prefetch(arguments.list<SharedTerm>(job.terms), job.count);
   const Modulus modulus = arguments.twiddlesOf(job.prime).constants().modulus;
   awaitPreviousKernel();
 #pragma unroll 1
   for (uint32_t k = 4 * threadIdx.x; k < 1 << arguments.sliceBits; k += 4 * threads)
-    sumSlots<Planes>(arguments, job, start + k, modulus);
+    sumSlots<Planes, Sums, Batch>(arguments, job, start + k, modulus);
 }
 
 } // namespace
 
-Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs) {
+Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs, bool hasPairs) {
   const unsigned slotBits = transform == Transform::Ntt ? bits : bits - 1;
   // Longer slices spread the cost of reading the job, while the blocks still fill the card.
   unsigned sliceBits = leastSliceBits;
   while (sliceBits < minimum(slotBits, mostSliceBits) &&
          uint64_t{jobs} << slotBits >> sliceBits >= plentyOfBlocks)
     ++sliceBits;
-  return {transform == Transform::Ntt ? dot<1> : dot<2>, 1U << (slotBits - sliceBits), threads, 0,
+  const auto forNtt = hasPairs ? dot<1, 2, 2, 8> : dot<1, 1, 3, 8>;
+  const auto forDgt = hasPairs ? dot<2, 2, 1, 5> : dot<2, 1, 2, 5>;
+  return {transform == Transform::Ntt ? forNtt : forDgt, 1U << (slotBits - sliceBits), threads, 0,
           sliceBits};
 }
 

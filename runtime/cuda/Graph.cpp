@@ -18,7 +18,27 @@ constexpr auto addEdges = cudaGraphAddDependencies;
 constexpr auto addEdges = cudaGraphAddDependencies_v2;
 #endif
 
+/// The kernel, once it may have its shared memory.
+void *kernelOf(const Launch &launch) {
+  void *kernel = reinterpret_cast<void *>(launch.kernel);
+  if (launch.sharedBytes > defaultSharedBytes)
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               device().sharedBytes));
+  return kernel;
+}
+
 } // namespace
+
+void start(const Launch &launch, uint32_t jobs, Arguments arguments, cudaStream_t stream) {
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {launch.blocks, 1, 1};
+  const cudaLaunchConfig_t shape{
+      dim3(jobs * launch.blocks), dim3(launch.threads), launch.sharedBytes, stream, &cluster,
+      launch.isCluster ? 1U : 0U};
+  void *parameter = &arguments;
+  check(cudaLaunchKernelExC(&shape, kernelOf(launch), &parameter));
+}
 
 void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
   if (!open) {
@@ -27,12 +47,7 @@ void Graph::append(const Launch &launch, uint32_t jobs, Arguments arguments) {
     open.reset(graph);
   }
 
-  void *kernel = reinterpret_cast<void *>(launch.kernel);
-  if (launch.sharedBytes > defaultSharedBytes)
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               device().sharedBytes));
-
-  arguments.sliceBits = launch.sliceBits;
+  void *kernel = kernelOf(launch);
   void *parameter = &arguments;
   const cudaKernelNodeParams shape{
       kernel, dim3(jobs * launch.blocks), dim3(launch.threads), launch.sharedBytes, &parameter,

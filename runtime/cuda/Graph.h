@@ -7,6 +7,9 @@
 
 namespace ringsmith::cuda {
 
+/// Starts one kernel, with no graph. Its caller holds a `DeviceScope`.
+void start(const Launch &launch, uint32_t jobs, Arguments arguments, cudaStream_t stream);
+
 /// Its caller holds a `DeviceScope`.
 class Graph {
 public:

@@ -7,6 +7,8 @@
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Twiddles.h"
 
+#include <cuda_runtime.h>
+
 namespace ringsmith::cuda {
 
 /// The one parameter of every kernel. All pointers are the device's.
@@ -56,18 +58,32 @@ using ClusterFilter = std::function<bool(const Launch &)>;
 std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
                                       uint32_t jobs, const ClusterFilter &allowsCluster);
 
-Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs);
+Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs, bool hasPairs);
 
 /// `columns` is the most that a job of the step has.
-Launch matrixLaunch(unsigned bits, uint32_t jobs, uint32_t columns);
+Launch matrixLaunch(unsigned bits, uint32_t columns);
 
 /// The `WeightPacker` of that kernel.
-std::vector<Weights> packWeights(std::span<const Weights> columns, const Modulus *moduli);
+std::vector<Weights> packWeights(std::span<const uint32_t> matrix, uint32_t columns,
+                                 std::span<const Modulus> moduli);
 
 /// `sharedLimit` is the shared memory that the card allows a block.
 Launch reduceLaunch(const Ring &ring, uint32_t sharedLimit);
 
 /// The factors that this kernel takes.
 CyclotomicFactors reduceFactors(const Ring &ring);
+
+/// A `Draw`, with its key and its primes on the card.
+struct DrawArguments {
+  Distribution distribution;
+  const uint32_t *key, *primes;
+  uint32_t limbs;
+  Row first;
+  uint32_t stride, firstNumber, degree;
+  uint64_t weight;
+};
+
+/// Starts on `count` polynomials. Its caller holds a `DeviceScope`.
+void startDraw(Arguments arguments, DrawArguments draw, uint32_t count, cudaStream_t stream);
 
 } // namespace ringsmith::cuda

@@ -2,41 +2,43 @@
 // Convert:  the same on y_i = [inputs[i] * factors[i]]_{q_i} and v = round(sum_i y_i / q_i)
 //
 // The products run on the tensor cores, in bytes. With y_i = sum_b y_ib 2^8b, and m_ibc byte c of
-// [matrix[j][i] * 2^8b]_{p_j}, an output is sum_c 2^8c sum_ib y_ib m_ibc. A word of y_i is thus
-// four entries of the left matrix as it stands.
+// [matrix[j][i] * 2^8b]_{p_j}, an output is sum_c 2^8c sum_ib m_ibc y_ib. A word of y_i is thus
+// four entries of the right matrix as it stands.
 //
-// A block keeps a slice of each column in shared memory. A warp holds the weights of one group of
-// outputs, and passes over the slice in tiles of 32 words. Lane 4g + t sums words 4g to 4g + 3 of
-// the tile for output t.
+// One instruction takes a *step* of eight columns, and a *group* of eight outputs. A warp has a
+// *tile* of 32 words of every row. Lane 4g + t holds words 2g, 2g + 1, 16 + 2g and 17 + 2g of a
+// step's columns t and t + 4. It gets words 4t to 4t + 3 and 16 + 4t to 19 + 4t of output g.
+//
+// A narrow matrix keeps its columns in registers, and passes over its groups. A wide one keeps two
+// groups there, and its columns stream through shared memory.
 
 #include "runtime/cuda/Primitives.cuh"
-
-#include <algorithm>
 
 namespace ringsmith::cuda {
 namespace {
 
-constexpr uint32_t warps = 4;
-constexpr uint32_t threads = 32 * warps;
 constexpr uint32_t tileWords = 32;
-constexpr unsigned leastSliceBits = 7;
-/// Eight blocks of this size share a multiprocessor.
-constexpr uint32_t sliceBytes = 26 << 10;
-constexpr uint32_t plentyOfBlocks = 4096;
-/// The columns of one instruction.
 constexpr uint32_t stepColumns = 8;
+constexpr uint32_t stepOutputs = 8;
+/// The weights of a step and a group: two left matrices, of a `Quad` a lane.
+constexpr uint32_t stepQuads = 64;
 /// With more steps, the sum for two bytes c would overflow a word.
 constexpr uint32_t mostSteps = 8;
-/// A matrix with more columns than that passes through two buffers of this many steps.
+/// A narrow matrix has at most so many steps, and a wide one is taken so many at a time.
 constexpr uint32_t batchSteps = 4;
-constexpr uint32_t batchColumns = batchSteps * stepColumns;
-
-/// The gap puts the four columns that a warp reads at once on distinct banks.
-RINGSMITH_INLINE constexpr uint32_t pitchOf(unsigned sliceBits) { return (1 << sliceBits) + 8; }
+/// A block has 2^bits threads, and takes as many words of each row.
+constexpr unsigned narrowBits = 8, wideBits = 7;
 
 RINGSMITH_INLINE uint32_t stepsOf(uint32_t columns) {
-  return (columns + stepColumns - 1) / stepColumns;
+  return columns == 0 ? 1 : (columns + stepColumns - 1) / stepColumns;
 }
+
+RINGSMITH_INLINE uint32_t groupsOf(uint32_t outputs) {
+  return (outputs + stepOutputs - 1) / stepOutputs;
+}
+
+RINGSMITH_DEVICE uint32_t g() { return threadIdx.x % 32 / 4; }
+RINGSMITH_DEVICE uint32_t t() { return threadIdx.x % 4; }
 
 /// sums += left * right, for 16 x 32 and 32 x 8 bytes spread over a warp.
 RINGSMITH_DEVICE void multiplyBytes(Quad &sums, Quad left, Words<2> right) {
@@ -47,259 +49,288 @@ RINGSMITH_DEVICE void multiplyBytes(Quad &sums, Quad left, Words<2> right) {
         "r"(right.at[1]));
 }
 
-/// A lane's part of up to `Steps` steps of a group's matrix.
-template <uint32_t Steps>
-struct Fragments {
-  Quad weights[Steps];
-  uint32_t steps;
+/// Montgomery's reduction by 2^16: (low + 2^16 high) / 2^16 modulo p, in [0, p). The sum of 256
+/// products of a byte and a residue is under 2^16 p, as that needs.
+RINGSMITH_DEVICE uint32_t reduceHalves(uint32_t low, uint32_t high, uint32_t p, uint32_t inverse) {
+  return subtract(high + (low >> 16), mulHigh(low * (inverse << 16), p), p);
+}
 
-  /// Adds the products with a tile. `y` is the lane's place in it.
-  RINGSMITH_DEVICE void accumulate(const uint32_t *y, uint32_t pitch, Sum<uint32_t> *sums) const {
-    // [pair of words][pair of bytes c]
-    Quad bytes[2][2] = {};
-    RINGSMITH_UNROLL
-    for (uint32_t step = 0; step < Steps; ++step) {
-      if (step != 0 && step >= steps)
-        break;
-      const Quad low = load(y + step * stepColumns * pitch);
-      const Quad high = load(y + (step * stepColumns + 4) * pitch);
-      const Quad w = weights[step];
-      RINGSMITH_UNROLL
-      for (uint32_t k = 0; k < 4; k += 2) {
-        const Quad left{{low.at[k], low.at[k + 1], high.at[k], high.at[k + 1]}};
-        multiplyBytes(bytes[k / 2][0], left, {{w.at[0], w.at[1]}});
-        multiplyBytes(bytes[k / 2][1], left, {{w.at[2], w.at[3]}});
-      }
-    }
-    RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < 8; ++k) {
-      const uint32_t *pair = bytes[k / 4][k % 2].at + (k & 2);
-      sums[k / 2].add(pair[0] + (pair[1] << 8), 1 << (k % 2 * 16));
-    }
+/// A lane's part of a step's columns.
+struct Columns {
+  Quad y[2] = {};
+
+  RINGSMITH_DEVICE void set(uint32_t k, const uint32_t *tile) {
+    const Words<2> low = load<2>(tile + 2 * g()), high = load<2>(tile + tileWords / 2 + 2 * g());
+    y[k] = {{low.at[0], low.at[1], high.at[0], high.at[1]}};
   }
 };
 
-/// Where a lane's sums go. For the store, lanes 8t to 8t + 7 take over output t, which memory
-/// serves faster than four rows in each quarter of the warp.
-struct Target {
-  Modulus modulus;
-  const uint32_t *addend;
-  uint32_t addendScale;
-  uint32_t *out;
+/// A lane's words of its output.
+struct Results {
+  Quad fours[2] = {};
 
-  RINGSMITH_DEVICE void finish(uint32_t tile, Sum<uint32_t> *sums) const {
-    if (addend != nullptr) {
-      const Quad words = load(addend + tile);
-      RINGSMITH_UNROLL
-      for (uint32_t k = 0; k < 4; ++k)
-        sums[k].add(words.at[k], addendScale);
-    }
-    uint32_t x[4];
+  RINGSMITH_DEVICE uint32_t &operator[](uint32_t k) { return fours[k / 4].at[k % 4]; }
+};
+
+/// A lane's part of a group's sums, over at most `mostSteps`.
+struct ByteSums {
+  /// [word of the lane's four][pair of bytes c]
+  Quad bytes[4][2] = {};
+
+  RINGSMITH_DEVICE void add(const Quad *weights, const Columns &columns) {
     RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < 4; ++k)
-      x[k] = __shfl_sync(~0U, reduce(sums[k], modulus), threadIdx.x % 8 * 4 + threadIdx.x % 32 / 8);
-    // nvcc splits a plain store in four here.
-    if (out != nullptr)
-      __stwb(reinterpret_cast<uint4 *>(out + tile), {x[0], x[1], x[2], x[3]});
+    for (uint32_t pair = 0; pair < 2; ++pair) {
+      const Quad left = weights[32 * pair + threadIdx.x % 32];
+      RINGSMITH_UNROLL
+      for (uint32_t i = 0; i < 4; ++i)
+        multiplyBytes(bytes[i][pair], left, {{columns.y[0].at[i], columns.y[1].at[i]}});
+    }
+  }
+
+  /// Word k of the `Results`.
+  RINGSMITH_DEVICE uint32_t residue(uint32_t k, const Modulus &modulus) const {
+    const Quad *pairs = bytes[k / 4 * 2 + k % 2];
+    const auto half = [side = k / 2 % 2](Quad sums) {
+      return sums.at[side] + (sums.at[2 + side] << 8);
+    };
+    return reduceHalves(half(pairs[0]), half(pairs[1]), modulus.p, modulus.inverse);
   }
 };
 
-class Slice {
-public:
+/// A block's words of a job.
+struct Slice {
   RINGSMITH_DEVICE Slice(const Arguments &arguments, unsigned bits)
       : arguments(arguments),
         job(arguments.list<MatrixJob>(arguments.jobs)[blockIdx.x >> (arguments.bits - bits)]),
-        start((blockIdx.x << bits) % (1 << arguments.bits)), words(1 << bits),
-        pitch(pitchOf(bits)) {
+        start((blockIdx.x << bits) % (1 << arguments.bits)), steps(stepsOf(job.columns())),
+        groups(groupsOf(job.outputCount)) {
     prefetch(arguments.list<Row>(job.inputs), job.inputCount);
     prefetch(arguments.list<Row>(job.outputs), job.outputCount);
     prefetch(arguments.list<Modulus>(job.moduli), job.outputCount);
     if (job.sources != none)
       prefetch(arguments.list<Source>(job.sources), job.inputCount);
-    awaitPreviousKernel();
   }
 
-  template <uint32_t Steps>
-  RINGSMITH_DEVICE void multiplyResident() const {
-    startGather(sharedWords(), 0, job.inputCount);
-    awaitCopies();
-    __syncthreads();
-    if (job.sources != none) {
-      for (uint32_t word = threadIdx.x; word < words; word += threads) {
-        Sum<uint32_t> fractions;
-        scale(sharedWords() + word, 0, job.columns(), fractions);
-      }
-      __syncthreads();
-    }
-
-    // Few groups are cut into parts, so that every warp has work.
-    const uint32_t groups = job.groups();
-    const unsigned partBits = groups >= 2 * warps || groups % 4 == 0 ? 0 : 1 + groups % 2;
-    for (uint32_t item = threadIdx.x / 32; item < groups << partBits; item += warps) {
-      const Fragments<Steps> fragments = fragmentsOf<Steps>(item >> partBits, 0);
-      const Target target = targetOf(item >> partBits);
-      const uint32_t first = (item * words >> partBits) & (words - 1);
-#pragma unroll 1
-      for (uint32_t tile = first; tile < first + (words >> partBits); tile += tileWords) {
-        Sum<uint32_t> sums[4];
-        fragments.accumulate(sharedWords() + laneOffset() + tile, pitch, sums);
-        target.finish(tile, sums);
-      }
-    }
+  RINGSMITH_DEVICE Row inputOf(uint32_t column) const {
+    return column < job.inputCount ? arguments.list<Row>(job.inputs)[column] : none;
   }
 
-  /// The columns are gathered again for each round of groups.
-  RINGSMITH_DEVICE void multiplyInBatches() const {
-    constexpr uint32_t tiles = threads / tileWords;
-    const auto bufferOf = [&](uint32_t first) {
-      return sharedWords() + first % (2 * batchColumns) * pitch;
-    };
-    for (uint32_t round = 0; round < job.groups(); round += warps) {
-      const uint32_t group = minimum(round + threadIdx.x / 32, job.groups() - 1);
-      const bool hasGroup = group == round + threadIdx.x / 32;
-      Sum<uint32_t> sums[tiles][4];
-      Sum<uint32_t> fractions;
-      __syncthreads();
-      startGather(bufferOf(0), 0, batchColumns);
-      for (uint32_t first = 0; first < job.columns(); first += batchColumns) {
-        const auto fragments = fragmentsOf<batchSteps>(group, first / stepColumns);
-        awaitCopies();
-        __syncthreads();
-        startGather(bufferOf(first + batchColumns), first + batchColumns, batchColumns);
-        if (job.sources != none) {
-          scale(bufferOf(first) + threadIdx.x, first, batchColumns, fractions);
-          __syncthreads();
-        }
-        RINGSMITH_UNROLL
-        for (uint32_t k = 0; k < tiles; ++k)
-          if (hasGroup)
-            fragments.accumulate(bufferOf(first) + laneOffset() + k * tileWords, pitch, sums[k]);
-      }
-      const Target target = targetOf(group);
-      RINGSMITH_UNROLL
-      for (uint32_t k = 0; k < tiles; ++k)
-        if (hasGroup)
-          target.finish(k * tileWords, sums[k]);
-    }
+  RINGSMITH_DEVICE uint32_t *tileOf(Row row) const {
+    return arguments.row(row) + (start + threadIdx.x / 32 * tileWords);
   }
 
-private:
-  RINGSMITH_DEVICE uint32_t laneOffset() const {
-    return threadIdx.x % 4 * pitch + threadIdx.x % 32 / 4 * 4;
+  RINGSMITH_DEVICE const Quad *weightsOf(uint32_t group, uint32_t step) const {
+    return arguments.list<Quad>(job.weights) + (group * steps + step) * stepQuads;
   }
 
-  /// Starts copying up to `count` inputs. A warp reads the numbers of eight rows at a time.
-  RINGSMITH_DEVICE void startGather(uint32_t *buffer, uint32_t first, uint32_t count) const {
-    const uint32_t end = minimum(first + count, job.inputCount);
-    for (uint32_t base = first + threadIdx.x / 32; base < end; base += 8 * warps) {
-      const Row rows =
-          arguments.list<Row>(job.inputs)[minimum(base + threadIdx.x % 8 * warps, end - 1)];
-#pragma unroll 1
-      for (uint32_t k = 0, i = base; k < 8 && i < end; ++k, i += warps) {
-        const uint32_t *input = arguments.row(__shfl_sync(~0U, rows, k)) + start;
-#pragma unroll 1
-        for (uint32_t word = threadIdx.x % 32 * 4; word < words; word += 128)
-          startCopy(buffer + (i - first) * pitch + word, input + word);
-      }
-    }
+  RINGSMITH_DEVICE const Modulus &modulusOf(uint32_t group) const {
+    return arguments.list<Modulus>(
+        job.moduli)[minimum(group * stepOutputs + g(), job.outputCount - 1)];
   }
 
-  /// Turns one word of `count` columns into y_i, and v. `fractions` runs over all the inputs.
-  RINGSMITH_DEVICE void scale(uint32_t *y, uint32_t first, uint32_t count,
-                              Sum<uint32_t> &fractions) const {
-    const uint32_t inputs = minimum(count, job.inputCount - first);
-    const Source *sources = arguments.list<Source>(job.sources) + first;
-#pragma unroll 4
-    for (uint32_t i = 0; i < inputs; ++i, y += pitch) {
-      const Source source = sources[i];
-      *y = source.scaled(*y);
-      fractions.add(source.fraction(*y), 1);
-    }
-    if (inputs < count)
-      *y = roundFractions(fractions);
-  }
-
-  template <uint32_t Steps>
-  RINGSMITH_DEVICE Fragments<Steps> fragmentsOf(uint32_t group, uint32_t firstStep) const {
-    const uint32_t steps = stepsOf(job.columns());
-    const Quad *weights =
-        arguments.list<Quad>(job.weights) + (group * steps + firstStep) * 32 + threadIdx.x % 32;
-    Fragments<Steps> fragments{{}, steps - firstStep};
+  /// Turns a conversion's columns into y_i, and v. `fractions` runs over the steps, in order.
+  RINGSMITH_DEVICE void scale(Columns &columns, uint32_t step, Sum<uint32_t> *fractions) const {
+    if (job.sources == none)
+      return;
+    const uint32_t first = step * stepColumns + t();
     RINGSMITH_UNROLL
-    for (uint32_t step = 0; step < Steps; ++step)
-      if (step < fragments.steps)
-        fragments.weights[step] = weights[32 * step];
-    return fragments;
+    for (uint32_t k = 0; k < 2; ++k) {
+      const Source source = first + 4 * k < job.inputCount
+                                ? arguments.list<Source>(job.sources)[first + 4 * k]
+                                : Source{};
+      RINGSMITH_UNROLL
+      for (uint32_t i = 0; i < 4; ++i) {
+        uint32_t &y = columns.y[k].at[i];
+        y = source.scaled(y);
+        fractions[i].total += source.fraction(y);
+      }
+    }
+    if (step + 1 != steps)
+      return;
+    RINGSMITH_UNROLL
+    for (uint32_t i = 0; i < 4; ++i) {
+      fractions[i].total += __shfl_xor_sync(~0U, fractions[i].total, 1);
+      fractions[i].total += __shfl_xor_sync(~0U, fractions[i].total, 2);
+      RINGSMITH_UNROLL
+      for (uint32_t k = 0; k < 2; ++k)
+        if (first + 4 * k == job.inputCount)
+          columns.y[k].at[i] = roundFractions(fractions[i]);
+    }
   }
 
-  RINGSMITH_DEVICE Target targetOf(uint32_t group) const {
-    const uint32_t lane = threadIdx.x % 32;
-    const uint32_t summed = group * groupOutputs + lane % 4;
-    const uint32_t stored = group * groupOutputs + lane / 8;
-    Target target{arguments.list<Modulus>(job.moduli)[summed], nullptr, 0, nullptr};
-    if (stored < job.outputCount)
-      target.out = arguments.row(arguments.list<Row>(job.outputs)[stored]) + start + lane % 8 * 4;
-    if (job.addends != none && summed < job.outputCount)
-      if (const Addend addend = arguments.list<Addend>(job.addends)[summed]; addend.row != none) {
-        target.addend = arguments.row(addend.row) + start + lane / 4 * 4;
-        target.addendScale = target.modulus.montgomery(addend.scale);
+  /// Adds any addend, and stores.
+  RINGSMITH_DEVICE void finish(uint32_t group, Results results) const {
+    const uint32_t output = group * stepOutputs + g();
+    if (output >= job.outputCount)
+      return;
+    const auto placeIn = [&](Row row, uint32_t k) {
+      return tileOf(row) + 4 * t() + k * tileWords / 2;
+    };
+    if (job.addends != none)
+      if (const Addend addend = arguments.list<Addend>(job.addends)[output]; addend.row != none) {
+        const Modulus modulus = modulusOf(group);
+        const Factor<> scale = modulus.factor(addend.scale);
+        Results words{{load(placeIn(addend.row, 0)), load(placeIn(addend.row, 1))}};
+        RINGSMITH_UNROLL
+        for (uint32_t k = 0; k < 8; ++k)
+          results[k] = normalize(results[k] + multiply(words[k], scale, modulus.p), modulus.p);
       }
-    return target;
+    const Row out = arguments.list<Row>(job.outputs)[output];
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < 2; ++k) {
+      const uint32_t *x = results.fours[k].at;
+      // nvcc splits a plain store in four here.
+      __stwb(reinterpret_cast<uint4 *>(placeIn(out, k)), {x[0], x[1], x[2], x[3]});
+    }
   }
 
   const Arguments &arguments;
   MatrixJob job;
   /// Where the block's words begin in a row.
   uint32_t start;
-  uint32_t words;
-  uint32_t pitch;
+  uint32_t steps, groups;
 };
 
-template <uint32_t Steps>
-__global__ void __launch_bounds__(threads, Steps == 2   ? 8
-                                           : Steps == 4 ? 6
-                                                        : 4) multiplyResident(Arguments arguments) {
-  Slice(arguments, arguments.sliceBits).multiplyResident<Steps>();
+/// `Resident` blocks should fit a multiprocessor, which sets their registers.
+template <uint32_t Steps, unsigned Resident>
+__global__ void __launch_bounds__(1 << narrowBits, Resident) multiplyNarrow(Arguments arguments) {
+  const Slice slice(arguments, narrowBits);
+  prefetch(slice.weightsOf(0, 0), slice.groups * slice.steps * stepQuads);
+  Row inputs[2 * Steps];
+  RINGSMITH_UNROLL
+  for (uint32_t k = 0; k < 2 * Steps; ++k)
+    inputs[k] = slice.inputOf(4 * k + t());
+  awaitPreviousKernel();
+
+  Columns columns[Steps];
+  RINGSMITH_UNROLL
+  for (uint32_t k = 0; k < 2 * Steps; ++k)
+    if (inputs[k] != none)
+      columns[k / 2].set(k % 2, slice.tileOf(inputs[k]));
+  Sum<uint32_t> fractions[4];
+  RINGSMITH_UNROLL
+  for (uint32_t step = 0; step < Steps; ++step)
+    if (step < slice.steps)
+      slice.scale(columns[step], step, fractions);
+
+#pragma unroll 1
+  for (uint32_t group = 0; group < slice.groups; ++group) {
+    const Modulus modulus = slice.modulusOf(group);
+    ByteSums sums;
+    RINGSMITH_UNROLL
+    for (uint32_t step = 0; step < Steps; ++step)
+      if (step == 0 || step < slice.steps)
+        sums.add(slice.weightsOf(group, step), columns[step]);
+    Results results;
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < 8; ++k)
+      results[k] = sums.residue(k, modulus);
+    slice.finish(group, results);
+  }
 }
 
-__global__ void __launch_bounds__(threads, 5) multiplyInBatches(Arguments arguments) {
-  Slice(arguments, leastSliceBits).multiplyInBatches();
+/// Some steps of a wide matrix in shared memory: their columns, and their weights for two groups.
+struct Batch {
+  static constexpr uint32_t groups = 2, warps = (1 << wideBits) / 32;
+
+  /// The gap puts the four columns that half a warp reads at once on distinct banks. One that is no
+  /// input may hold anything, since its weights are 0.
+  uint32_t columns[batchSteps * stepColumns][(1 << wideBits) + 8];
+  Quad weights[batchSteps][groups][stepQuads];
+
+  RINGSMITH_DEVICE void startFilling(const Slice &slice, uint32_t firstGroup, uint32_t firstStep) {
+    constexpr uint32_t share = batchSteps * stepColumns / warps;
+    const uint32_t lane = threadIdx.x % 32, first = threadIdx.x / 32 * share;
+    const Row inputs = slice.inputOf(firstStep * stepColumns + first + lane % share);
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < share; ++k)
+      if (const Row row = __shfl_sync(~0U, inputs, k); row != none)
+        startCopy(&columns[first + k][4 * lane],
+                  slice.arguments.row(row) + (slice.start + 4 * lane));
+
+    const uint32_t group = threadIdx.x / stepQuads, quad = threadIdx.x % stepQuads;
+    RINGSMITH_UNROLL
+    for (uint32_t step = 0; step < batchSteps; ++step)
+      if (firstStep + step < slice.steps && firstGroup + group < slice.groups)
+        startCopy(weights[step][group][quad].at,
+                  slice.weightsOf(firstGroup + group, firstStep + step)[quad].at);
+  }
+};
+
+/// Makes the outputs of the two groups from `firstGroup` on.
+RINGSMITH_DEVICE void multiplyTwoGroups(const Slice &slice, uint32_t firstGroup) {
+  auto *batches = reinterpret_cast<Batch *>(sharedWords());
+  const bool hasSecond = firstGroup + 1 < slice.groups;
+  Results results[2];
+  Sum<uint32_t> fractions[4];
+  __syncthreads();
+  batches[0].startFilling(slice, firstGroup, 0);
+  for (uint32_t step = 0; step < slice.steps;) {
+    ByteSums sums[2];
+#pragma unroll 1
+    for (const uint32_t end = minimum(step + mostSteps, slice.steps); step < end; ++step) {
+      if (step % batchSteps == 0) {
+        awaitCopies();
+        __syncthreads();
+        batches[(step / batchSteps + 1) % 2].startFilling(slice, firstGroup, step + batchSteps);
+      }
+      const Batch &batch = batches[step / batchSteps % 2];
+      Columns columns;
+      RINGSMITH_UNROLL
+      for (uint32_t k = 0; k < 2; ++k)
+        columns.set(k, &batch.columns[step % batchSteps * stepColumns + 4 * k + t()]
+                                     [threadIdx.x / 32 * tileWords]);
+      slice.scale(columns, step, fractions);
+      sums[0].add(batch.weights[step % batchSteps][0], columns);
+      if (hasSecond)
+        sums[1].add(batch.weights[step % batchSteps][1], columns);
+    }
+    RINGSMITH_UNROLL
+    for (uint32_t group = 0; group < 2; ++group) {
+      const Modulus modulus = slice.modulusOf(firstGroup + group);
+      RINGSMITH_UNROLL
+      for (uint32_t k = 0; k < 8; ++k)
+        results[group][k] = trim(results[group][k] + sums[group].residue(k, modulus), modulus.p);
+    }
+  }
+  slice.finish(firstGroup, results[0]);
+  slice.finish(firstGroup + 1, results[1]);
+}
+
+/// Two batches of four such blocks fill a multiprocessor's shared memory.
+__global__ void __launch_bounds__(1 << wideBits, 4) multiplyWide(Arguments arguments) {
+  const Slice slice(arguments, wideBits);
+  awaitPreviousKernel();
+  for (uint32_t group = 0; group < slice.groups; group += 2)
+    multiplyTwoGroups(slice, group);
 }
 
 } // namespace
 
-Launch matrixLaunch(unsigned bits, uint32_t jobs, uint32_t columns) {
-  const uint32_t steps = std::max(stepsOf(columns), 1U);
-  const auto bytesOf = [&](unsigned sliceBits) -> uint32_t {
-    return minimum(steps, mostSteps) * stepColumns * pitchOf(sliceBits) * sizeof(uint32_t);
-  };
-  static_assert(2 * batchSteps == mostSteps);
-  if (steps > mostSteps)
-    return {multiplyInBatches, 1U << (bits - leastSliceBits), threads, bytesOf(leastSliceBits)};
-
-  // Longer slices spread the cost of reading the job, while the blocks still fill the card.
-  unsigned sliceBits = leastSliceBits;
-  while (bytesOf(sliceBits + 1) <= sliceBytes &&
-         uint64_t{jobs} << bits >> sliceBits >= plentyOfBlocks)
-    ++sliceBits;
-  return {steps <= 2   ? multiplyResident<2>
-          : steps <= 4 ? multiplyResident<4>
-                       : multiplyResident<mostSteps>,
-          1U << (bits - sliceBits), threads, bytesOf(sliceBits), sliceBits};
+Launch matrixLaunch(unsigned bits, uint32_t columns) {
+  const uint32_t steps = stepsOf(columns);
+  if (steps > batchSteps)
+    return {multiplyWide, 1U << (bits - wideBits), 1U << wideBits, 2 * sizeof(Batch)};
+  return {steps <= 2 ? multiplyNarrow<2, 4> : multiplyNarrow<batchSteps, 2>,
+          1U << (bits - narrowBits), 1U << narrowBits};
 }
 
-// In the right matrix, lane 4g + t holds columns t and t + 4 of the step, for output g / 2 and for
-// the bytes c = g % 2 and g % 2 + 2.
-std::vector<Weights> packWeights(std::span<const Weights> columns, const Modulus *moduli) {
-  std::vector<Weights> lanes(size_t{stepsOf(columns.size())} * 32);
-  for (size_t i = 0; i < columns.size(); ++i)
-    for (uint32_t j = 0; j < groupOutputs && moduli[j].p != 0; ++j) {
-      const Factor<> weight = moduli[j].factor(columns[i].of[j]);
-      for (uint32_t b = 0; b < 4; ++b) {
-        const uint32_t shifted = trim(multiply(1U << 8 * b, weight, moduli[j].p), moduli[j].p);
+// For each group and each step there are two left matrices, for the bytes c = 0, 1 and
+// c = 2, 3. Lane 4g + t holds output g's bytes for column t, and then for column t + 4.
+std::vector<Weights> packWeights(std::span<const uint32_t> matrix, uint32_t columns,
+                                 std::span<const Modulus> moduli) {
+  const size_t steps = stepsOf(columns);
+  std::vector<Weights> lanes(groupsOf(moduli.size()) * steps * stepQuads);
+  for (size_t j = 0; j < moduli.size(); ++j)
+    for (size_t i = 0; i < columns; ++i) {
+      Weights *own =
+          &lanes[(j / stepOutputs * steps + i / stepColumns) * stepQuads + j % 8 * 4 + i % 4];
+      // 2^16 cancels the division in `reduceHalves`.
+      uint64_t shifted = uint64_t{matrix[j * columns + i]} << 16;
+      for (uint32_t b = 0; b < 4; ++b, shifted <<= 8) {
+        shifted %= moduli[j].p;
         for (uint32_t c = 0; c < 4; ++c)
-          lanes[i / stepColumns * 32 + 4 * (2 * j + c % 2) + i % 4].of[c / 2 * 2 + i / 4 % 2] |=
-              (shifted >> 8 * c & 255) << 8 * b;
+          own[c / 2 * 32].of[i / 4 % 2 * 2 + c % 2] |= (shifted >> 8 * c & 255) << 8 * b;
       }
     }
   return lanes;

@@ -1,8 +1,13 @@
+// One thread cannot copy as fast as the bus. So several share the copying of a transfer of some
+// megabytes. A larger one is cut into shares, each of which a thread takes through a lane of its
+// own.
+
 #include "runtime/cuda/Transfers.h"
 
 #include "runtime/kernels/Threads.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -10,97 +15,132 @@
 namespace ringsmith::cuda {
 namespace {
 
-void startCopy(uint32_t *to, const uint32_t *from, size_t words, cudaStream_t stream) {
-  if (words != 0)
-    check(cudaMemcpyAsync(to, from, words * sizeof(uint32_t), cudaMemcpyDefault, stream));
-}
+/// Some words of a transfer, from number `first` on.
+struct Share {
+  const Region &region;
+  size_t first, words;
+  /// That may help to copy it.
+  unsigned threads;
+  cudaStream_t stream;
 
-void finishCopies(cudaStream_t stream) { check(cudaStreamSynchronize(stream)); }
+  /// Starts to copy between a buffer and the card, from the share's word `start` on.
+  void startCopy(size_t start, std::span<uint32_t> piece, cudaMemcpyKind way) const {
+    uint32_t *buffer = piece.data();
+    for (size_t at = first + start, end = at + piece.size(); at < end;) {
+      const size_t count = std::min(end - at, region.run - at % region.run);
+      uint32_t *place = region.words + at / region.run * region.stride + at % region.run;
+      const bool isUp = way == cudaMemcpyHostToDevice;
+      check(cudaMemcpyAsync(isUp ? place : buffer, isUp ? buffer : place, count * sizeof(uint32_t),
+                            way, stream));
+      at += count;
+      buffer += count;
+    }
+  }
+
+  void finishCopies() const { check(cudaStreamSynchronize(stream)); }
+};
 
 /// Two pinned buffers of one piece each: the host fills or drains one while the other is on the
 /// bus. Pinning memory is slow, so the process does it once, and its transfers take turns.
-class Staging {
+class Lane {
 public:
-  explicit constexpr Staging(size_t pieceWords) : pieceWords(pieceWords) {}
+  /// By default 512 KiB, which stay in a core's cache and wake no other.
+  constexpr Lane(size_t pieceWords = 1 << 17) : pieceWords(pieceWords) {}
 
-  void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream) {
-    const unsigned threads = threadCount();
-    const std::unique_lock lock = lease(from.size());
-    for (size_t start = 0; start < from.size(); start += pieceWords) {
-      const size_t words = std::min(pieceWords, from.size() - start);
-      parallelCopy(bufferFor(start), from.subspan(start, words), threads);
+  void upload(const Share &share, const uint32_t *from) {
+    const std::unique_lock lock = lease(share);
+    for (size_t start = 0; start < share.words; start += pieceWords) {
+      const std::span<uint32_t> piece = pieceAt(start, share);
+      parallelCopy(piece.data(), {from + start, piece.size()}, share.threads);
       if (start != 0)
-        finishCopies(stream);
-      startCopy(to + start, bufferFor(start), words, stream);
+        share.finishCopies();
+      share.startCopy(start, piece, cudaMemcpyHostToDevice);
     }
-    finishCopies(stream);
+    share.finishCopies();
   }
 
-  void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream) {
-    const unsigned threads = threadCount();
-    const std::unique_lock lock = lease(to.size());
-    const auto wordsAt = [&](size_t start) { return std::min(pieceWords, to.size() - start); };
-    startCopy(bufferFor(0), from, wordsAt(0), stream);
-    finishCopies(stream);
-    for (size_t start = 0; start < to.size(); start += pieceWords) {
-      const size_t next = start + pieceWords;
-      if (next < to.size())
-        startCopy(bufferFor(next), from + next, wordsAt(next), stream);
-      parallelCopy(&to[start], {bufferFor(start), wordsAt(start)}, threads);
-      if (next < to.size())
-        finishCopies(stream);
+  void download(const Share &share, uint32_t *to) {
+    const std::unique_lock lock = lease(share);
+    share.startCopy(0, pieceAt(0, share), cudaMemcpyDeviceToHost);
+    for (size_t start = 0; start < share.words; start += pieceWords) {
+      share.finishCopies();
+      if (const size_t next = start + pieceWords; next < share.words)
+        share.startCopy(next, pieceAt(next, share), cudaMemcpyDeviceToHost);
+      parallelCopy(to + start, pieceAt(start, share), share.threads);
     }
   }
 
   void wipe() {
     const std::scoped_lock lock(mutex);
-    if (dirtyWords != 0)
-      explicit_bzero(pinned, std::exchange(dirtyWords, 0) * sizeof(uint32_t));
+    if (secretWords != 0)
+      explicit_bzero(pinned, std::exchange(secretWords, 0) * sizeof(uint32_t));
   }
 
 private:
-  /// Holds the buffers for one transfer of `words`.
-  std::unique_lock<std::mutex> lease(size_t words) {
+  std::unique_lock<std::mutex> lease(const Share &share) {
     std::unique_lock lock(mutex);
     if (pinned == nullptr)
       check(cudaMallocHost(reinterpret_cast<void **>(&pinned), 2 * pieceWords * sizeof(uint32_t)));
-    dirtyWords = std::clamp(words, dirtyWords, 2 * pieceWords);
+    if (!share.region.isPublic)
+      secretWords = std::clamp(share.words, secretWords, 2 * pieceWords);
     return lock;
   }
 
-  uint32_t *bufferFor(size_t start) const { return pinned + start % (2 * pieceWords); }
+  std::span<uint32_t> pieceAt(size_t start, const Share &share) const {
+    return {pinned + start % (2 * pieceWords), std::min(pieceWords, share.words - start)};
+  }
 
   size_t pieceWords;
   std::mutex mutex;
   uint32_t *pinned = nullptr;
-  /// Every transfer starts at `pinned`, so only this many words from there need wiping.
-  size_t dirtyWords = 0;
+  /// Every share starts at `pinned`, so only this many words from there need wiping.
+  size_t secretWords = 0;
 };
 
-/// A piece of 8 MiB gives sixteen threads a share of `parallelCopy` each.
-Staging large(1 << 21);
-/// A piece of 512 KiB is one such share, which wakes no thread and stays in cache. With buffers of
-/// its own, a small transfer does not wait for another thread's large one.
-Staging small(1 << 17);
+/// Under 4 MiB, waking threads gains nothing. Up to 16 MiB, they would mostly wait for each other
+/// in the driver if each had a lane.
+constexpr size_t mediumWords = 1 << 20, largeWords = 1 << 22;
 
-/// Under 4 MiB, waking threads gains nothing.
-Staging &stagingFor(size_t words) { return words < 1 << 20 ? small : large; }
+/// Each size has its own, so a small transfer does not wait for another thread's large one.
+Lane small, medium(largeWords / 2);
+/// Sixteen threads fill the bus.
+std::array<Lane, 16> large;
+
+/// Calls `move(lane, share)` for each share of a transfer.
+void transfer(const Region &region, size_t words, cudaStream_t stream, auto move) {
+  if (words == 0)
+    return;
+  if (words <= largeWords) {
+    const DeviceScope scope;
+    const bool isSmall = words < mediumWords;
+    return move(isSmall ? small : medium,
+                Share{region, 0, words, isSmall ? 1 : threadCount(), stream});
+  }
+  const size_t shares = std::min<size_t>(threadCount(), large.size());
+  parallelFor(shares, [&](size_t index) {
+    const DeviceScope scope;
+    const size_t first = words * index / shares, end = words * (index + 1) / shares;
+    move(large[index], Share{region, first, end - first, 1, stream});
+  });
+}
 
 } // namespace
 
-void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream) {
-  const DeviceScope scope;
-  stagingFor(from.size()).upload(to, from, stream);
+void upload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream) {
+  transfer(to, from.size(), stream,
+           [&](Lane &lane, const Share &share) { lane.upload(share, &from[share.first]); });
 }
 
-void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream) {
-  const DeviceScope scope;
-  stagingFor(to.size()).download(to, from, stream);
+void download(std::span<uint32_t> to, const Region &from, cudaStream_t stream) {
+  transfer(from, to.size(), stream,
+           [&](Lane &lane, const Share &share) { lane.download(share, &to[share.first]); });
 }
 
 void wipeTransfers() {
   small.wipe();
-  large.wipe();
+  medium.wipe();
+  for (Lane &lane : large)
+    lane.wipe();
 }
 
 } // namespace ringsmith::cuda

@@ -9,8 +9,16 @@
 
 namespace ringsmith::cuda {
 
-void upload(uint32_t *to, std::span<const uint32_t> from, cudaStream_t stream);
-void download(std::span<uint32_t> to, const uint32_t *from, cudaStream_t stream);
+/// Words on the card: runs of `run` that start `stride` apart, or by default adjacent ones.
+struct Region {
+  uint32_t *words;
+  size_t run = SIZE_MAX, stride = 0;
+  /// Whether `wipeTransfers` may leave them.
+  bool isPublic = false;
+};
+
+void upload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream);
+void download(std::span<uint32_t> to, const Region &from, cudaStream_t stream);
 
 /// Zeroes what the pinned buffers still hold.
 void wipeTransfers();

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/encoding/Secret.h"
+#include "runtime/math/Secret.h"
 
 #include <cstdint>
 #include <mutex>

@@ -76,22 +76,22 @@ WidePolynomial Encoder::encode(const Array &array, std::span<const int64_t> posi
                              secrecy);
   }
 
-  ModularSlots::Values residues;
-  if (plain.polynomialLength != 0) {
-    const auto first = array.integers.begin() + positions.front() * plain.polynomialLength;
-    residues.assign(first, first + plain.polynomialLength);
-  } else {
-    residues = interpolateExact(gather<ModularSlots::Values>(
-        positions, secrecy, [&](int64_t at) { return array.integers[at]; }));
-  }
   const Multiplier factor(scale.factor, plain.modulus);
-  WidePolynomial::Limb limb{SecretVector<int64_t>(residues.size()),
-                            static_cast<uint32_t>(degree / residues.size())};
-  for (size_t i = 0; i < residues.size(); ++i)
-    limb.values[i] = centreResidue(factor(residues[i]), plain.modulus);
-  WidePolynomial result;
-  result.limbs.push_back(std::move(limb));
-  return result;
+  const auto centred = [&](const auto &residues) {
+    WidePolynomial::Limb limb{SecretVector<int64_t>(residues.size()),
+                              static_cast<uint32_t>(degree / residues.size())};
+    std::ranges::transform(residues, limb.values.begin(),
+                           [factor, t = plain.modulus](uint64_t residue) {
+                             return centreResidue(factor(residue), t);
+                           });
+    WidePolynomial result;
+    result.limbs.push_back(std::move(limb));
+    return result;
+  };
+  if (const size_t length = plain.polynomialLength; length != 0)
+    return centred(std::span(array.integers).subspan(positions.front() * length, length));
+  return centred(interpolateExact(gather<ModularSlots::Values>(
+      positions, secrecy, [&](int64_t at) { return array.integers[at]; })));
 }
 
 WidePolynomial Encoder::encodeApproximate(ComplexSlots::Values slots, double scale, unsigned bits,
@@ -122,12 +122,10 @@ ModularSlots::Values Encoder::interpolateExact(ModularSlots::Values slots) const
   return modularSlots->interpolate(slots);
 }
 
-ComplexSlots::Values Encoder::decodeApproximate(std::span<const long double> coefficients,
-                                                const Scale &scale) const {
+ComplexSlots::Values Encoder::decodeApproximate(std::span<const double> coefficients) const {
   ComplexSlots::Values folded(degree / 2);
   for (size_t i = 0; i < folded.size(); ++i)
-    folded[i] = {static_cast<double>(coefficients[i] / scale.real),
-                 static_cast<double>(coefficients[folded.size() + i] / scale.real)};
+    folded[i] = {coefficients[i], coefficients[folded.size() + i]};
   return complexSlots->evaluate(std::move(folded));
 }
 
@@ -136,8 +134,8 @@ ModularSlots::Values Encoder::decodeExact(std::span<const uint64_t> coefficients
   const size_t count = bitSlots ? degree : std::max(plain.polynomialLength, 1U << plain.slotBits);
   const Multiplier unscale(inverseMod(scale.factor, plain.modulus), plain.modulus);
   ModularSlots::Values values(count);
-  for (size_t i = 0; i < count; ++i)
-    values[i] = unscale(coefficients[i * (degree / count)]);
+  for (size_t i = 0, stride = degree / count; i < count; ++i)
+    values[i] = unscale(coefficients[i * stride]);
   if (bitSlots)
     return bitSlots->evaluate(values);
   return modularSlots ? modularSlots->evaluate(std::move(values)) : values;

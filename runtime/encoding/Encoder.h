@@ -32,9 +32,8 @@ public:
   /// Such a polynomial's coefficients are under 2^bits in magnitude.
   unsigned coefficientBits(const Scale &scale, double largest) const;
 
-  /// All slots of an approximate plaintext.
-  ComplexSlots::Values decodeApproximate(std::span<const long double> coefficients,
-                                         const Scale &scale) const;
+  /// All slots of an approximate plaintext, whose coefficients are already divided by its scale.
+  ComplexSlots::Values decodeApproximate(std::span<const double> coefficients) const;
 
   /// All slots of an exact plaintext, or the coefficients of its one polynomial.
   ModularSlots::Values decodeExact(std::span<const uint64_t> coefficients,

@@ -6,9 +6,16 @@
 
 namespace ringsmith {
 
+/// All ones or 0. The compiler must not see that, or it would turn a product with it into a branch.
+inline uint64_t maskIf(bool condition) {
+  uint64_t mask = -static_cast<uint64_t>(condition);
+  asm("" : "+r"(mask));
+  return mask;
+}
+
 /// a - b modulo `modulus`, for residues a and b; b may also equal `modulus`.
 inline uint64_t subtractResidues(uint64_t a, uint64_t b, uint64_t modulus) {
-  return a - b + (modulus & -static_cast<uint64_t>(a < b));
+  return a - b + (modulus & maskIf(a < b));
 }
 
 inline uint64_t addResidues(uint64_t a, uint64_t b, uint64_t modulus) {
@@ -17,7 +24,7 @@ inline uint64_t addResidues(uint64_t a, uint64_t b, uint64_t modulus) {
 
 /// The representative in (-modulus/2, modulus/2].
 inline int64_t centreResidue(uint64_t value, uint64_t modulus) {
-  return static_cast<int64_t>(value - (modulus & -static_cast<uint64_t>(value > modulus / 2)));
+  return static_cast<int64_t>(value - (modulus & maskIf(value > modulus / 2)));
 }
 
 /// Multiplies by a public constant, modulo any modulus under 2^64, by Shoup's method.
@@ -35,7 +42,8 @@ public:
   }
 
   uint64_t operator()(int64_t value) const {
-    return subtractResidues((*this)(static_cast<uint64_t>(value)), wrap & (value >> 63), modulus);
+    return subtractResidues((*this)(static_cast<uint64_t>(value)), wrap & maskIf(value < 0),
+                            modulus);
   }
 
 private:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/encoding/Multiplier.h"
-#include "runtime/encoding/Secret.h"
+#include "runtime/math/Secret.h"
 
 #include <complex>
 #include <span>

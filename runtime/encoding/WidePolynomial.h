@@ -1,8 +1,8 @@
-// Between polynomials with integer coefficients of any size and their rows of residues.
+// From polynomials with integer coefficients of any size to their rows of residues.
 
 #pragma once
 
-#include "runtime/encoding/Secret.h"
+#include "runtime/math/Secret.h"
 
 #include <cstdint>
 #include <span>
@@ -26,18 +26,6 @@ struct WidePolynomial {
   void reduce(uint32_t prime, std::span<uint32_t> row) const;
 
   std::vector<Limb> limbs;
-};
-
-/// The centred integers that rows of residues stand for.
-struct CentredCoefficients {
-  /// `rows` is [prime][length], and is overwritten. Only the first `degree` of each row are read.
-  CentredCoefficients(std::span<uint32_t> rows, std::span<const uint32_t> primes, uint32_t degree,
-                      uint64_t modulus);
-
-  /// Right to about 60 bits, at any size.
-  SecretVector<long double> reals;
-  /// Modulo `modulus`, unless that is 0.
-  SecretVector<uint64_t> residues;
 };
 
 } // namespace ringsmith

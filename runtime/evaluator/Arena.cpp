@@ -5,6 +5,7 @@
 #include "runtime/kernels/Procedures.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace ringsmith {
@@ -60,15 +61,15 @@ Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
       backend(
           makeBackend(target, evaluationRing(plan), std::max<Row>(plan.rows + spareRows(plan), 1))),
       algebra(*backend, evaluationRing(plan)) {
+  encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
+  // All else is loaded again after an interruption, but the constants must be whole from here on.
+  algebra.flush();
   if (plan.finishingSteps == 0) {
     schedule = backend->prepare(plan.schedule);
   } else {
     schedule = backend->prepare(partOf(plan, /*finishes=*/false));
     finishing = backend->prepare(partOf(plan, /*finishes=*/true));
   }
-  encode(plan.constants, std::vector<Array>(plan.manifest.inputs.size()));
-  // All else is loaded again after an interruption, but the constants must be whole from here on.
-  algebra.flush();
 }
 
 void Arena::encode(const HostWork &work, std::vector<Array> inputs) {
@@ -87,8 +88,14 @@ void Arena::encode(const HostWork &work, std::vector<Array> inputs) {
     const Algebra::Lifting lifting{encoder.coefficientBits(encoding.scale, largest),
                                    encoding.addend ? modulus : 0, encoding.transformed};
     algebra.lift(out, lifting, [&](uint32_t plaintext) {
-      return encoder.encode(arrays[index], packing.positions(plaintext), encoding.scale, largest,
-                            Encoder::Secrecy::Public);
+      WidePolynomial polynomial = encoder.encode(arrays[index], packing.positions(plaintext),
+                                                 encoding.scale, largest, Encoder::Secrecy::Public);
+      // The transform of a polynomial in X^s has each value s times in a row.
+      if (&work == &plan.constants && encoding.transformed &&
+          plan.manifest.parameters.ring.cyclotomic == 0)
+        backend->declareRuns(out.start(plaintext), out.limbs(),
+                             std::countr_zero(polynomial.limbs.front().stride));
+      return polynomial;
     });
   }
 }

@@ -87,7 +87,8 @@ public:
       owner.client = std::make_unique<Client>(owner.manifest(), true, owner.target);
     borrowed = std::move(owner.idleArena);
     if (!borrowed)
-      borrowed = std::make_unique<Arena>(owner.plan, owner.client->encoder, owner.client->target());
+      borrowed = std::make_unique<Arena>(owner.plan, owner.client->encoder,
+                                         owner.client->workshop.target());
   }
   Turn(const Turn &) = delete;
   Turn &operator=(const Turn &) = delete;
@@ -100,6 +101,8 @@ private:
   std::unique_lock<std::recursive_timed_mutex> lock;
   std::unique_ptr<Arena> borrowed;
 };
+
+void Evaluator::load() { const Turn turn(*this); }
 
 Header Evaluator::resultsHeader(const Header &key, int64_t round) const {
   Header header = headerFor(DocumentKind::Results, key.keySet, manifest());
@@ -260,7 +263,7 @@ void Evaluator::encryptAndEvaluate(Arena &arena, const KeySet &keys, std::vector
   checkTally(plan, {rows}, /*isFinal=*/true);
   arena.loadKey(keys.evaluation);
   arena.clearTotals();
-  Encryptor encryptor(client->target(), client->encoder, keys.publicKey, inputs);
+  Encryptor encryptor(client->workshop, client->encoder, keys.publicKey, inputs);
   const auto encryptRows = [&](int64_t first) {
     for (size_t index = 0; index < inputs.size(); ++index) {
       const Input &input = inputs[index];
@@ -281,7 +284,7 @@ std::vector<Array> Evaluator::run(std::vector<Array> arrays, std::string *warnin
   const Turn turn(*this);
   const KeySet keys = client->keygen();
   const Header results = resultsHeader(keys.evaluation.header);
-  Decryptor decryptor(client->target(), client->encoder, keys.secret, manifest().outputs);
+  Decryptor decryptor(client->workshop, client->encoder, keys.secret, manifest().outputs);
   encryptAndEvaluate(turn.arena(), keys, std::move(arrays),
                      [&](const SharedChunk &chunk) { decryptor.decrypt(results, *chunk); });
   return decryptor.finish().outputs;

@@ -22,6 +22,9 @@ public:
   /// The header of the results, once it has checked that key and ciphertexts suit the program.
   Header check(const Header &key, std::span<const Source> ciphertexts) const;
 
+  /// Makes the arena now, and not in the first evaluation.
+  void load();
+
   using Sink = std::function<void(SharedChunk)>;
 
   /// A subtotal leaves the pools unfinished. Later evaluations take it in place of its rows.

@@ -33,9 +33,13 @@ public:
               SharedChunk chunk = coming.valid() ? coming.get() : reader.next();
               consumed = bytes.position();
               if (chunk)
-                coming = std::async(std::launch::async, [this] { return reader.next(); });
+                readAhead();
               return chunk;
             }};
+  }
+
+  void readAhead() {
+    coming = std::async(std::launch::async, [this] { return reader.next(); });
   }
 
   uint64_t size() const { return bytes.size().value_or(0); }
@@ -166,8 +170,14 @@ void evaluateFiles(Evaluator &evaluator, const Options &options) {
         progress.advance(chunk ? chunk->rows : 0);
         return chunk;
       };
+  // The files are read while the card starts and the constants are encoded.
+  std::future<Document> wholeKey = std::async(std::launch::async, [&] { return key.readAll(); });
+  for (CiphertextFile &file : files)
+    file.readAhead();
+  evaluator.load();
+
   std::future<void> written = std::async(std::launch::deferred, [] {});
-  evaluator.evaluate(key.readAll(), sources, std::move(arrays), [&](const SharedChunk &chunk) {
+  evaluator.evaluate(wholeKey.get(), sources, std::move(arrays), [&](const SharedChunk &chunk) {
     written.get();
     written = std::async(std::launch::async, [&output, chunk] { output.write(*chunk); });
     progress.advance(chunk->rows);

@@ -6,6 +6,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
@@ -15,7 +16,31 @@ namespace {
 /// Larger blocks bypass the heap, which would keep freed chunks of a stream for each thread.
 constexpr size_t mappedWords = 1 << 18;
 
+/// A block that was freed, with its size in its first word. The next request or chunk mostly takes
+/// one of the same size, and fresh pages would cost it more than to encrypt on a GPU.
+std::atomic<uint32_t *> spare;
+/// No more than 32 MiB stay idle so.
+constexpr size_t mostSpareWords = 1 << 23;
+
+void unmapSpare(uint32_t *words) {
+  if (words != nullptr)
+    munmap(words, words[0] * sizeof(uint32_t));
+}
+
+void unmapWords(uint32_t *words, size_t count) {
+  if (count > mostSpareWords) {
+    munmap(words, count * sizeof(uint32_t));
+    return;
+  }
+  words[0] = count;
+  unmapSpare(spare.exchange(words));
+}
+
 uint32_t *mapWords(size_t count) {
+  uint32_t *freed = spare.exchange(nullptr);
+  if (freed != nullptr && freed[0] == count)
+    return freed;
+  unmapSpare(freed);
   const size_t bytes = count * sizeof(uint32_t);
   void *pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED)
@@ -27,9 +52,12 @@ uint32_t *mapWords(size_t count) {
 
 /// The system grants more memory than it has, and kills the process that then uses it.
 void requireMemory(double bytes, DocumentKind kind) {
-  constexpr double worthAsking = 1 << 20;
-  if (bytes < worthAsking)
+  // Asking takes as long as to fill a megabyte, so it is done once for so many.
+  constexpr double worthAsking = 1 << 25;
+  static std::atomic<double> unasked;
+  if ((unasked += bytes) < worthAsking)
     return;
+  unasked = 0;
   if (const uint64_t available = availableHostMemory(); bytes > static_cast<double>(available))
     throw Error(Error::Kind::Resource, "not enough memory: " + nameOf(kind) + " needs " +
                                            std::to_string(std::llround(bytes / 0x1p20)) +
@@ -133,7 +161,7 @@ void Block::Release::operator()(uint32_t *words) const {
   if (size < mappedWords)
     delete[] words;
   else
-    munmap(words, size * sizeof(uint32_t));
+    unmapWords(words, size);
 }
 
 Chunk::Chunk(const Header &header, int64_t rows) : rows(rows) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/format/Manifest.h"
+#include "runtime/math/Secret.h"
 
 #include <array>
 #include <functional>
@@ -14,7 +15,6 @@ namespace ringsmith {
 enum class DocumentKind : uint8_t { SecretKey, PublicKey, EvaluationKey, Inputs, Results };
 
 using KeySetId = std::array<uint8_t, 16>;
-using Seed = std::array<uint8_t, 32>;
 
 /// The rows of a block, as [ciphertext][part][prime].
 struct BlockShape {

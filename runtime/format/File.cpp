@@ -45,11 +45,6 @@ std::span<std::byte> bytesOf(T &value) {
   return std::as_writable_bytes(std::span(&value, 1));
 }
 
-void require(bool holds, const char *fault) {
-  if (!holds)
-    throw Error(Error::Kind::Format, fault);
-}
-
 /// How one row lies in a file.
 struct RowFormat {
   RowFormat(const Header &header, uint32_t prime)
@@ -163,7 +158,7 @@ Error DocumentReader::named(const Error &error) const {
 }
 
 void DocumentReader::read(std::span<std::byte> target) {
-  require(bytes.read(target) == target.size(), "it is cut short");
+  requireFormat(bytes.read(target) == target.size(), "it is cut short");
   checksums->add(target);
 }
 
@@ -171,36 +166,38 @@ void DocumentReader::readChecksum() {
   const Checksum expected = checksums->take();
   Checksum stored;
   read(bytesOf(stored));
-  require(stored == expected, "it is damaged: a checksum is wrong");
+  requireFormat(stored == expected, "it is damaged: a checksum is wrong");
 }
 
 DocumentReader::Extent DocumentReader::readFrame() {
   Frame frame{};
   read(bytesOf(frame));
-  require(frame.number == records++, "it is damaged: its chunks are out of order");
+  requireFormat(frame.number == records++, "it is damaged: its chunks are out of order");
   const uint64_t size = bytes.size().value_or(UINT64_MAX);
-  require(frame.length <= size - std::min(size, bytes.position()), "it is cut short");
+  requireFormat(frame.length <= size - std::min(size, bytes.position()), "it is cut short");
   return {frame.rows, frame.length};
 }
 
 void DocumentReader::readHeaderRecord() {
   Preamble preamble{};
   const size_t count = bytes.read(bytesOf(preamble));
-  require(preamble.magic == magic, "it is not a Ringsmith key or ciphertext");
-  require(count == sizeof preamble, "it is cut short");
+  requireFormat(preamble.magic == magic, "it is not a Ringsmith key or ciphertext");
+  requireFormat(count == sizeof preamble, "it is cut short");
   checksums->add(bytesOf(preamble));
-  require(preamble.version == 1 || preamble.version == formatVersion,
-          "it is damaged, or of a newer format than this release of Ringsmith reads");
+  requireFormat(preamble.version == 1 || preamble.version == formatVersion,
+                "it is damaged, or of a newer format than this release of Ringsmith reads");
 
   const Extent extent = readFrame();
-  require(extent.rows == 0 && extent.length <= maxJsonBytes, "its header is damaged");
+  requireFormat(extent.rows == 0 && extent.length <= maxJsonBytes, "its header is damaged");
   std::string text(extent.length, '\0');
   read(std::as_writable_bytes(std::span(text)));
   readChecksum();
-  require(preamble.kind <= static_cast<uint32_t>(DocumentKind::Results), "its kind is unknown");
+  requireFormat(preamble.kind <= static_cast<uint32_t>(DocumentKind::Results),
+                "its kind is unknown");
   content =
       readHeader(preamble.version, static_cast<DocumentKind>(preamble.kind), preamble.keySet, text);
-  require(preamble.parameters == digestOfParameters(content), "its parameters' hash is wrong");
+  requireFormat(preamble.parameters == digestOfParameters(content),
+                "its parameters' hash is wrong");
 }
 
 void DocumentReader::readBlock(Block &block, std::span<const SentRun> runs) {
@@ -209,8 +206,8 @@ void DocumentReader::readBlock(Block &block, std::span<const SentRun> runs) {
   packed.resize(roomForRow(content));
   const auto unpack = [&](std::span<uint32_t> row, const RowFormat &format) {
     read(std::span(packed).first(format.bytes));
-    require(unpackWords(packed.data(), format.bits, row) < format.modulus,
-            "it is damaged: a residue is not under its prime");
+    requireFormat(unpackWords(packed.data(), format.bits, row) < format.modulus,
+                  "it is damaged: a residue is not under its prime");
   };
   forEachRow(content, block, runs, unpack,
              [](std::span<uint32_t> row) { std::ranges::fill(row, 0); });
@@ -222,23 +219,23 @@ std::optional<DocumentReader::Extent> DocumentReader::readChunkFrame() {
   const bool first = records == 1;
   const Extent extent = readFrame();
   if (!first && extent.rows == endMark) {
-    require(extent.length == 0, "its end mark is damaged");
+    requireFormat(extent.length == 0, "its end mark is damaged");
     readChecksum();
     std::byte extra{};
-    require(bytes.read(bytesOf(extra)) == 0, "it goes on past its end mark");
+    requireFormat(bytes.read(bytesOf(extra)) == 0, "it goes on past its end mark");
     ended = true;
     return std::nullopt;
   }
 
   const int64_t full = content.chunkRows();
   const auto rows = static_cast<int64_t>(extent.rows);
-  require(first ? rows == 0 : rows >= 1 && rows <= full && content.mayGoOnAfter(lastRows),
-          "it is damaged: a chunk has a wrong number of rows");
+  requireFormat(first ? rows == 0 : rows >= 1 && rows <= full && content.mayGoOnAfter(lastRows),
+                "it is damaged: a chunk has a wrong number of rows");
   lastRows = rows;
   const double expected = payloadBytes(content, !first);
-  require(expected <= maxChunkBytes, "a chunk may have at most 4 TiB");
-  require(static_cast<double>(extent.length) == expected,
-          "it is damaged: a chunk has a wrong length");
+  requireFormat(expected <= maxChunkBytes, "a chunk may have at most 4 TiB");
+  requireFormat(static_cast<double>(extent.length) == expected,
+                "it is damaged: a chunk has a wrong length");
   return extent;
 }
 

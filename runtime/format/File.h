@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include "runtime/encoding/Secret.h"
 #include "runtime/format/Bytes.h"
 #include "runtime/format/Document.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Secret.h"
 
 namespace ringsmith {
 

@@ -130,11 +130,6 @@ using json::Json;
 
 constexpr std::string_view manifestFormat = "ringsmith-manifest";
 
-void require(bool holds, const std::string &fault) {
-  if (!holds)
-    throw Error(Error::Kind::Format, fault);
-}
-
 /// Refuses deep nesting before the text becomes a tree.
 class DepthLimit : public nlohmann::json_sax<Json> {
 public:
@@ -216,13 +211,15 @@ std::string writeManifest(const Manifest &manifest) {
 
 Manifest readManifest(std::string_view text) try {
   Json tree = parse(text);
-  require(tree.contains("format") && tree["format"] == manifestFormat && tree.contains("version"),
-          "it is not a Ringsmith manifest");
+  requireFormat(tree.contains("format") && tree["format"] == manifestFormat &&
+                    tree.contains("version"),
+                "it is not a Ringsmith manifest");
   tree.erase("format");
   const auto version = json::take<uint32_t>(tree, "version");
-  require(version == 1 || version == formatVersion,
-          "it has format version " + std::to_string(version) + ", and this release reads up to " +
-              std::to_string(formatVersion) + "; upgrade Ringsmith");
+  requireFormat(version == 1 || version == formatVersion,
+                "it has format version " + std::to_string(version) +
+                    ", and this release reads up to " + std::to_string(formatVersion) +
+                    "; upgrade Ringsmith");
   const bool insecure = json::take<bool>(tree, "insecure");
 
   Manifest manifest;
@@ -234,10 +231,10 @@ Manifest readManifest(std::string_view text) try {
   json::read(tree, manifest, "manifest");
   // A broken rule says more than a wrong digest, so it comes first.
   validate(manifest);
-  require(version == 1 || digest == digestOf(manifest),
-          "it is damaged: its fields do not match its digest; get a new copy");
-  require(insecure == (manifest.parameters.security == 0),
-          "it is damaged: 'insecure' does not match 'security'");
+  requireFormat(version == 1 || digest == digestOf(manifest),
+                "it is damaged: its fields do not match its digest; get a new copy");
+  requireFormat(insecure == (manifest.parameters.security == 0),
+                "it is damaged: 'insecure' does not match 'security'");
   return manifest;
 } catch (const Error &error) {
   throw Error(error.kind, std::string("invalid manifest: ") + error.what());

@@ -6,14 +6,9 @@ namespace {
 using json::Json;
 using json::take;
 
-void require(bool holds, const std::string &fault) {
-  if (!holds)
-    throw Error(Error::Kind::Format, fault);
-}
-
 Json &listIn(Json &object, const char *name) {
-  require(object.contains(name), "'" + std::string(name) + "' is missing");
-  require(object[name].is_array(), "'" + std::string(name) + "' has an invalid value");
+  requireFormat(object.contains(name), "'" + std::string(name) + "' is missing");
+  requireFormat(object[name].is_array(), "'" + std::string(name) + "' has an invalid value");
   return object[name];
 }
 
@@ -26,12 +21,12 @@ void upgradeLevel(Json &level) {
 
 void upgradePort(Json &port) {
   for (const std::string name : {"paired_axis", "sent"})
-    require(!port.contains(name), "format version 1 cannot describe '" + name + "'");
+    requireFormat(!port.contains(name), "format version 1 cannot describe '" + name + "'");
   upgradeLevel(port);
   for (Json &axis : listIn(port, "layout")) {
     const auto shift = take<uint32_t>(axis, "shift");
     const auto bits = take<uint32_t>(axis, "bits");
-    require(shift < 32 && bits < 32 && axis.empty(), "'layout' has an invalid value");
+    requireFormat(shift < 32 && bits < 32 && axis.empty(), "'layout' has an invalid value");
     axis = json::write(Placement::field(shift, bits));
   }
 }
@@ -61,10 +56,10 @@ bool isManifest(const Json &record) { return record.contains("structure"); }
 } // namespace
 
 Version1 upgrade(Json &record) {
-  require(record.contains("parameters"), "'parameters' is missing");
+  requireFormat(record.contains("parameters"), "'parameters' is missing");
   Json &parameters = record["parameters"];
   Version1 extras{take<std::vector<uint32_t>>(parameters, "digit_ends"), {}};
-  require(parameters.emplace("sparse_weight", 0).second, "version 1 has no 'sparse_weight'");
+  requireFormat(parameters.emplace("sparse_weight", 0).second, "version 1 has no 'sparse_weight'");
 
   uint32_t special = 0;
   json::FieldReader{parameters}("special_primes", special);
@@ -104,7 +99,7 @@ Json downgrade(const Json &record, const Version1 &extras) {
   Json said = old;
   upgrade(said);
   for (const auto &[name, value] : meant.items())
-    require(said[name] == value, "format version 1 cannot describe these " + name);
+    requireFormat(said[name] == value, "format version 1 cannot describe these " + name);
   return old;
 }
 

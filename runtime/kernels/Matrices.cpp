@@ -27,13 +27,6 @@ public:
 private:
   using Key = std::vector<uint32_t>;
 
-  template <typename T>
-  Offset storeAligned(const std::vector<T> &list) {
-    constexpr size_t words = alignof(T) / sizeof(uint32_t);
-    result.tables.resize((result.tables.size() + words - 1) / words * words);
-    return result.store(list);
-  }
-
   Key words(Offset offset, uint32_t count) const {
     const std::span<const uint32_t> list = original.list<uint32_t>(offset, count);
     return {list.begin(), list.end()};
@@ -44,7 +37,7 @@ private:
     std::vector<MatrixJob> jobs;
     for (const Job &job : original.list<Job>(step.jobs, step.count))
       jobs.push_back(prepareJob(job));
-    step.jobs = storeAligned(jobs);
+    step.jobs = result.store(jobs);
   }
 
   MatrixJob prepareJob(const CombineJob &job) {
@@ -71,7 +64,7 @@ private:
         sources[i] = {modulus.p, modulus.factor(original.tables[job.factors + i]),
                       static_cast<uint32_t>(reciprocal), static_cast<uint32_t>(reciprocal >> 32)};
       }
-      entry->second = storeAligned(sources);
+      entry->second = result.store(sources);
     }
     return entry->second;
   }
@@ -82,20 +75,12 @@ private:
     const auto [entry, isNew] = matrices.try_emplace(outputPrimes);
     if (isNew) {
       std::vector<Modulus> targets(size_t{job.groups()} * groupOutputs);
-      std::vector<Weights> weights;
-      for (size_t first = 0; first < job.outputCount; first += groupOutputs) {
-        std::vector<Weights> group(columns);
-        for (size_t j = first; j < std::min<size_t>(first + groupOutputs, job.outputCount); ++j) {
-          targets[j] = moduli[outputPrimes[j]];
-          for (size_t i = 0; i < columns; ++i)
-            group[i].of[j - first] =
-                targets[j].montgomery(original.tables[matrix + j * columns + i]);
-        }
-        if (pack != nullptr)
-          group = pack(group, &targets[first]);
-        weights.insert(weights.end(), group.begin(), group.end());
-      }
-      entry->second = {storeAligned(targets), storeAligned(weights)};
+      for (uint32_t j = 0; j < job.outputCount; ++j)
+        targets[j] = moduli[outputPrimes[j]];
+      const std::vector<Weights> weights =
+          pack(original.list<uint32_t>(matrix, size_t{job.outputCount} * columns), columns,
+               std::span(targets).first(job.outputCount));
+      entry->second = {result.store(targets), result.store(weights)};
     }
     std::tie(job.moduli, job.weights) = entry->second;
     return job;
@@ -110,6 +95,16 @@ private:
 };
 
 } // namespace
+
+std::vector<Weights> packGroups(std::span<const uint32_t> matrix, uint32_t columns,
+                                std::span<const Modulus> moduli) {
+  std::vector<Weights> weights((moduli.size() + groupOutputs - 1) / groupOutputs * columns);
+  for (size_t j = 0; j < moduli.size(); ++j)
+    for (size_t i = 0; i < columns; ++i)
+      weights[j / groupOutputs * columns + i].of[j % groupOutputs] =
+          moduli[j].montgomery(matrix[j * columns + i]);
+  return weights;
+}
 
 Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes,
                          WeightPacker pack) {

@@ -35,10 +35,10 @@ RINGSMITH_INLINE V roundFractions(Sum<V> sum) {
   return sum.high();
 }
 
-/// Outputs are computed in groups, which share the loads of their inputs.
+/// The CPU computes outputs in groups, which share the loads of their inputs.
 inline constexpr uint32_t groupOutputs = 4;
 
-/// One column of a group's matrix, times 2^32.
+/// On the CPU, one column of a group's matrix, times 2^32.
 struct alignas(16) Weights {
   uint32_t of[groupOutputs];
 };
@@ -59,7 +59,7 @@ struct alignas(16) MatrixJob {
   Offset addends;
   /// A `Modulus` for each output, padded with zeros to whole groups.
   Offset moduli;
-  /// `Weights` for each group and column.
+  /// As a `WeightPacker` has left them.
   Offset weights;
 
   /// A conversion has one more column than inputs, for v.
@@ -69,12 +69,16 @@ struct alignas(16) MatrixJob {
   }
 };
 
-/// Rewrites the columns of a group, whose outputs have `moduli`, in the form that a kernel reads.
-using WeightPacker = std::vector<Weights> (*)(std::span<const Weights> columns,
-                                              const Modulus *moduli);
+/// Writes a matrix in the form that a kernel reads. It has a row for each of `moduli`.
+using WeightPacker = std::vector<Weights> (*)(std::span<const uint32_t> matrix, uint32_t columns,
+                                              std::span<const Modulus> moduli);
+
+/// The CPU's form: for each group, its columns.
+std::vector<Weights> packGroups(std::span<const uint32_t> matrix, uint32_t columns,
+                                std::span<const Modulus> moduli);
 
 /// Returns `schedule` with `MatrixJob`s in its Combine and Convert steps.
 Schedule prepareMatrices(const Schedule &schedule, std::span<const uint32_t> primes,
-                         WeightPacker pack = nullptr);
+                         WeightPacker pack = packGroups);
 
 } // namespace ringsmith

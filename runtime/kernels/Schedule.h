@@ -107,7 +107,8 @@ struct Schedule {
   /// Appends a list of words, terms or jobs to the tables.
   template <typename T>
   Offset store(const std::vector<T> &list) {
-    const size_t offset = tables.size();
+    constexpr size_t alignment = alignof(T) / sizeof(uint32_t);
+    const size_t offset = (tables.size() + alignment - 1) / alignment * alignment;
     tables.resize(offset + list.size() * sizeof(T) / sizeof(uint32_t));
     if (!list.empty())
       std::memcpy(&tables[offset], list.data(), list.size() * sizeof(T));

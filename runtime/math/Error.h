@@ -17,4 +17,10 @@ public:
   Kind kind;
 };
 
+/// For what a file must hold to.
+inline void requireFormat(bool holds, std::string_view fault) {
+  if (!holds)
+    throw Error(Error::Kind::Format, std::string(fault));
+}
+
 } // namespace ringsmith

@@ -1,14 +1,19 @@
 #include "runtime/plan/Plan.h"
 
 #include "runtime/format/Document.h"
+#include "runtime/math/Archive.h"
 #include "runtime/math/Sodium.h"
-#include "runtime/plan/Archive.h"
 #include "runtime/plan/Version1.h"
 
 namespace ringsmith::archive {
 
-template <typename T, typename Record>
-concept Is = std::same_as<std::remove_const_t<T>, Record>;
+static void fields(const Manifest &manifest, Writer &archive) { archive(writeManifest(manifest)); }
+
+static void fields(Manifest &manifest, Reader &archive) {
+  std::string text;
+  archive(text);
+  manifest = readManifest(text);
+}
 
 static void fields(Is<Placement> auto &placement, auto &archive) { archive(placement.bits); }
 

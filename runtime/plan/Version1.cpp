@@ -3,15 +3,12 @@
 
 #include "runtime/plan/Version1.h"
 
-#include "runtime/plan/Archive.h"
+#include "runtime/math/Archive.h"
 
 namespace ringsmith::version1 {
 namespace {
 
-void require(bool holds) {
-  if (!holds)
-    throw Error(Error::Kind::Format, "the compiled program is damaged; compile it again");
-}
+constexpr std::string_view damage = "the compiled program is damaged; compile it again";
 
 Layout readLayout(archive::Reader &read) {
   uint64_t axes = 0;
@@ -21,7 +18,7 @@ Layout readLayout(archive::Reader &read) {
     uint32_t shift = 0;
     uint32_t bits = 0;
     read(shift, bits);
-    require(shift < 32 && bits < 32);
+    requireFormat(shift < 32 && bits < 32, damage);
     layout.push_back(Placement::field(shift, bits));
   }
   return layout;
@@ -38,7 +35,7 @@ HostWork readWork(archive::Reader &read, size_t allPrimes) {
     uint32_t primes = 0;
     read(encoding.scale.real, encoding.scale.factor, encoding.addend, primes, encoding.transformed,
          encoding.first);
-    require(primes <= allPrimes);
+    requireFormat(primes <= allPrimes, damage);
     encoding.primes = Window{0, primes}.positions();
   }
   return work;
@@ -50,7 +47,10 @@ Plan readPlan(std::span<const uint8_t> data) {
   archive::Reader read(data);
   Plan plan;
   Row nextKey = 0;
-  read(plan.manifest, plan.auxiliaryPrimes, plan.rows, nextKey, plan.inputs, plan.outputs);
+  std::string manifest;
+  read(manifest);
+  plan.manifest = readManifest(manifest);
+  read(plan.auxiliaryPrimes, plan.rows, nextKey, plan.inputs, plan.outputs);
   const Parameters &parameters = plan.manifest.parameters;
   for (const SwitchingKey &key : plan.manifest.keys) {
     plan.keys.push_back(nextKey);

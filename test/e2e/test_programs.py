@@ -202,3 +202,17 @@ def test_a_manifest_decides_how_residues_are_computed(tmp_path):
     new = cube.compile(manifest=manifest)
     assert new.report()["plaintext_modulus"] == 7
     assert new.run(x=[2, 3]).tolist() == [1, 6]
+
+
+def test_a_client_that_takes_turns_with_keys_uses_each(target):
+    program = rs.circuit(x=rs.real(-1, 1, shape=8))(lambda x: x * x).compile(target=target)
+    client, x = program.client, np.linspace(-1, 1, 8)
+    first, second = client.keygen(), client.keygen()
+    # A public key stays on the back end from one encryption to the next, and no longer.
+    turns = [(first, first.public)] * 2 + [(second, second.public), (first, first.secret)] * 2
+    requests = [client.encrypt(key, x=x) for _, key in turns]
+    assert len({request.to_bytes() for request in requests}) == len(turns)
+    for (keys, key), request in zip(turns, requests, strict=True):
+        for own in request, client.encrypt(key, x=x):
+            found = client.decrypt(keys.secret, program.evaluate(keys.evaluation, own))
+            np.testing.assert_allclose(found, x * x, rtol=0, atol=1e-3)

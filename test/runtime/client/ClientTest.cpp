@@ -1,5 +1,6 @@
 #include "runtime/client/Client.h"
 
+#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/format/File.h"
 #include "runtime/math/Security.h"
 #include "test/runtime/format/Manifests.h"
@@ -170,7 +171,8 @@ TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
     for (size_t index = 0; index < manifest.keys.size(); ++index) {
       const auto &[galois, gadget, from, to] = manifest.keys[index];
       for (uint32_t digit = 0; digit < gadget.digitEnds.size(); ++digit) {
-        Workspace workspace(Target::Cpu, parameters.ring, {all, 8});
+        const Workshop workshop(parameters.ring, Target::Cpu);
+        Workspace workspace(workshop, {all, 8});
         SecretKey key(workspace, keys.secret, all);
         const Batch stored = workspace.allocate(parameters.parts(), all.positions());
         const Batch phase = workspace.allocate(1, all.positions());
@@ -200,8 +202,15 @@ TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
 
 TEST(Client, StoresOnlyTheCoefficientsUnderACyclotomicPolynomial) {
   const Manifest manifest = manifestFor(Bgv, {16, 17, {}, {}}, {2, 1}, {Kind::Bit}, 1);
-  EXPECT_EQ(generateKeys(manifest, Target::Cpu).publicKey.block(0).words().size(), 4U * 16);
-  EXPECT_EQ(generateKeys(asVersion1(manifest), Target::Cpu).publicKey.block(0).words().size(),
+  EXPECT_EQ(generateKeys(manifest, {manifest.parameters.ring, Target::Cpu})
+                .publicKey.block(0)
+                .words()
+                .size(),
+            4U * 16);
+  EXPECT_EQ(generateKeys(asVersion1(manifest), {manifest.parameters.ring, Target::Cpu})
+                .publicKey.block(0)
+                .words()
+                .size(),
             4U * 32);
 }
 

@@ -2,8 +2,8 @@
 
 #include "runtime/client/KeyGeneration.h"
 
-#include "runtime/client/Sampling.h"
 #include "runtime/client/Workspace.h"
+#include "runtime/kernels/Sampling.h"
 #include "test/runtime/format/Manifests.h"
 #include "test/runtime/kernels/Oracle.h"
 
@@ -33,14 +33,16 @@ protected:
                      {relinearizationKey, {{1, 4}, {5, 6}, {2, 3, 4}}},
                      {5, {{1, 2}, {2, 4}, {2}}},
                      {1, {{0, 1}, {1, 2}, {1}}, Main, Sparse}};
-    keys = generateKeys(readManifest(writeManifest(manifest)), Target::Cpu);
+    keys = generateKeys(readManifest(writeManifest(manifest)),
+                        {manifest.parameters.ring, Target::Cpu});
     for (const uint32_t word : keys.secret.block(0).words())
       main.push_back(int64_t{word} - 1);
   }
 
   /// c0 + c1 * secret, modulo one prime.
   Words phase(size_t key, uint32_t digit, uint32_t prime, const Small &secret) const {
-    Workspace workspace(Target::Cpu, ring, {{0, 6}, 2});
+    const Workshop workshop(ring, Target::Cpu);
+    Workspace workspace(workshop, {{0, 6}, 2});
     const Batch parts = workspace.allocate(2, {prime});
     workspace->load(parts, keys.evaluation.header, keys.evaluation.block(key), digit);
     workspace->inverse(parts);

@@ -1,5 +1,6 @@
 #include "runtime/encoding/Encoder.h"
 
+#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/encoding/Packing.h"
 #include "runtime/encoding/Roots.h"
 #include "runtime/math/Primes.h"
@@ -46,6 +47,14 @@ Array randomResidues(size_t count, uint64_t modulus, unsigned seed) {
   return array;
 }
 
+ComplexSlots::Values decode(const Encoder &encoder, std::span<const long double> coefficients,
+                            double scale) {
+  std::vector<double> scaled;
+  for (const long double coefficient : coefficients)
+    scaled.push_back(static_cast<double>(coefficient / scale));
+  return encoder.decodeApproximate(scaled);
+}
+
 TEST(Encoder, SlotsAreValuesAtPowersOfFive) {
   std::mt19937 random(1);
   std::uniform_real_distribution<double> uniform(-1, 1);
@@ -68,7 +77,7 @@ TEST(Encoder, SlotsAreValuesAtPowersOfFive) {
     std::vector<std::complex<long double>> roots(2 * degree);
     for (uint32_t k = 0; k < 2 * degree; ++k)
       roots[k] = std::polar(1.0L, std::numbers::pi_v<long double> * k / degree);
-    const auto decoded = encoder.decodeApproximate(reals, {scale});
+    const auto decoded = decode(encoder, reals, scale);
     for (uint32_t slot = 0; slot < degree / 2; ++slot) {
       const std::complex expected(array.real[slot % period], array.imaginary[slot % period]);
       ASSERT_LT(std::abs(decoded[slot] - expected), 0x1p-48);
@@ -91,7 +100,7 @@ double roundTripError(const std::vector<double> &values, double scale) {
   for (const mpz_class &coefficient :
        encode(encoder, degree, {{}, values, {}, {}}, values.size(), {scale}))
     reals.push_back(coefficient.get_d());
-  const auto decoded = encoder.decodeApproximate(reals, {scale});
+  const auto decoded = decode(encoder, reals, scale);
   double largest = 0;
   for (size_t slot = 0; slot < values.size(); ++slot)
     largest = std::max(largest, std::abs(decoded[slot] - values[slot]));
@@ -239,9 +248,24 @@ TEST(WidePolynomial, ResiduesAgreeWithGmp) {
   }
   const CentredCoefficients centred(rows, primes, 8, UINT64_MAX);
   for (size_t k = 0; k < 8; ++k) {
-    EXPECT_DOUBLE_EQ(static_cast<double>(centred.reals[k]), expected[k].get_d());
+    EXPECT_DOUBLE_EQ(centred.reals[k], expected[k].get_d());
     EXPECT_EQ(centred.residues[k], mpz_fdiv_ui(expected[k].get_mpz_t(), UINT64_MAX));
   }
+}
+
+TEST(CentredCoefficients, OverflowOnlyWhereTheValueDoes) {
+  const std::vector<uint32_t> primes = transformPrimes(8, 40);
+  mpz_class large = 1;
+  for (const uint32_t prime : std::span(primes).first(39))
+    large *= prime;
+  std::vector<uint32_t> rows;
+  for (const uint32_t prime : primes)
+    for (const mpz_class &value : {mpz_class(-6), large, mpz_class(large - large / primes[38])})
+      rows.push_back(mpz_fdiv_ui(value.get_mpz_t(), prime));
+  const CentredCoefficients centred(rows, primes, 3, 0, 4);
+  EXPECT_EQ(centred.reals[0], -1.5);
+  EXPECT_FALSE(std::isfinite(centred.reals[1]));
+  EXPECT_FALSE(std::isfinite(centred.reals[2]));
 }
 
 TEST(Packing, PadsRepeatsAndBroadcasts) {

@@ -163,7 +163,7 @@ TEST_F(EvaluatorTest, RefusesACiphertextThatLacksRowsItReads) {
 TEST_F(EvaluatorTest, FindsItsKeysAmongOthers) {
   Manifest wider = plan.manifest;
   wider.keys.insert(wider.keys.begin(), {relinearizationKey, {{1, 2}, {2, 3}, {2}}});
-  const KeySet more = generateKeys(wider, Target::Cpu);
+  const KeySet more = generateKeys(wider, {wider.parameters.ring, Target::Cpu});
 
   // A plan that returns the first digit of its key.
   Plan leak = plan;

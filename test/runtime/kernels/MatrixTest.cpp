@@ -42,7 +42,7 @@ TEST(Combine, EqualsTheMatrixProduct) {
   }
 }
 
-// In a wide step, each block of the GPU takes a longer slice of the rows.
+// In a step of many jobs, each block of the GPU takes a longer slice of the rows to sum.
 TEST(Combine, AgreesWithDotInWideSteps) {
   Rig rig(1 << 16, Transform::Ntt);
   const Row a = rig.random(0);

@@ -10,6 +10,7 @@
 #include <gmpxx.h>
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 
 namespace ringsmith::oracle {
@@ -136,11 +137,15 @@ public:
   Ring ring;
   std::vector<Words> rows;
   Schedule schedule;
+  /// For `Backend::declareRuns`, by row.
+  std::map<Row, unsigned> runBits;
 
 private:
   std::vector<Words> runOn(Backend &backend) const {
     for (Row row = 0; row < rows.size(); ++row)
       backend.upload(row, rows[row]);
+    for (const auto [row, bits] : runBits)
+      backend.declareRuns(row, 1, bits);
     backend.prepare(schedule)();
     std::vector<Words> result = rows;
     for (Row row = 0; row < rows.size(); ++row)

@@ -1,6 +1,6 @@
 // Words reach a back end and return, and after a wipe no copy of them is left in this process.
 
-#include "runtime/encoding/Secret.h"
+#include "runtime/math/Secret.h"
 #include "test/runtime/kernels/Oracle.h"
 
 #include <fcntl.h>
@@ -49,8 +49,9 @@ bool processHoldsSecret() {
 class Transfers : public OnEachTarget {};
 
 TEST_P(Transfers, LeaveNothingAfterAWipe) {
-  // The GPU stages under 1,024 of these rows in pieces of 128, and more in pieces of 2,048.
-  for (const Row rows : {1, 128, 129, 257, 1023, 1024, 4097}) {
+  // The GPU stages under 1,024 of these rows in pieces of 128, up to 4,096 in pieces of 2,048, and
+  // more in several lanes.
+  for (const Row rows : {1, 128, 129, 257, 1023, 1024, 2049, 4097}) {
     SCOPED_TRACE(rows);
     const auto backend = makeBackend(GetParam(), {n, 0, Transform::Ntt, primesFor(n, 1)}, rows);
     {
@@ -66,6 +67,25 @@ TEST_P(Transfers, LeaveNothingAfterAWipe) {
     }
     backend->wipe(0, rows);
     EXPECT_FALSE(processHoldsSecret());
+  }
+}
+
+TEST_P(Transfers, LeaveTheRowsBetweenRuns) {
+  for (const auto [runs, run] : {std::pair<Row, Row>(2, 1), {3, 200}, {700, 3}, {1500, 3}}) {
+    const Row stride = run + 2;
+    const auto backend =
+        makeBackend(GetParam(), {n, 0, Transform::Ntt, primesFor(n, 1)}, 1 + runs * stride);
+    Words words(size_t{runs} * run * n), returned(words.size());
+    std::iota(words.begin(), words.end(), 1);
+    Words arena((1 + size_t{runs} * stride) * n), expected = arena;
+    for (size_t index = 0; index < runs; ++index)
+      std::copy_n(&words[index * run * n], run * n, &expected[(1 + index * stride) * n]);
+
+    const Rows rows(1, run, stride, /*isPublic=*/true);
+    backend->upload(rows, words);
+    backend->download(rows, returned);
+    backend->download(0, arena);
+    EXPECT_TRUE(returned == words && arena == expected) << runs;
   }
 }
 

@@ -136,6 +136,52 @@ TEST(WideSteps, GiveTheSameTransforms) {
   }
 }
 
+// The GPU pairs sums that have factors in common, and reads one word of each run of a short row.
+TEST(Dot, SumsThatShareFactorsOrHaveShortRowsEqualTheirProducts) {
+  constexpr uint32_t n = 1 << 14;
+  for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
+    Rig rig(n, transform);
+    const uint32_t p = rig.ring.primes[0];
+    std::vector<std::pair<Row, Row>> factors, plaintexts;
+    for (const unsigned bits : {0, 1, 2, 5, 13, 14}) {
+      const Row own = rig.random(0);
+      factors.emplace_back(own, rig.transformed(Kernel::Forward, own, 0));
+      Words words(n);
+      words[0] = rig.scalar(0);
+      words[n - (1 << bits)] = rig.scalar(0);
+      const Row plain = rig.add(words);
+      plaintexts.emplace_back(plain, rig.transformed(Kernel::Forward, plain, 0));
+      rig.runBits[plaintexts.back().second] = bits;
+    }
+
+    std::vector<DotJob> jobs;
+    std::vector<std::pair<Row, Words>> expected;
+    for (uint32_t job = 0; job < 72; ++job) {
+      std::vector<Term> terms;
+      Words sum(n);
+      // Neighbours have the same factors, some of them or none, and some terms have no second.
+      for (uint32_t k = job % 5 / 3; k < job % 7; ++k) {
+        const uint32_t galois = job < 36 ? 1 : 2 * (k * 5 + job / 4) + 1,
+                       scale = k == 2 ? p - 1 : 1;
+        const auto [b, transformedB] = plaintexts[(job + k) % plaintexts.size()];
+        const bool isPlain = (job + k) % 4 == 0;
+        terms.push_back({factors[k].second, isPlain ? none : transformedB, scale, galois});
+        const Words moved = substitute(rig.rows[factors[k].first], galois, p);
+        addScaled(sum, isPlain ? moved : product(moved, rig.rows[b], p), scale, p);
+      }
+      jobs.push_back(
+          {rig.blank(), 0, rig.schedule.store(terms), static_cast<uint32_t>(terms.size())});
+      expected.emplace_back(jobs.back().out, sum);
+    }
+    rig.schedule.append(Kernel::Dot, jobs);
+    for (auto &[row, sum] : expected)
+      row = rig.transformed(Kernel::Inverse, row, 0);
+    const std::vector<Words> rows = rig.run();
+    for (const auto &[row, sum] : expected)
+      ASSERT_TRUE(rows[row] == sum) << row;
+  }
+}
+
 TEST(Dot, LongSumsOfTheLargestResiduesDoNotOverflow) {
   for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
     Rig rig(1024, transform);

@@ -3,10 +3,18 @@
 
 #pragma once
 
-#include "runtime/format/Manifest.h"
 #include "runtime/math/Error.h"
 
+#include <algorithm>
+#include <ranges>
+#include <span>
+#include <vector>
+
 namespace ringsmith::archive {
+
+/// A record, for writing or for reading.
+template <typename T, typename Record>
+concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
 class Writer {
 public:
@@ -20,24 +28,19 @@ private:
     data.insert(data.end(), first, first + size);
   }
 
-  void write(const Manifest &manifest) {
-    const std::string text = writeManifest(manifest);
-    write(std::vector(text.begin(), text.end()));
-  }
-
-  template <typename T>
-  void write(const std::vector<T> &list) {
+  template <std::ranges::contiguous_range List>
+  void write(const List &list) {
     write(uint64_t{list.size()});
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(list.data(), list.size() * sizeof(T));
+    if constexpr (std::is_scalar_v<typename List::value_type>)
+      bytes(list.data(), std::span(list).size_bytes());
     else
-      for (const T &element : list)
+      for (const auto &element : list)
         write(element);
   }
 
   template <typename T>
   void write(const T &value) {
-    if constexpr (std::is_arithmetic_v<T>)
+    if constexpr (std::is_scalar_v<T>)
       bytes(&value, sizeof(T));
     else
       fields(value, *this);
@@ -51,14 +54,12 @@ public:
   void operator()(auto &...values) { (read(values), ...); }
 
   void finish() const {
-    if (!rest.empty())
-      throw Error(Error::Kind::Format, "the compiled program is too long; compile it again");
+    requireFormat(rest.empty(), "the compiled program is too long; compile it again");
   }
 
 private:
   void require(size_t size) const {
-    if (size > rest.size())
-      throw Error(Error::Kind::Format, "the compiled program is cut short; compile it again");
+    requireFormat(size <= rest.size(), "the compiled program is cut short; compile it again");
   }
 
   void bytes(void *target, size_t size) {
@@ -67,28 +68,22 @@ private:
     rest = rest.subspan(size);
   }
 
-  void read(Manifest &manifest) {
-    std::vector<char> text;
-    read(text);
-    manifest = readManifest({text.data(), text.size()});
-  }
-
-  template <typename T>
-  void read(std::vector<T> &list) {
+  template <std::ranges::contiguous_range List>
+  void read(List &list) {
     uint64_t size = 0;
     read(size);
     require(size);
     list.resize(size);
-    if constexpr (std::is_arithmetic_v<T>)
-      bytes(list.data(), size * sizeof(T));
+    if constexpr (std::is_scalar_v<typename List::value_type>)
+      bytes(list.data(), std::span(list).size_bytes());
     else
-      for (T &element : list)
+      for (auto &element : list)
         read(element);
   }
 
   template <typename T>
   void read(T &value) {
-    if constexpr (std::is_arithmetic_v<T>)
+    if constexpr (std::is_scalar_v<T>)
       bytes(&value, sizeof(T));
     else
       fields(value, *this);

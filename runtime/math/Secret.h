@@ -1,12 +1,17 @@
-// Memory that is wiped when it is freed.
+// Seeds, and memory that is wiped when it is freed.
 
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <vector>
 
 namespace ringsmith {
+
+/// A key of ChaCha20.
+using Seed = std::array<uint8_t, 32>;
 
 template <typename T>
 struct WipingAllocator {

@@ -1,6 +1,5 @@
-#include "runtime/client/Sampling.h"
+#include "runtime/kernels/Sampling.h"
 
-#include "runtime/math/Security.h"
 #include "runtime/math/Sodium.h"
 
 #include <algorithm>
@@ -8,6 +7,16 @@
 
 namespace ringsmith {
 namespace {
+
+SecretVector<uint64_t> streamOf(const Seed &key, uint32_t polynomial, size_t count) {
+  startSodium();
+  SecretVector<uint64_t> words(count);
+  const std::array<uint32_t, 2> nonce{polynomial, 0};
+  if (count != 0)
+    crypto_stream_chacha20(reinterpret_cast<uint8_t *>(words.data()), count * sizeof(uint64_t),
+                           reinterpret_cast<const uint8_t *>(nonce.data()), key.data());
+  return words;
+}
 
 SecretVector<int64_t> mapWords(size_t count, auto function) {
   const SecretVector<uint64_t> words = sampleWords(count);
@@ -25,20 +34,10 @@ Seed freshSeed() {
   return seed;
 }
 
-SecretVector<uint64_t> sampleWords(size_t count) {
-  SecretVector<uint64_t> words(count);
-  Seed key = freshSeed();
-  const std::array<uint8_t, crypto_stream_chacha20_NONCEBYTES> nonce{};
-  if (count != 0)
-    crypto_stream_chacha20(reinterpret_cast<uint8_t *>(words.data()), count * sizeof(uint64_t),
-                           nonce.data(), key.data());
-  sodium_memzero(key.data(), key.size());
-  return words;
-}
+SecretVector<uint64_t> sampleWords(size_t count) { return streamOf(SecretSeed().key, 0, count); }
 
 SecretVector<int64_t> sampleTernary(size_t count) {
-  return mapWords(
-      count, [](uint64_t word) { return static_cast<int64_t>((__uint128_t{word} * 3) >> 64) - 1; });
+  return mapWords(count, [](uint64_t word) { return smallSample(Distribution::Ternary, word); });
 }
 
 // Each place is taken with the odds of the entries left to the places left. Unlike drawing places,
@@ -55,11 +54,12 @@ SecretVector<int64_t> sampleSparse(size_t count, size_t weight) {
   return samples;
 }
 
-// Heads among n coins, less heads among n more, is heads among 2n, less n.
-SecretVector<int64_t> sampleErrors(size_t count) {
-  return mapWords(count, [](uint64_t word) {
-    return std::popcount(word >> (64 - 2 * errorCoinPairs)) - int64_t{errorCoinPairs};
-  });
+SecretVector<int32_t> expandSmall(Distribution distribution, const Seed &key, uint32_t polynomial,
+                                  size_t count) {
+  SecretVector<int32_t> samples(count);
+  std::ranges::transform(streamOf(key, polynomial, count), samples.begin(),
+                         [&](uint64_t word) { return smallSample(distribution, word); });
+  return samples;
 }
 
 // Box and Muller's transform.
@@ -73,7 +73,6 @@ SecretVector<double> sampleGaussian(size_t count) {
   return samples;
 }
 
-// Each word of the stream is cut to the prime's width, and kept if it is under the prime.
 void expandSeed(const Seed &seed, uint32_t polynomial, uint32_t position, uint32_t prime,
                 std::span<uint32_t> residues) {
   startSodium();
