@@ -1,6 +1,10 @@
-"""Times the deep workloads on the card, after checking each against NumPy or onnxruntime."""
+"""Times the deep workloads on the card, after checking each against NumPy or onnxruntime.
+
+"From files" is the time to load the saved program and key, and to evaluate once.
+"""
 
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,12 +85,29 @@ def row(name: str, data: Path, target: str) -> list[Any]:
     program, compiling = timed(
         lambda: work.circuit.compile(**work.options, **ON_CARD, target=target)
     )
-    error = np.abs(program.run(**work.inputs) - work.expected).max()
+    keys, keygen = timed(program.client.keygen)
+    request = program.client.encrypt(keys.secret, **work.inputs)
+    with tempfile.TemporaryDirectory() as folder:
+        program.save(saved := Path(folder, "program"))
+        keys.evaluation.save(key := Path(folder, "key"))
+
+        def start() -> tuple[rs.Program, rs.Ciphertext]:
+            loaded = rs.load_program(saved)
+            return loaded, loaded.evaluate(rs.load(key), request)
+
+        (program, response), loading = timed(start)
+    error = np.abs(program.client.decrypt(keys.secret, response) - work.expected).max()
     assert error <= work.options.get("tolerance", 0)
     seconds = program.benchmark(5 if target == "cuda" else 1)["evaluate_seconds"]
     report = program.report()
     sizes = [f"{report[own] / 1e9:.2g} GB" for own in ("key_file_bytes", "peak_bytes")]
-    return [name, duration(seconds), report["bootstraps"], *sizes, duration(compiling)]
+    return [
+        name,
+        duration(seconds),
+        report["bootstraps"],
+        *sizes,
+        *map(duration, (compiling, keygen, loading)),
+    ]
 
 
 def main() -> None:
@@ -95,7 +116,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     arguments = parser.parse_args()
     measure.print_table(
-        ["Work", "Time", "Bootstraps", "Key file", "Peak", "Compiling"],
+        ["Work", "Time", "Bootstraps", "Key file", "Peak", "Compiling", "`keygen`", "From files"],
         (row(name, arguments.data, arguments.target) for name in arguments.only),
     )
 

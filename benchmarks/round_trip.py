@@ -2,7 +2,9 @@
 
 import argparse
 import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import measure
 import numpy as np
@@ -25,9 +27,20 @@ def steps(arguments: argparse.Namespace) -> list[tuple[str, str, str]]:
     workload.check(step("run", partial(program.run, **workload.inputs)))
     client = program.client
     keys = step("keygen", partial(client.keygen))
-    x = step("encrypt", partial(client.encrypt, keys.public, **workload.inputs))
-    y = step("evaluate", partial(program.evaluate, keys.evaluation, x))
-    workload.check(step("decrypt", partial(client.decrypt, keys.secret, y)))
+    for kind, key in ("public", keys.public), ("secret", keys.secret):
+        x = step(f"encrypt, {kind} key", partial(client.encrypt, key, **workload.inputs))
+        y = step("evaluate", partial(program.evaluate, keys.evaluation, x))
+        workload.check(client.decrypt(keys.secret, y))
+    step("decrypt", partial(client.decrypt, keys.secret, y))
+
+    with tempfile.TemporaryDirectory() as folder:
+        executable, key, request, response = (Path(folder, name) for name in "pkxy")
+        program.save(executable)
+        keys.evaluation.save(key)
+        x.save(request)
+        command = [executable, "--key", key, request, "-o", response]
+        step("the executable", partial(subprocess.run, command, check=True))
+        workload.check(client.decrypt(keys.secret, rs.load(response)))
     return rows
 
 

@@ -12,7 +12,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import measure
 from measure import ON_CARD, Workload, duration
 from workloads import aes, ltv_sboxes, mnist, product, rotation
@@ -59,15 +58,15 @@ def transform_rows(arguments: argparse.Namespace) -> Iterator[Row]:
         steps = measure.native_seconds(kernels, arguments.target, *case.values())
         ntt, dgt = (steps[each] / count for each in case.values())
         least = floor(2**16, 1, 2 * 4 * 2**16)
-        yield Row(name["ntt"], 0.35 * US, 0.56 * US if count == 48 else None, None, ntt, least)
+        yield Row(name["ntt"], 0.32 * US, 0.56 * US if count == 48 else None, None, ntt, least)
         yield Row(name["dgt"], 1.25 * ntt, None, None, dgt, least)
 
 
 def programs(folder: Path | None) -> Iterator[tuple[Row, Callable[[], Workload], int]]:
     """Each row, its workload, and the number of items among which its time is shared."""
     large = 16, 1396, 372, 4
-    yield Row("CKKS x*y (16, 1396, 372)", 310 * US, 470 * US), partial(product, "ckks", *large), 1
-    yield Row("CKKS rotation (16, 1396, 372)", 295 * US, 443 * US), partial(rotation, *large), 1
+    yield Row("CKKS x*y (16, 1396, 372)", 235 * US, 470 * US), partial(product, "ckks", *large), 1
+    yield Row("CKKS rotation (16, 1396, 372)", 210 * US, 443 * US), partial(rotation, *large), 1
     for scheme, sizes, goal, peer, paper in [
         ("ckks", (14, 340, 60), 110, 321, None),
         ("bfv", (13, 120, 60), 75, 220, 472),
@@ -109,21 +108,6 @@ def program_rows(arguments: argparse.Namespace) -> Iterator[Row]:
         yield row
 
 
-def plot(rows: list[Row], path: Path) -> None:
-    rows = [row for row in rows if row.baseline]
-    figure, axes = plt.subplots(figsize=(9, 1.2 + 0.35 * len(rows)), layout="constrained")
-    names = [row.name for row in rows]
-    axes.barh(names, [row.baseline / row.seconds for row in rows], label="measured")
-    for field, marker in ("goal", "k|"), ("floor", "rx"):
-        ratios = [row.baseline / (getattr(row, field) or math.nan) for row in rows]
-        axes.plot(ratios, names, marker, label=field)
-    axes.set(xscale="log", xlabel="Speed over the best peer's, or else the paper's")
-    axes.axvline(1, color="grey")
-    axes.invert_yaxis()
-    axes.legend()
-    figure.savefig(path)
-
-
 def main() -> None:
     parser = measure.parser(__doc__)
     parser.add_argument("--only", type=re.compile, default="", help="a pattern of rows' names")
@@ -143,7 +127,6 @@ def main() -> None:
     measure.print_table(header, measured())
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     arguments.output.with_suffix(".json").write_text(json.dumps([*map(asdict, rows)], indent=1))
-    plot(rows, arguments.output.with_suffix(".png"))
 
 
 if __name__ == "__main__":
