@@ -1,6 +1,7 @@
 #include "runtime/cuda/SharedTerms.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 namespace ringsmith::cuda {
@@ -11,7 +12,11 @@ constexpr size_t candidates = 8;
 
 auto firstFactorOf(const Term &term) { return std::tuple(term.a, term.galois, term.scale); }
 
-using Terms = std::vector<Term>;
+/// A term, and its place in its job.
+struct Numbered : Term {
+  size_t number;
+};
+using Terms = std::vector<Numbered>;
 
 /// Calls `visit(left, right)` for each first factor of two sorted lists. Either may be null.
 void forEachFactor(const Terms &left, const Terms &right, auto visit) {
@@ -44,8 +49,10 @@ public:
     const std::vector<DotJob> jobs(list.begin(), list.end());
     std::vector<Terms> terms;
     for (const DotJob &job : jobs) {
-      const std::span<const Term> own = schedule.list<Term>(job.terms, job.count);
-      std::ranges::sort(terms.emplace_back(own.begin(), own.end()), {}, firstFactorOf);
+      Terms &own = terms.emplace_back();
+      for (const Term &term : schedule.list<Term>(job.terms, job.count))
+        own.push_back({term, own.size()});
+      std::ranges::sort(own, {}, firstFactorOf);
     }
 
     std::vector<SharedDotJob> shared;
@@ -75,15 +82,19 @@ private:
     const auto maskOf = [&](const Term *term) {
       return ~0U << (term && term->b != none ? runBits[term->b] : 0);
     };
-    std::vector<SharedTerm> terms;
-    forEachFactor(own, others, [&](const Term *left, const Term *right) {
-      const Term &any = left ? *left : *right;
-      terms.push_back({any.a,
-                       any.galois,
-                       moduli[job.prime].factor(any.scale),
-                       {rowOf(left), rowOf(right)},
-                       {maskOf(left), maskOf(right)}});
+    // Terms keep their order, in which neighbouring jobs find their second factors in the cache.
+    std::vector<std::pair<size_t, SharedTerm>> numbered;
+    forEachFactor(own, others, [&](const Numbered *left, const Numbered *right) {
+      const Numbered &any = left ? *left : *right;
+      numbered.emplace_back(any.number, SharedTerm{any.a,
+                                                   any.galois,
+                                                   moduli[job.prime].factor(any.scale),
+                                                   {rowOf(left), rowOf(right)},
+                                                   {maskOf(left), maskOf(right)}});
     });
+    std::ranges::sort(numbered, {}, [](const auto &entry) { return entry.first; });
+    const auto inOrder = std::views::values(numbered);
+    const std::vector<SharedTerm> terms(inOrder.begin(), inOrder.end());
     return {
         {job.out, otherOut}, job.prime, schedule.store(terms), static_cast<uint32_t>(terms.size())};
   }

@@ -37,6 +37,7 @@ std::vector<Place> placesOf(std::span<const uint32_t> primes, uint64_t modulus, 
   for (const uint32_t prime : primes) {
     const Modulus own = Modulus::of(prime);
     std::vector<Factor<>> divisions;
+    divisions.reserve(places.size());
     for (const Place &earlier : places)
       divisions.push_back(own.factor<uint32_t>(inverseMod(earlier.prime % prime, prime)));
     places.push_back(

@@ -55,7 +55,7 @@ void requireMemory(double bytes, DocumentKind kind) {
   // Asking takes as long as to fill a megabyte, so it is done once for so many.
   constexpr double worthAsking = 1 << 25;
   static std::atomic<double> unasked;
-  if ((unasked += bytes) < worthAsking)
+  if (unasked.fetch_add(bytes) + bytes < worthAsking)
     return;
   unasked = 0;
   if (const uint64_t available = availableHostMemory(); bytes > static_cast<double>(available))

@@ -22,7 +22,8 @@ LogicalResult PolynomialOp::verify() {
     return emitOpError("needs steps from one ciphertext to one");
   const rs::RingAttr ring = rs::circuitOf(*this).getRingAttr();
 
-  if (ring && !ring.isExact() && !(getRadius() > 0 && getSlope()))
+  const bool isBounded = getRadius() > 0 && getSlope();
+  if (ring && !ring.isExact() && !isBounded)
     return emitOpError("needs a radius and a slope under CKKS");
   return verifyElementwise(*this);
 }
