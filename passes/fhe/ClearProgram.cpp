@@ -43,7 +43,7 @@ public:
                                                : Exact;
     if (auto polynomial = dyn_cast<PolynomialType>(element))
       code.polynomialLength = polynomial.getLength();
-    return clear::serialize(std::move(code));
+    return clear::serialize(code);
   }
 
 private:

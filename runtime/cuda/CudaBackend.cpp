@@ -180,7 +180,7 @@ private:
   }
 
   Arguments argumentsWith(const uint32_t *tables) const {
-    return {arena.get(), twiddles.get(), tables, twiddleWords, bits, 0, 0, reduceFactors(ring)};
+    return {arena.get(), twiddles.get(), tables, twiddleWords, bits, 0, 0, 0, reduceFactors(ring)};
   }
 
   std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
@@ -193,7 +193,7 @@ private:
     case Kernel::Inverse:
       return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, allowsCluster);
     case Kernel::Dot:
-      return {dotLaunch(ring.transform, bits, step.count, hasPairs(schedule, step))};
+      return {dotLaunch(ring.transform, bits, sumsOf(schedule, step))};
     case Kernel::Reduce:
       return {reduceLaunch(ring, sharedBytes)};
     case Kernel::Call:
@@ -221,6 +221,7 @@ private:
         arguments.jobs = step.jobs + first * sizeof(TransformJob) / sizeof(uint32_t);
         for (const Launch &launch : launches) {
           arguments.sliceBits = launch.sliceBits;
+          arguments.bandBits = launch.bandBits;
           visit(launch, std::min(batch, step.count - first), arguments);
         }
       }

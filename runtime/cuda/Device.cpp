@@ -52,8 +52,7 @@ cudaError_t open(int number, Device &device) {
   if (const cudaError_t status = cudaSetDevice(number); status != cudaSuccess)
     return status;
   // Loading a kernel tries this build's code for the card.
-  const auto *anyKernel =
-      reinterpret_cast<const void *>(dotLaunch(Transform::Ntt, 10, 1, false).kernel);
+  const auto *anyKernel = reinterpret_cast<const void *>(dotLaunch(Transform::Ntt, 10, {}).kernel);
   cudaFuncAttributes kernel{};
   cudaDeviceProp card{};
   cudaError_t status = cudaFuncGetAttributes(&kernel, anyKernel);

@@ -1,6 +1,9 @@
 // out[j] = sum_t scale_t * a_t(X^galois_t) * b_t[j], for one or two sums j
 //
 // A thread has four adjacent slots. It loads several terms before it uses one, to keep memory busy.
+//
+// Long sums are the rows of a matrix product, and share more operands than the cache holds. So the
+// blocks take one slice of a whole *band* of jobs, and then the next.
 
 #include "runtime/cuda/Primitives.cuh"
 #include "runtime/cuda/SharedTerms.h"
@@ -14,6 +17,9 @@ constexpr uint32_t threads = 128;
 constexpr unsigned leastSliceBits = 9;
 constexpr unsigned mostSliceBits = 11;
 constexpr uint32_t plentyOfBlocks = 8192;
+/// Measured: bands gain nothing on shorter sums, and longer bands no more.
+constexpr uint32_t longSum = 16;
+constexpr unsigned bandBits = 7;
 
 /// An automorphism brings a thread's four words from one aligned four, as their exponents differ
 /// only in the top two bits. In the order of those bits, 0 2 1 3, they step by `galois` from the
@@ -64,22 +70,22 @@ RINGSMITH_DEVICE Gaussian<Quad> loadFactor(const Arguments &arguments, Row row, 
 }
 
 /// `Batch` terms are loaded at a time.
-template <unsigned Planes, unsigned Sums, unsigned Batch>
+template <unsigned Planes, unsigned Outputs, unsigned Batch>
 RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const SharedDotJob &job, uint32_t k,
                                const Modulus &modulus) {
   const SharedTerm *terms = arguments.list<SharedTerm>(job.terms);
   const Twiddles twiddles = arguments.twiddlesOf(job.prime);
   const Prime p = modulus.p;
-  Gaussian<Sum<uint32_t>> sums[Sums][4];
+  Gaussian<Sum<uint32_t>> sums[Outputs][4];
   for (uint32_t first = 0; first < job.count; first += Batch) {
     Gaussian<Quad> a[Batch];
-    Gaussian<Quad> b[Batch][Sums];
+    Gaussian<Quad> b[Batch][Outputs];
     RINGSMITH_UNROLL
     for (uint32_t t = 0; t < Batch; ++t) {
       const bool exists = first + t < job.count;
       const SharedTerm term = terms[exists ? first + t : first];
       RINGSMITH_UNROLL
-      for (uint32_t j = 0; j < Sums; ++j)
+      for (uint32_t j = 0; j < Outputs; ++j)
         b[t][j] = loadFactor<Planes>(arguments, exists ? term.b[j] : skipped, k & term.masks[j]);
       const uint32_t *row = arguments.row(term.a);
       if (!exists)
@@ -103,7 +109,7 @@ RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const SharedDotJob &j
         }
       }
       RINGSMITH_UNROLL
-      for (uint32_t i = 0; i < 4 * Sums; ++i)
+      for (uint32_t i = 0; i < 4 * Outputs; ++i)
         addTerm<Planes, uint32_t>(sums[i / 4][i % 4], {a[t].re.at[i % 4], a[t].im.at[i % 4]}, true,
                                   {b[t][i / 4].re.at[i % 4], b[t][i / 4].im.at[i % 4]}, {1, 0},
                                   t == 0, p);
@@ -111,7 +117,7 @@ RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const SharedDotJob &j
   }
 
   RINGSMITH_UNROLL
-  for (uint32_t j = 0; j < Sums; ++j) {
+  for (uint32_t j = 0; j < Outputs; ++j) {
     if (job.out[j] == none)
       continue;
     Gaussian<Quad> result;
@@ -127,32 +133,39 @@ RINGSMITH_DEVICE void sumSlots(const Arguments &arguments, const SharedDotJob &j
 }
 
 /// `Resident` blocks should fit a multiprocessor, which sets their registers.
-template <unsigned Planes, unsigned Sums, unsigned Batch, unsigned Resident>
+template <unsigned Planes, unsigned Outputs, unsigned Batch, unsigned Resident>
 __global__ void __launch_bounds__(threads, Resident) dot(Arguments arguments) {
   const unsigned jobBits = arguments.bits - (Planes - 1) - arguments.sliceBits;
-  const SharedDotJob job = arguments.list<SharedDotJob>(arguments.jobs)[blockIdx.x >> jobBits];
-  const uint32_t start = blockIdx.x % (1 << jobBits) << arguments.sliceBits;
+  const uint32_t first = blockIdx.x >> (jobBits + arguments.bandBits) << arguments.bandBits;
+  const uint32_t band = minimum(1 << arguments.bandBits, (gridDim.x >> jobBits) - first);
+  const uint32_t block = blockIdx.x - (first << jobBits);
+  const SharedDotJob job = arguments.list<SharedDotJob>(arguments.jobs)[first + block % band];
+  const uint32_t start = block / band << arguments.sliceBits;
   prefetch(arguments.list<SharedTerm>(job.terms), job.count);
   const Modulus modulus = arguments.twiddlesOf(job.prime).constants().modulus;
   awaitPreviousKernel();
 #pragma unroll 1
   for (uint32_t k = 4 * threadIdx.x; k < 1 << arguments.sliceBits; k += 4 * threads)
-    sumSlots<Planes, Sums, Batch>(arguments, job, start + k, modulus);
+    sumSlots<Planes, Outputs, Batch>(arguments, job, start + k, modulus);
 }
 
 } // namespace
 
-Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs, bool hasPairs) {
+Launch dotLaunch(Transform transform, unsigned bits, Sums sums) {
   const unsigned slotBits = transform == Transform::Ntt ? bits : bits - 1;
   // Longer slices spread the cost of reading the job, while the blocks still fill the card.
   unsigned sliceBits = leastSliceBits;
   while (sliceBits < minimum(slotBits, mostSliceBits) &&
-         uint64_t{jobs} << slotBits >> sliceBits >= plentyOfBlocks)
+         uint64_t{sums.jobs} << slotBits >> sliceBits >= plentyOfBlocks)
     ++sliceBits;
-  const auto forNtt = hasPairs ? dot<1, 2, 2, 8> : dot<1, 1, 3, 8>;
-  const auto forDgt = hasPairs ? dot<2, 2, 1, 5> : dot<2, 1, 2, 5>;
-  return {transform == Transform::Ntt ? forNtt : forDgt, 1U << (slotBits - sliceBits), threads, 0,
-          sliceBits};
+  const auto forNtt = sums.havePairs ? dot<1, 2, 2, 8> : dot<1, 1, 3, 8>;
+  const auto forDgt = sums.havePairs ? dot<2, 2, 1, 5> : dot<2, 1, 2, 5>;
+  return {transform == Transform::Ntt ? forNtt : forDgt,
+          1U << (slotBits - sliceBits),
+          threads,
+          0,
+          sliceBits,
+          sums.meanTerms >= longSum ? bandBits : 0};
 }
 
 } // namespace ringsmith::cuda

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/cuda/CudaBackend.h"
+#include "runtime/cuda/SharedTerms.h"
 #include "runtime/kernels/Cyclotomic.h"
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Twiddles.h"
@@ -22,7 +23,7 @@ struct Arguments {
   uint32_t bits;
   Offset jobs;
   /// As in `Launch`.
-  uint32_t sliceBits;
+  uint32_t sliceBits, bandBits;
   CyclotomicFactors cyclotomic;
 
   RINGSMITH_INLINE uint32_t *row(Row position) const { return arena + (size_t{position} << bits); }
@@ -45,6 +46,8 @@ struct Launch {
   uint32_t sharedBytes = 0;
   /// For the pointwise kernels, a block takes 2^sliceBits slots of each row.
   uint32_t sliceBits = 0;
+  /// For sums, the blocks of 2^bandBits jobs alternate.
+  uint32_t bandBits = 0;
   /// Whether the blocks of a job form a cluster.
   bool isCluster = false;
 };
@@ -58,7 +61,7 @@ using ClusterFilter = std::function<bool(const Launch &)>;
 std::vector<Launch> transformLaunches(Direction direction, Transform transform, unsigned bits,
                                       uint32_t jobs, const ClusterFilter &allowsCluster);
 
-Launch dotLaunch(Transform transform, unsigned bits, uint32_t jobs, bool hasPairs);
+Launch dotLaunch(Transform transform, unsigned bits, Sums sums);
 
 /// `columns` is the most that a job of the step has.
 Launch matrixLaunch(unsigned bits, uint32_t columns);

@@ -51,7 +51,7 @@ RINGSMITH_DEVICE Words<streamWords> streamBlock(const uint32_t *key, uint32_t co
 }
 
 /// The sum of `own` over the block's earlier threads, and over all.
-RINGSMITH_DEVICE uint2 sumsOf(uint32_t own) {
+RINGSMITH_DEVICE uint2 runningSums(uint32_t own) {
   __shared__ uint32_t byWarp[warps];
   uint32_t upToOwn = own;
   for (uint32_t distance = 1; distance < 32; distance *= 2)
@@ -80,7 +80,7 @@ RINGSMITH_DEVICE void fillUniform(uint32_t *row, const DrawArguments &draw, uint
     RINGSMITH_UNROLL
     for (const uint32_t word : block.at)
       count += (word & mask) < prime ? 1 : 0;
-    auto [place, total] = sumsOf(count);
+    auto [place, total] = runningSums(count);
     RINGSMITH_UNROLL
     for (const uint32_t word : block.at)
       if ((word & mask) < prime) {

@@ -114,9 +114,14 @@ void shareTerms(Schedule &schedule, std::span<const uint32_t> primes,
       sharer.rewrite(step, step.count >= fewestJobs);
 }
 
-bool hasPairs(const Schedule &schedule, const Step &step) {
-  return std::ranges::any_of(schedule.list<SharedDotJob>(step.jobs, step.count),
-                             [](const SharedDotJob &job) { return job.out[1] != none; });
+Sums sumsOf(const Schedule &schedule, const Step &step) {
+  uint64_t terms = 0;
+  bool havePairs = false;
+  for (const SharedDotJob &job : schedule.list<SharedDotJob>(step.jobs, step.count)) {
+    terms += job.count;
+    havePairs |= job.out[1] != none;
+  }
+  return {step.count, static_cast<uint32_t>(terms / std::max(step.count, 1U)), havePairs};
 }
 
 } // namespace ringsmith::cuda

@@ -35,7 +35,12 @@ struct SharedDotJob {
 void shareTerms(Schedule &schedule, std::span<const uint32_t> primes,
                 std::span<const uint8_t> runBits, uint32_t fewestJobs);
 
-/// Whether any job of such a step has two sums.
-bool hasPairs(const Schedule &schedule, const Step &step);
+/// What decides how such a step is launched.
+struct Sums {
+  uint32_t jobs = 0, meanTerms = 0;
+  bool havePairs = false;
+};
+
+Sums sumsOf(const Schedule &schedule, const Step &step);
 
 } // namespace ringsmith::cuda

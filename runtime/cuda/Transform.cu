@@ -30,6 +30,7 @@ Launch launchOf() {
           Row::threads,
           Row::sharedBytes,
           0,
+          0,
           Row::isCluster};
 }
 

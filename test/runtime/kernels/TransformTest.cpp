@@ -182,6 +182,23 @@ TEST(Dot, SumsThatShareFactorsOrHaveShortRowsEqualTheirProducts) {
   }
 }
 
+// The GPU takes long sums in bands of 128 jobs.
+TEST(Dot, ManyLongSumsFillEveryWord) {
+  Rig rig(4096, Transform::Ntt);
+  const uint32_t p = rig.ring.primes[0];
+  const Row a = rig.random(0);
+  std::vector<DotJob> jobs;
+  for (uint32_t scale = 0; scale < 300; ++scale)
+    jobs.push_back({rig.blank(), 0, rig.schedule.store(std::vector(20, Term{a, none, scale})), 20});
+  rig.schedule.append(Kernel::Dot, jobs);
+  const std::vector<Words> rows = rig.run();
+  for (uint32_t scale = 0; scale < 300; ++scale) {
+    Words expected(4096);
+    addScaled(expected, rig.rows[a], 20 * scale, p);
+    ASSERT_TRUE(rows[jobs[scale].out] == expected) << scale;
+  }
+}
+
 TEST(Dot, LongSumsOfTheLargestResiduesDoNotOverflow) {
   for (const Transform transform : {Transform::Ntt, Transform::Dgt}) {
     Rig rig(1024, transform);
