@@ -96,7 +96,7 @@ public:
   void runOnce(const Schedule &original) override {
     if (profiling())
       return prepare(original)();
-    const Schedule schedule = forKernels(prepareMatrices(original, ring.primes, packWeights));
+    const Schedule schedule = forKernels(original);
     const uint32_t *tables = toScratch(schedule.tables);
     const DeviceScope scope;
     forEachLaunch(schedule, schedule.steps, tables,
@@ -106,13 +106,12 @@ public:
   }
 
   std::function<void()> prepare(const Schedule &original) override {
-    Schedule matrices = prepareMatrices(original, ring.primes, packWeights);
-    const Schedule schedule = forKernels(profiling() ? matrices : std::move(matrices));
+    const Schedule schedule = forKernels(original);
     const std::shared_ptr<uint32_t> tables = allocate(schedule.tables.size());
     cuda::upload({tables.get()}, schedule.tables, stream.get());
     // A profile counts the jobs as they were given.
     if (profiling())
-      return [this, counted = std::move(matrices), schedule, tables] {
+      return [this, counted = prepareMatrices(original, ring.primes), schedule, tables] {
         profile(counted, ring.length(), [&](const Step &step) {
           const Run own(&schedule.steps[&step - counted.steps.data()], 1);
           return secondsOnCard(record(schedule, own, tables.get()));
@@ -129,7 +128,8 @@ private:
   /// One for each straight run, by the number of its first step.
   using Graphs = std::map<size_t, Graph>;
 
-  Schedule forKernels(Schedule schedule) const {
+  Schedule forKernels(const Schedule &original) const {
+    Schedule schedule = prepareMatrices(original, ring.primes, packWeights);
     shareTerms(schedule, ring.primes, runBits, leastPairedWords >> bits);
     return schedule;
   }

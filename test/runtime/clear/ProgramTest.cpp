@@ -33,7 +33,7 @@ Program programOf(Numbers numbers, const std::vector<Shape> &shapes, Instruction
       code.dynamicInputs.push_back(i);
   }
   code.instructions.push_back(std::move(step));
-  return serialize(std::move(code));
+  return serialize(code);
 }
 
 Instruction make(Kind kind, Shape shape, std::vector<Integers> lists = {},

@@ -187,9 +187,9 @@ TEST(Dot, ManyLongSumsFillEveryWord) {
   Rig rig(4096, Transform::Ntt);
   const uint32_t p = rig.ring.primes[0];
   const Row a = rig.random(0);
-  std::vector<DotJob> jobs;
+  std::vector<DotJob> jobs(300);
   for (uint32_t scale = 0; scale < 300; ++scale)
-    jobs.push_back({rig.blank(), 0, rig.schedule.store(std::vector(20, Term{a, none, scale})), 20});
+    jobs[scale] = {rig.blank(), 0, rig.schedule.store(std::vector(20, Term{a, none, scale})), 20};
   rig.schedule.append(Kernel::Dot, jobs);
   const std::vector<Words> rows = rig.run();
   for (uint32_t scale = 0; scale < 300; ++scale) {
