@@ -30,11 +30,15 @@ struct TransformTerm {
 class Steps {
 public:
   int32_t add(Step step) {
-    const auto [entry, isNew] = numbers.try_emplace({step.ciphertext, step.galois}, list.size());
-    if (isNew)
+    std::vector<int32_t> &own = numbers[step.galois];
+    if (std::ssize(own) <= step.ciphertext)
+      own.resize(step.ciphertext + 1, none);
+    if (own[step.ciphertext] == none) {
+      own[step.ciphertext] = static_cast<int32_t>(list.size());
       list.push_back(step);
-    rotations += isNew && step.galois != 1 ? 1 : 0;
-    return entry->second;
+      rotations += step.galois != 1 ? 1 : 0;
+    }
+    return own[step.ciphertext];
   }
   int64_t size() const { return std::ssize(list); }
 
@@ -43,7 +47,11 @@ public:
   int64_t rotations = 0;
 
 private:
-  llvm::DenseMap<std::pair<int32_t, int32_t>, int32_t> numbers;
+  static constexpr int32_t none = -1;
+  /// By Galois element, and then by ciphertext. A transform may have millions of terms, but has few
+  /// elements, since each takes a key. Those of giant steps agree in their low bits, and LLVM's
+  /// hash mixes the high ones in only for a key of 64 bits.
+  llvm::DenseMap<uint64_t, std::vector<int32_t>> numbers;
 };
 
 } // namespace ringsmith::rlwe
