@@ -44,30 +44,54 @@ void NoiseTerms::multiply(ArrayRef<PlainProduct> products, Value plain, double o
   });
 
   // The overlap says nothing of which ciphertexts meet, so it holds for the worst, and may not pay.
+  const rs::Amounts &operandErrors = errors.at(products[0].like->value);
   const PlainProduct *worst = &products.front();
   long double largest = 0, total = 0;
   for (const PlainProduct &product : products) {
-    const long double error = overlap < 1 ? noiseOf(product.read()).error : 0;
+    const long double error =
+        overlap < 1 ? operandErrors[product.column] + totalOf(product.like->gained) : 0;
     worst = error > largest ? &product : worst;
     largest = std::max(largest, error);
     total += error;
   }
   const bool pays = largest * overlap * products.size() < total;
 
-  terms.gains.reserve(terms.gains.size() + products.size() * (pays ? 2 : 1));
-  for (const PlainProduct &product : products) {
+  const auto multiplyBy = [&](const PlainProduct &product, const Multiplier &multiplier) {
     const int64_t row = product.row;
     const Read read = product.read();
-    const Multiplier &multiplier = multipliers[product.index];
-    if (!pays) {
-      multiply(row, read, multiplier);
-      continue;
-    }
+    if (!pays)
+      return multiply(row, read, multiplier);
     // The plaintext's own errors are in every slot, and still meet the operand's in full.
     multiply(row, read, {0, multiplier.errors});
     carry(row, worst->read(), multiplier.size * overlap);
     magnitudes[row] += multiplier.size * noiseOf(read).magnitude;
+  };
+
+  // The bounds are linear in the multiplier. So a row's *run* of products that read one ciphertext
+  // alike, as a matrix's diagonals do, counts as one product with the sum of their multipliers.
+  // Those differ only in their amounts, and not in their accounts.
+  struct Run {
+    const PlainProduct *first = nullptr;
+    Multiplier sum = {0};
+  };
+  std::vector<Run> runs(magnitudes.size());
+  for (const PlainProduct &product : products) {
+    const Multiplier &multiplier = multipliers[product.index];
+    auto &[first, sum] = runs[product.row];
+    if (first && first->column == product.column && first->like == product.like) {
+      sum.size += multiplier.size;
+      for (auto [own, other] : llvm::zip_equal(sum.errors, multiplier.errors))
+        own.amount += other.amount;
+      continue;
+    }
+    if (first)
+      multiplyBy(*first, sum);
+    first = &product;
+    sum = multiplier;
   }
+  for (const auto &[first, sum] : runs)
+    if (first)
+      multiplyBy(*first, sum);
 }
 
 } // namespace ringsmith::rlwe
