@@ -69,7 +69,8 @@ struct RowGraph {
 
   std::vector<uint32_t> primes;
   Row fixedRows = 0;
-  std::vector<Job> jobs;
+  /// A std::vector would copy each job's terms as it grows, since their moves are not noexcept.
+  llvm::SmallVector<Job, 0> jobs;
   /// The job that writes each row, or `none`.
   std::vector<uint32_t> producers;
   std::vector<Bases> bases;
