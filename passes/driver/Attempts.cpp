@@ -116,6 +116,7 @@ LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier
                                        << mostCiphertexts << "; give it a first axis of None";
   if (failed(runPasses(circuit, [&](PassManager &passes) {
         passes.addPass(layout::createFheToRlwe({sketch}));
+        passes.addPass(createCSEPass());
       })))
     return failure();
   for (rlwe::InputOp input : circuit.getOps<rlwe::InputOp>())
@@ -123,7 +124,7 @@ LogicalResult lower(const Attempt &attempt, bool sketch, const Manifest *earlier
       for (auto [number, level] : llvm::enumerate(earlier->levels))
         if (level == old->level)
           input.setPinnedLevel(number);
-  return runPasses(circuit, [](PassManager &passes) { passes.addPass(createCSEPass()); });
+  return success();
 }
 
 LogicalResult place(rs::CircuitOp circuit, const std::optional<Refreshing> &refreshing) {
