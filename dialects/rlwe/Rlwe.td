@@ -200,8 +200,8 @@ def Rlwe_LinearTransformOp : Rlwe_CiphertextOp<"linear_transform",
 
     `(d * inputs[s][columns[k]](X^babies[k]))(X^giants[k])`
 
-    where d is `plains[s][diagonals[k]]`, or the scalar `weights[k]` if that index is -1. Each input
-    has an overlap, as in `rlwe.dot`.
+    where d is `plains[s][diagonals[k]]`, or the next of the scalar `weights` if that index is -1. Each
+    input has an overlap, as in `rlwe.dot`.
 
     Under *double hoisting* the baby steps keep the special primes through their products, so that
     each giant step takes one ModDown and the baby steps none. It is used where the cost table finds

@@ -138,11 +138,10 @@ Value buildTransform(ImplicitLocOpBuilder &builder, Value input, rlwe::FourierOp
       babies.push_back(galoisOf(move.baby));
       numbers.push_back(static_cast<int32_t>(number));
     }
-  return rlwe::LinearTransformOp::create(
-      builder, input.getType(), input, diagonals.getResult(), rows, giants,
-      std::vector<int32_t>(rows.size()), rows, babies, numbers,
-      builder.getDenseI64ArrayAttr(std::vector<int64_t>(rows.size(), 1)), ArrayRef(1.0),
-      diagonals.getNormAttr(), nullptr);
+  return rlwe::LinearTransformOp::create(builder, input.getType(), input, diagonals.getResult(),
+                                         rows, giants, std::vector<int32_t>(rows.size()), rows,
+                                         babies, numbers, builder.getDenseI64ArrayAttr({}),
+                                         ArrayRef(1.0), diagonals.getNormAttr(), nullptr);
 }
 
 } // namespace ringsmith::bootstrap

@@ -181,25 +181,20 @@ private:
     return overlap;
   }
 
-  /// The products of one operand's diagonals, at each index of the carried axes.
+  /// The products of one operand's diagonals, with all carried indices 0.
   std::vector<rlwe::TransformTerm> termsOf(const Group &group,
                                            std::vector<const Diagonal *> own) const {
     std::ranges::sort(own, {},
                       [](const Diagonal *d) { return std::tuple(d->out, d->in, d->move); });
-    const std::vector<int64_t> ins = map.operands[own.front()->operand].copies();
-    const std::vector<int64_t> outs = map.result.copies();
     std::vector<rlwe::TransformTerm> products;
-    products.reserve(own.size() * outs.size());
+    products.reserve(own.size());
     for (const Diagonal *diagonal : own) {
-      const int32_t giant = slots.galois(group.split.giantOf(diagonal->move, slots)),
-                    baby = slots.galois(group.split.babyOf(diagonal->move, slots));
       const bool isScalar = diagonal->pattern == rlwe::TransformTerm::scalar;
-      for (auto [in, out] : llvm::zip(ins, outs))
-        products.push_back({{static_cast<int32_t>(out + diagonal->out), giant},
-                            0,
-                            {static_cast<int32_t>(in + diagonal->in), baby},
-                            diagonal->pattern,
-                            isScalar ? diagonal->weight.real() : 1});
+      products.push_back({{diagonal->out, slots.galois(group.split.giantOf(diagonal->move, slots))},
+                          0,
+                          {diagonal->in, slots.galois(group.split.babyOf(diagonal->move, slots))},
+                          diagonal->pattern,
+                          isScalar ? diagonal->weight.real() : 1});
     }
     return products;
   }
@@ -228,7 +223,8 @@ private:
       byOperand[diagonal.operand].push_back(&diagonal);
     std::vector<TransformPart> parts;
     for (auto &[operand, own] : byOperand) {
-      TransformPart &part = parts.emplace_back(inputs[operand]);
+      TransformPart &part =
+          parts.emplace_back(inputs[operand], map.operands[operand].copies(), map.result.copies());
       if (counts[operand] > 0) {
         part.plain = encode(group, operand, own, varying, digest);
         part.overlap = overlapOf(group, own, doublings);

@@ -22,31 +22,38 @@ bool suitsWholeOp(const TransformPart &part, const Routes &routes) {
 
 Value buildWhole(SlotBuilder &builder, int64_t batch, ArrayRef<TransformPart> parts) {
   SmallVector<Value> inputs, plains;
-  std::vector<int32_t> rows, giants, sources, columns, babies, diagonals;
   std::vector<long double> weights;
   std::vector<double> overlaps;
-  const size_t count = llvm::sum_of(
-      llvm::map_range(parts, [](const TransformPart &part) { return part.terms.size(); }));
-  for (std::vector<int32_t> *table : {&rows, &giants, &sources, &columns, &babies, &diagonals})
-    table->reserve(count);
-  weights.reserve(count);
+  size_t count = 0;
   for (const TransformPart &part : parts) {
-    for (const TransformTerm &term : part.terms) {
-      rows.push_back(term.giant.ciphertext);
-      giants.push_back(term.giant.galois);
-      sources.push_back(static_cast<int32_t>(inputs.size()));
-      columns.push_back(term.baby.ciphertext);
-      babies.push_back(term.baby.galois);
-      diagonals.push_back(term.diagonal);
-      weights.push_back(term.weight);
-    }
     inputs.push_back(part.input);
     plains.push_back(part.plain);
     overlaps.push_back(builder.shared.ring.isExact() ? 1 : std::min(part.overlap, 1.0));
+    count += part.terms.size() * part.outs.size();
+    for (const TransformTerm &term : part.terms)
+      if (term.diagonal == TransformTerm::scalar)
+        weights.insert(weights.end(), part.outs.size(), term.weight);
   }
+  // Fresh memory costs more than going over the terms again, so all tables are made in one buffer.
+  std::vector<int32_t> buffer(count);
+  const auto table = [&](auto field) {
+    auto next = buffer.begin();
+    for (const TransformPart &part : parts)
+      part.forEachTerm([&](TransformTerm term) {
+        term.source = static_cast<int32_t>(&part - parts.data());
+        *next++ = field(term);
+      });
+    return builder.getDenseI32ArrayAttr(buffer);
+  };
   return rlwe::LinearTransformOp::create(
-      builder, builder.ciphertexts(batch), inputs, plains, rows, giants, sources, columns, babies,
-      diagonals, rs::getWeightsAttr(builder, weights), overlaps, nullptr, nullptr);
+      builder, builder.ciphertexts(batch), inputs, plains,
+      table([](const auto &term) { return term.giant.ciphertext; }),
+      table([](const auto &term) { return term.giant.galois; }),
+      table([](const auto &term) { return term.source; }),
+      table([](const auto &term) { return term.baby.ciphertext; }),
+      table([](const auto &term) { return term.baby.galois; }),
+      table([](const auto &term) { return term.diagonal; }), rs::getWeightsAttr(builder, weights),
+      builder.getDenseF64ArrayAttr(overlaps), nullptr, nullptr);
 }
 
 /// The batch that holds some steps. If none moves, the ciphertexts keep their own numbers.
@@ -82,20 +89,19 @@ private:
 void multiplyPart(SlotBuilder &builder, const TransformPart &part, StepBatch &giants,
                   std::vector<Summand> &summands) {
   StepBatch babies;
-  for (const TransformTerm &term : part.terms)
-    babies.add(term.baby);
+  part.forEachTerm([&](const TransformTerm &term) { babies.add(term.baby); });
   const Value moved = babies.spread(builder, part.input);
 
   llvm::MapVector<int64_t, int64_t> sums;
   Products products;
-  for (const TransformTerm &term : part.terms) {
+  part.forEachTerm([&](const TransformTerm &term) {
     const int64_t row = giants.indexOf(term.giant);
     if (term.diagonal == TransformTerm::scalar)
       summands.push_back({row, moved, babies.indexOf(term.baby), term.weight});
     else
       products.add(sums.insert({row, sums.size()}).first->second, babies.indexOf(term.baby),
                    term.diagonal);
-  }
+  });
   if (sums.empty())
     return;
   const Value product = builder.dot(std::ssize(sums), moved, part.plain, products, part.overlap);
@@ -106,8 +112,7 @@ void multiplyPart(SlotBuilder &builder, const TransformPart &part, StepBatch &gi
 Value buildStepwise(SlotBuilder &builder, int64_t batch, ArrayRef<TransformPart> parts) {
   StepBatch giants;
   for (const TransformPart &part : parts)
-    for (const TransformTerm &term : part.terms)
-      giants.add(term.giant);
+    part.forEachTerm([&](const TransformTerm &term) { giants.add(term.giant); });
   std::vector<Summand> summands;
   for (const TransformPart &part : parts)
     multiplyPart(builder, part, giants, summands);

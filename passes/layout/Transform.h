@@ -8,7 +8,21 @@ namespace ringsmith::layout {
 
 /// One operand of a transform, with its terms. Their `source` is left 0.
 struct TransformPart {
+  /// Calls `visit` with each copy of each term. There may be millions, so they are not listed.
+  template <typename Visit>
+  void forEachTerm(const Visit &visit) const {
+    for (const rlwe::TransformTerm &term : terms)
+      for (auto [in, out] : llvm::zip(ins, outs)) {
+        rlwe::TransformTerm copy = term;
+        copy.baby.ciphertext += static_cast<int32_t>(in);
+        copy.giant.ciphertext += static_cast<int32_t>(out);
+        visit(copy);
+      }
+  }
+
   mlir::Value input;
+  /// The ciphertexts of the operand and of the result from which each copy of the terms counts.
+  std::vector<int64_t> ins, outs;
   /// Null if all its diagonals are scalars.
   mlir::Value plain = {};
   double overlap = 1;

@@ -7,6 +7,21 @@ using namespace mlir;
 namespace ringsmith::rlwe {
 namespace {
 
+/// There may be millions of terms, so the search does not list them.
+template <typename Visit>
+void forEachTerm(LinearTransformOp op, const Visit &visit) {
+  const std::vector<long double> weights = rs::readWeights(op.getWeights());
+  auto next = weights.begin();
+  for (auto [row, giant, source, column, baby, diagonal] :
+       llvm::zip(op.getRows(), op.getGiants(), op.getSources(), op.getColumns(), op.getBabies(),
+                 op.getDiagonals()))
+    visit({{row, giant},
+           source,
+           {column, baby},
+           diagonal,
+           diagonal == TransformTerm::scalar ? *next++ : 1});
+}
+
 rs::Work workWith(LinearTransformOp op, const Rules &rules, bool hoistingTwice) {
   const KeyUse &use = rules.useOf(op);
   rs::Switches babies = use.first, giants = use.later;
@@ -65,10 +80,12 @@ void describeUnitary(LinearTransformOp op, NoiseTerms &noise) {
 LogicalResult LinearTransformOp::verify() {
   const size_t count = getRows().size();
   if (!llvm::all_equal({count, getGiants().size(), getColumns().size(), getBabies().size(),
-                        getDiagonals().size(),
-                        static_cast<size_t>(cast<DenseArrayAttr>(getWeights()).size())}) ||
+                        getDiagonals().size()}) ||
       getOverlaps().size() != getInputs().size())
     return emitOpError("needs an entry of each table for each term, and an overlap for each input");
+  if (cast<DenseArrayAttr>(getWeights()).size() !=
+      llvm::count(getDiagonals(), TransformTerm::scalar))
+    return emitOpError("needs a weight for each term that has no diagonal");
   if (failed(verifyGalois(*this, getBabies())) || failed(verifyGalois(*this, getGiants())) ||
       failed(rs::verifyTable(*this, "rows", getRows(), count, batchOf(*this))) ||
       failed(rs::verifyTable(*this, "sources", getSources(), count,
@@ -91,10 +108,7 @@ LogicalResult LinearTransformOp::verify() {
 std::vector<TransformTerm> LinearTransformOp::getTerms() {
   std::vector<TransformTerm> terms;
   terms.reserve(getRows().size());
-  for (auto [row, giant, source, column, baby, diagonal, weight] :
-       llvm::zip(getRows(), getGiants(), getSources(), getColumns(), getBabies(), getDiagonals(),
-                 rs::readWeights(getWeights())))
-    terms.push_back({{row, giant}, source, {column, baby}, diagonal, weight});
+  forEachTerm(*this, [&](const TransformTerm &term) { terms.push_back(term); });
   return terms;
 }
 
@@ -103,11 +117,10 @@ unsigned LinearTransformOp::getDepth() { return 1; }
 KeyUse LinearTransformOp::getKeyUse() {
   std::vector<Steps> babies(getInputs().size());
   Steps giants;
-  for (auto [row, giant, source, column, baby] :
-       llvm::zip(getRows(), getGiants(), getSources(), getColumns(), getBabies())) {
-    babies[source].add({column, baby});
-    giants.add({row, giant});
-  }
+  forEachTerm(*this, [&](const TransformTerm &term) {
+    babies[term.source].add(term.baby);
+    giants.add(term.giant);
+  });
   // A baby step shares its source's ModUp, and a giant step its result's ModDown.
   const auto switchesOf = [](const Steps &steps, bool areBabies) {
     DenseSet<int32_t> shared;
@@ -149,7 +162,7 @@ void LinearTransformOp::describeNoise(NoiseTerms &noise) {
   std::vector<std::vector<NoiseTerms::PlainProduct>> products(inputs.size());
   products.front().reserve(getRows().size());
   Steps giants;
-  for (const TransformTerm &term : getTerms()) {
+  forEachTerm(*this, [&](const TransformTerm &term) {
     const NoiseTerms::PlainProduct product{term.giant.ciphertext, term.baby.ciphertext,
                                            term.diagonal,
                                            &reads[term.source][term.baby.galois != 1 ? 1 : 0]};
@@ -159,7 +172,7 @@ void LinearTransformOp::describeNoise(NoiseTerms &noise) {
     else
       products[term.source].push_back(product);
     giants.add(term.giant);
-  }
+  });
   for (auto [own, plain, overlap] : llvm::zip(products, getPlains(), getOverlaps()))
     noise.multiply(own, plain, overlap);
 

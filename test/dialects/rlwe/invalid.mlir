@@ -170,7 +170,19 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{needs an entry of each table for each term}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>,
-      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1, 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 0, 0>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+}
+
+// -----
+
+!ct = !rlwe.ct<1>
+!integer = tensor<!fhe.int, #rs.layout<[]>>
+rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 17> {
+  %x = rlwe.input "x" {array = !integer} -> !ct
+  %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
+  // expected-error @+1 {{needs a weight for each term that has no diagonal}}
+  %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>,
+      babies = array<i32: 5>, diagonals = array<i32: -1>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -182,7 +194,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{and an overlap for each input}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>,
-      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -194,7 +206,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{needs odd, positive Galois elements}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 2>, sources = array<i32: 0>, columns = array<i32: 0>,
-      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -206,7 +218,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{has an entry of 'sources' outside [0, 1)}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 1>, columns = array<i32: 0>,
-      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -218,7 +230,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{must move something}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>,
-      babies = array<i32: 1>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 1>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -230,7 +242,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{has a term whose column or diagonal is out of range}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 1>,
-      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -242,7 +254,7 @@ rs.circuit ring #rs.ring<scheme = bfv, degree = 1024, slot_bits = 0, modulus = 1
   %p = rlwe.diagonals {digest = 0, period = 1 : i32} : () -> !rlwe.pt<1>
   // expected-error @+1 {{has a term whose column or diagonal is out of range}}
   %0 = rlwe.linear_transform %x, %p {rows = array<i32: 0>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>,
-      babies = array<i32: 5>, diagonals = array<i32: 1>, weights = array<i64: 1>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
+      babies = array<i32: 5>, diagonals = array<i32: 1>, weights = array<i64>, overlaps = array<f64: 1.0>} : (!ct, !rlwe.pt<1>) -> !ct
 }
 
 // -----
@@ -324,7 +336,7 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> attributes
   %x = rlwe.input "x" {array = !real, bounds = array<f64: 0.5>} -> !ct
   %d = rlwe.diagonals {digest = 0, period = 2 : i32, bounds = array<f64: 1.0>} : () -> !rlwe.pt<1>
   // expected-error @+1 {{has a norm, and so must keep the ciphertexts of one input apart}}
-  %0 = rlwe.linear_transform %x, %d {rows = array<i32: 1>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>, babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64: 1>, overlaps = array<f64: 1.0>, norm = 1.0} : (!ct, !rlwe.pt<1>) -> !rlwe.ct<2>
+  %0 = rlwe.linear_transform %x, %d {rows = array<i32: 1>, giants = array<i32: 1>, sources = array<i32: 0>, columns = array<i32: 0>, babies = array<i32: 5>, diagonals = array<i32: 0>, weights = array<i64>, overlaps = array<f64: 1.0>, norm = 1.0} : (!ct, !rlwe.pt<1>) -> !rlwe.ct<2>
 }
 
 // -----

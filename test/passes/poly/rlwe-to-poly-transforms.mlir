@@ -23,7 +23,7 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #cha
   %p = rlwe.encode %w {array = tensor<3x!fhe.real, #rs.layout<[[]]>>, bounds = array<f64: 0.5, 0.5, 0.5>} : (tensor<3x!fhe.real>) -> !rlwe.pt<3>
   %0 = rlwe.linear_transform %x, %p {babies = array<i32: 5, 25, 125>, giants = array<i32: 1, 1, 1>,
       rows = array<i32: 0, 0, 0>, sources = array<i32: 0, 0, 0>, columns = array<i32: 0, 0, 0>,
-      diagonals = array<i32: 0, 1, 2>, weights = array<i64: 1, 1, 1>, overlaps = array<f64: 1.0>}
+      diagonals = array<i32: 0, 1, 2>, weights = array<i64>, overlaps = array<f64: 1.0>}
       : (!high, !rlwe.pt<3>) -> !rlwe.ct<1, level = 1, raised = true>
   rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1, level = 1, raised = true>
 }
@@ -41,7 +41,7 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #cha
   %p = rlwe.encode %w {array = tensor<3x!fhe.real, #rs.layout<[[]]>>, bounds = array<f64: 0.5, 0.5, 0.5>} : (tensor<3x!fhe.real>) -> !rlwe.pt<3>
   %0 = rlwe.linear_transform %x, %p {babies = array<i32: 5, 5, 5>, giants = array<i32: 1, 1, 1>,
       rows = array<i32: 0, 1, 2>, sources = array<i32: 0, 0, 0>, columns = array<i32: 0, 0, 0>,
-      diagonals = array<i32: 0, 1, 2>, weights = array<i64: 1, 1, 1>, overlaps = array<f64: 1.0>}
+      diagonals = array<i32: 0, 1, 2>, weights = array<i64>, overlaps = array<f64: 1.0>}
       : (!high, !rlwe.pt<3>) -> !rlwe.ct<3, level = 1, raised = true>
   rlwe.output "0" %0 {array = !reals3, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<3, level = 1, raised = true>
 }
@@ -59,7 +59,21 @@ rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #cha
   %p = rlwe.encode %w {array = tensor<4x!fhe.real, #rs.layout<[[]]>>, bounds = array<f64: 0.5, 0.5, 0.5, 0.5>} : (tensor<4x!fhe.real>) -> !rlwe.pt<4>
   %0 = rlwe.linear_transform %x, %p {babies = array<i32: 1, 5, 25, 5>, giants = array<i32: 1, 1, 1, 125>,
       rows = array<i32: 0, 0, 0, 0>, sources = array<i32: 0, 0, 0, 0>, columns = array<i32: 0, 0, 0, 0>,
-      diagonals = array<i32: 0, 1, 2, 3>, weights = array<i64: 1, 1, 1, 1>, overlaps = array<f64: 1.0>}
+      diagonals = array<i32: 0, 1, 2, 3>, weights = array<i64>, overlaps = array<f64: 1.0>}
       : (!high, !rlwe.pt<4>) -> !rlwe.ct<1, level = 1, raised = true>
+  rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1, level = 1, raised = true>
+}
+
+// Only the terms with no diagonal have weights, and take them in order.
+// CHECK-LABEL: {scalars}
+// CHECK:       poly.combine {{.*}}weights = array<i64: 2000000000, 2000000000, 3000000000, 3000000000, 1, 1>
+rs.circuit ring #rs.ring<scheme = ckks, degree = 1024, slot_bits = 9> chain #chain attributes {scalars} {
+  %x = rlwe.input "x" {array = !real, bounds = array<f64: 1.0>} -> !high
+  %w = fhe.constant dense<0.5> : tensor<f64> -> tensor<!fhe.real>
+  %p = rlwe.encode %w {array = !real, bounds = array<f64: 0.5>} : (tensor<!fhe.real>) -> !rlwe.pt<1>
+  %0 = rlwe.linear_transform %x, %p {babies = array<i32: 5, 25, 125>, giants = array<i32: 1, 1, 1>,
+      rows = array<i32: 0, 0, 0>, sources = array<i32: 0, 0, 0>, columns = array<i32: 0, 0, 0>,
+      diagonals = array<i32: -1, 0, -1>, weights = array<i64: 2, 3>, overlaps = array<f64: 1.0>}
+      : (!high, !rlwe.pt<1>) -> !rlwe.ct<1, level = 1, raised = true>
   rlwe.output "0" %0 {array = !real, bound_bits = 1 : si32, tolerance = 1.0e-3} : !rlwe.ct<1, level = 1, raised = true>
 }
