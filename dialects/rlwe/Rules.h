@@ -63,8 +63,10 @@ public:
   /// The search asks this for each of its candidates, so it is counted once. The op must not
   /// change.
   const KeyUse &useOf(KeySwitchOpInterface op) const;
-  /// That of an op's keys, or null until keys are chosen.
+  /// That of an op's keys. Until keys are chosen it is null, and the op's terms need no counting.
   const Gadget *gadgetOf(KeySwitchOpInterface op) const {
+    if (setting.keys.empty())
+      return nullptr;
     return setting.gadgetFor(typeOf(op->getResult(0)).getLevel(), useOf(op).galois);
   }
   /// Whether an operand lacks some primes of the level into which it is weighed. Then dropping
