@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <complex>
 #include <numbers>
 
 namespace ringsmith::fhe {
@@ -22,10 +21,18 @@ constexpr int iterations = 80;
 
 class Grid {
 public:
-  explicit Grid(size_t cells) : cells(cells), roots(cells) {
-    for (size_t i = 0; i < cells; ++i)
-      roots[i] =
-          std::polar(1.0, std::numbers::pi * static_cast<double>(i) / static_cast<double>(cells));
+  explicit Grid(size_t cells)
+      : cells(cells), cosines(2 * cells), sines(2 * cells), reversed(cells + 1) {
+    for (size_t i = 0; i < cells; ++i) {
+      const double angle = std::numbers::pi * static_cast<double>(i) / static_cast<double>(cells);
+      cosines[cells + i] = std::cos(angle);
+      sines[cells + i] = std::sin(angle);
+      reversed[i] = reversed[i / 2] / 2 + i % 2 * (cells / 2);
+    }
+    for (size_t i = cells - 1; i > 0; --i) {
+      cosines[i] = cosines[2 * i];
+      sines[i] = sines[2 * i];
+    }
   }
 
   Vector coefficients(std::span<const double> values) const {
@@ -46,34 +53,44 @@ private:
   static double sign(size_t k) { return k % 2 == 0 ? 1 : -1; }
 
   /// The Fourier transform of the even extension of `v`. That is real, so its even and its odd
-  /// samples travel as the two parts of a complex sequence of half the length, by Stockham's
-  /// method.
+  /// samples travel as the two parts of a complex sequence of half the length. The parts lie apart,
+  /// so that the butterflies vectorize.
   Vector cosineSums(std::span<const double> v) const {
     const auto extended = [&](size_t i) { return v[std::min(i, 2 * cells - i)]; };
-    std::vector<std::complex<double>> from(cells), to(cells);
-    for (size_t i = 0; i < cells; ++i)
-      from[i] = {extended(2 * i), extended(2 * i + 1)};
-    const size_t half = cells / 2;
-    for (size_t run = 1; run <= half; run *= 2, from.swap(to))
-      for (size_t start = 0; start < half; start += run)
-        for (size_t i = start; i < start + run; ++i) {
-          const std::complex<double> difference = from[i] - from[i + half], root = roots[2 * start];
-          to[start + i] = from[i] + from[i + half];
-          // The library's product would check for infinities, and take twice as long.
-          to[start + i + run] = {difference.real() * root.real() - difference.imag() * root.imag(),
-                                 difference.real() * root.imag() + difference.imag() * root.real()};
+    Vector re(cells), im(cells);
+    for (size_t i = 0; i < cells; ++i) {
+      re[i] = extended(2 * i);
+      im[i] = extended(2 * i + 1);
+    }
+    for (size_t half = cells / 2; half > 0; half /= 2)
+      for (size_t start = 0; start < cells; start += 2 * half)
+// The two halves never overlap, and checking that for each short block would undo the gain.
+#pragma clang loop vectorize(assume_safety) interleave_count(1)
+        for (size_t j = 0; j < half; ++j) {
+          const size_t a = start + j, b = a + half;
+          const double x = re[a] - re[b], y = im[a] - im[b];
+          const double cosine = cosines[half + j], sine = sines[half + j];
+          re[a] += re[b];
+          im[a] += im[b];
+          re[b] = x * cosine - y * sine;
+          im[b] = x * sine + y * cosine;
         }
     Vector sums(cells + 1);
     for (size_t k = 0; k < cells; ++k) {
-      const std::complex<double> own = from[k], mirror = std::conj(from[(cells - k) % cells]);
-      sums[k] = ((own + mirror).real() + (roots[k] * (own - mirror)).imag()) / 2;
+      const size_t own = reversed[k], mirror = reversed[cells - k];
+      const double odd =
+          cosines[cells + k] * (im[own] + im[mirror]) + sines[cells + k] * (re[own] - re[mirror]);
+      sums[k] = (re[own] + re[mirror] + odd) / 2;
     }
-    sums[cells] = from[0].real() - from[0].imag();
+    sums[cells] = re[0] - im[0];
     return sums;
   }
 
   size_t cells;
-  std::vector<std::complex<double>> roots;
+  /// Entry n + j, for a power of two n and j < n, is of the angle pi j / n.
+  Vector cosines, sines;
+  /// Where the butterflies leave frequency k: at k modulo `cells`, with its bits reversed.
+  std::vector<size_t> reversed;
 };
 
 /// The largest difference between two functions. Between the samples it may rise by half its second
