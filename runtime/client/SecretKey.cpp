@@ -1,7 +1,7 @@
 #include "runtime/client/SecretKey.h"
 
-#include "runtime/encoding/Roots.h"
 #include "runtime/encoding/SlotTransform.h"
+#include "runtime/kernels/Cyclotomic.h"
 #include "runtime/math/Primes.h"
 
 #include <algorithm>

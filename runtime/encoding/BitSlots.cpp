@@ -1,9 +1,9 @@
 #include "runtime/encoding/BitSlots.h"
 
 #include "runtime/encoding/Roots.h"
+#include "runtime/kernels/Cyclotomic.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 namespace ringsmith {
@@ -67,16 +67,11 @@ BitSlots::BitSlots(uint32_t m) : m(m), cosets(m, m) {
   });
 }
 
-// Phi_m is the product of (1 - X^d)^mu(m/d) over the divisors d of m.
 void BitSlots::multiplyByPhi(std::span<uint8_t> series, bool inverse) const {
-  for (unsigned subset = 0; subset < 1U << std::size(fermatPrimes); ++subset) {
-    uint32_t cofactor = 1;
-    for (size_t i = 0; i < std::size(fermatPrimes); ++i)
-      cofactor *= (subset >> i & 1) != 0 ? fermatPrimes[i] : 1;
-    if (m % cofactor != 0)
-      continue;
-    const size_t stride = m / cofactor;
-    if ((std::popcount(subset) % 2 == 1) != inverse)
+  const CyclotomicFactors factors(m, series.size());
+  for (uint32_t f = 0; f < factors.count; ++f) {
+    const size_t stride = factors.strides[f];
+    if (factors.inverted[f] != inverse)
       for (size_t i = stride; i < series.size(); ++i)
         series[i] ^= series[i - stride];
     else

@@ -11,9 +11,8 @@ namespace ringsmith {
 /// - Approximate (`modulus` is 0): N/2 complex slots. Slot j is the value at zeta^(5^j), so
 ///   X -> X^(5^r) moves slot j + r to slot j, and X -> X^(2N-1) conjugates.
 /// - Exact, under X^N + 1: n = 2^slotBits slots, in the powers of X^(N/n). Every prime factor of
-/// the
-///   modulus is 1 mod 2n, unless n is 1. The top bit of a slot's number is its row: X -> X^(5^r)
-///   rotates both rows as above, and X -> X^(2N-1) swaps them.
+///   the modulus is 1 mod 2n, unless n is 1. The top bit of a slot's number is its row:
+///   X -> X^(5^r) rotates both rows as above, and X -> X^(2N-1) swaps them.
 /// - Bits, under Phi_m: one slot for each factor of Phi_m modulo 2. They do not rotate.
 /// - Polynomials (`polynomialLength` is n): one slot, an element of Z_t[Y]/(Y^n + 1), Y = X^(N/n).
 struct PlainSpace {

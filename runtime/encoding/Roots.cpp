@@ -1,5 +1,6 @@
 #include "runtime/encoding/Roots.h"
 
+#include "runtime/kernels/Cyclotomic.h"
 #include "runtime/math/Primes.h"
 
 #include <algorithm>

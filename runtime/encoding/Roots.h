@@ -19,7 +19,4 @@ uint32_t cyclotomicDegree(uint32_t m);
 /// The number of factors of Phi_m modulo 2, for m that divides 65535.
 uint32_t cyclotomicSlots(uint32_t m);
 
-/// The prime factors of 65535.
-inline constexpr uint32_t fermatPrimes[] = {3, 5, 17, 257};
-
 } // namespace ringsmith

@@ -11,6 +11,9 @@
 
 namespace ringsmith {
 
+/// The prime factors of 65535.
+inline constexpr uint32_t fermatPrimes[] = {3, 5, 17, 257};
+
 struct CyclotomicFactors {
   /// 65535 has sixteen divisors.
   static constexpr unsigned capacity = 16;
@@ -22,7 +25,6 @@ struct CyclotomicFactors {
 
   /// Those of Phi_m that matter below `degree`.
   CyclotomicFactors(uint32_t m, uint32_t degree) {
-    constexpr uint32_t fermatPrimes[] = {3, 5, 17, 257};
     for (unsigned subset = 0; subset < capacity; ++subset) {
       uint32_t cofactor = 1;
       for (unsigned k = 0; k < 4; ++k)

@@ -63,11 +63,10 @@ struct CombineJob {
 ///
 ///   y_i        = [inputs[i] * factors[i]]_{q_i}
 ///   v          = round(sum_i y_i / q_i), in fixed point, the sum being within 2^-16 of the truth
-///   outputs[j] = sum_i y_i * matrix[j][i] + v * matrix[j][inputCount] + scale_j * addend_j  mod
-///   p_j
+///   outputs[j] = sum_i y_i * matrix[j][i] + v * matrix[j][inputCount] + scale_j * addend_j
 ///
-/// `addends` is absent, or holds a pair (addend_j, scale_j) for each output, of which the row may
-/// be absent.
+/// Output j is modulo p_j. `addends` is absent, or holds a pair (addend_j, scale_j) for each
+/// output, of which the row may be absent.
 struct ConvertJob {
   uint32_t inputCount;
   uint32_t outputCount;
