@@ -46,7 +46,7 @@ public:
   }
 
   void upload(const Rows &rows, std::span<const uint32_t> words) override {
-    cuda::upload(regionOf(rows), words, stream.get());
+    startUpload(regionOf(rows), words, stream.get());
   }
 
   void download(const Rows &rows, std::span<uint32_t> words) override {

@@ -36,70 +36,106 @@ struct Share {
       buffer += count;
     }
   }
-
-  void finishCopies() const { check(cudaStreamSynchronize(stream)); }
 };
 
-/// Two pinned buffers of one piece each: the host fills or drains one while the other is on the
-/// bus. Pinning memory is slow, so the process does it once, and its transfers take turns.
+/// Pinned memory, which the bus may still be using.
+class Buffer {
+public:
+  /// Waits for the bus, and gives `count` of its `capacity` words to a share.
+  std::span<uint32_t> lease(const Share &share, size_t count, size_t capacity) {
+    if (copied == nullptr) {
+      check(cudaMallocHost(reinterpret_cast<void **>(&pinned), capacity * sizeof(uint32_t)));
+      copied = makeEvent().release();
+    }
+    await();
+    if (!share.region.isPublic)
+      secretWords = std::max(secretWords, count);
+    return piece = {pinned, count};
+  }
+
+  /// Of the latest lease.
+  void startCopy(const Share &share, size_t start, cudaMemcpyKind way) const {
+    share.startCopy(start, piece, way);
+    check(cudaEventRecord(copied, share.stream));
+  }
+
+  std::span<uint32_t> await() const {
+    check(cudaEventSynchronize(copied));
+    return piece;
+  }
+
+  /// This works even if the card is lost.
+  void wipe() {
+    if (secretWords == 0)
+      return;
+    const DeviceScope scope;
+    cudaEventSynchronize(copied);
+    explicit_bzero(pinned, std::exchange(secretWords, 0) * sizeof(uint32_t));
+  }
+
+private:
+  /// These two last as long as the process.
+  uint32_t *pinned = nullptr;
+  cudaEvent_t copied = nullptr;
+  std::span<uint32_t> piece;
+  /// Only so many of the first words need wiping.
+  size_t secretWords = 0;
+};
+
+/// Two buffers of one piece each: the host fills or drains one while the other is on the bus.
+/// Pinning memory is slow, so the process does it once, and its transfers take turns.
 class Lane {
 public:
   /// By default 512 KiB, which stay in a core's cache and wake no other.
   constexpr Lane(size_t pieceWords = 1 << 17) : pieceWords(pieceWords) {}
 
   void upload(const Share &share, const uint32_t *from) {
-    const std::unique_lock lock = lease(share);
+    const std::scoped_lock lock(mutex);
     for (size_t start = 0; start < share.words; start += pieceWords) {
-      const std::span<uint32_t> piece = pieceAt(start, share);
+      const std::span<uint32_t> piece = leaseNext(share, start);
       parallelCopy(piece.data(), {from + start, piece.size()}, share.threads);
-      if (start != 0)
-        share.finishCopies();
-      share.startCopy(start, piece, cudaMemcpyHostToDevice);
+      buffers[latest].startCopy(share, start, cudaMemcpyHostToDevice);
     }
-    share.finishCopies();
   }
 
   void download(const Share &share, uint32_t *to) {
-    const std::unique_lock lock = lease(share);
-    share.startCopy(0, pieceAt(0, share), cudaMemcpyDeviceToHost);
+    const std::scoped_lock lock(mutex);
+    const auto request = [&](size_t start) {
+      leaseNext(share, start);
+      buffers[latest].startCopy(share, start, cudaMemcpyDeviceToHost);
+    };
+    request(0);
     for (size_t start = 0; start < share.words; start += pieceWords) {
-      share.finishCopies();
-      if (const size_t next = start + pieceWords; next < share.words)
-        share.startCopy(next, pieceAt(next, share), cudaMemcpyDeviceToHost);
-      parallelCopy(to + start, pieceAt(start, share), share.threads);
+      const Buffer &due = buffers[latest];
+      if (start + pieceWords < share.words)
+        request(start + pieceWords);
+      parallelCopy(to + start, due.await(), share.threads);
     }
   }
 
   void wipe() {
     const std::scoped_lock lock(mutex);
-    if (secretWords != 0)
-      explicit_bzero(pinned, std::exchange(secretWords, 0) * sizeof(uint32_t));
+    std::ranges::for_each(buffers, &Buffer::wipe);
   }
 
 private:
-  std::unique_lock<std::mutex> lease(const Share &share) {
-    std::unique_lock lock(mutex);
-    if (pinned == nullptr)
-      check(cudaMallocHost(reinterpret_cast<void **>(&pinned), 2 * pieceWords * sizeof(uint32_t)));
-    if (!share.region.isPublic)
-      secretWords = std::clamp(share.words, secretWords, 2 * pieceWords);
-    return lock;
-  }
-
-  std::span<uint32_t> pieceAt(size_t start, const Share &share) const {
-    return {pinned + start % (2 * pieceWords), std::min(pieceWords, share.words - start)};
+  std::span<uint32_t> leaseNext(const Share &share, size_t start) {
+    latest = 1 - latest;
+    return buffers[latest].lease(share, std::min(pieceWords, share.words - start), pieceWords);
   }
 
   size_t pieceWords;
   std::mutex mutex;
-  uint32_t *pinned = nullptr;
-  /// Every share starts at `pinned`, so only this many words from there need wiping.
-  size_t secretWords = 0;
+  std::array<Buffer, 2> buffers;
+  size_t latest = 0;
 };
 
 /// Under 4 MiB, waking threads gains nothing. Up to 16 MiB, they would mostly wait for each other
 /// in the driver if each had a lane.
 constexpr size_t mediumWords = 1 << 20, largeWords = 1 << 22;
+/// The bus must take a buffer's lines from every core that has cached them. After sixteen cores,
+/// that can take ten times as long as the transfer would, and four copy nearly as fast.
+constexpr unsigned mediumThreads = 4;
 
 /// Each size has its own, so a small transfer does not wait for another thread's large one.
 Lane small, medium(largeWords / 2);
@@ -113,8 +149,9 @@ void transfer(const Region &region, size_t words, cudaStream_t stream, auto move
   if (words <= largeWords) {
     const DeviceScope scope;
     const bool isSmall = words < mediumWords;
-    return move(isSmall ? small : medium,
-                Share{region, 0, words, isSmall ? 1 : threadCount(), stream});
+    return move(
+        isSmall ? small : medium,
+        Share{region, 0, words, isSmall ? 1 : std::min(threadCount(), mediumThreads), stream});
   }
   const size_t shares = std::min<size_t>(threadCount(), large.size());
   parallelFor(shares, [&](size_t index) {
@@ -126,9 +163,15 @@ void transfer(const Region &region, size_t words, cudaStream_t stream, auto move
 
 } // namespace
 
-void upload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream) {
+void startUpload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream) {
   transfer(to, from.size(), stream,
            [&](Lane &lane, const Share &share) { lane.upload(share, &from[share.first]); });
+}
+
+void upload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream) {
+  startUpload(to, from, stream);
+  const DeviceScope scope;
+  check(cudaStreamSynchronize(stream));
 }
 
 void download(std::span<uint32_t> to, const Region &from, cudaStream_t stream) {

@@ -1,4 +1,4 @@
-// Copies between ordinary memory and the card. Each returns when it is complete.
+// Copies between ordinary memory and the card. Each returns when the memory may be used again.
 //
 // All go through pinned buffers of our own. Given ordinary memory, the driver would stage it in
 // buffers that nobody wipes, and a secret key would stay there.
@@ -17,6 +17,9 @@ struct Region {
   bool isPublic = false;
 };
 
+/// Work on other streams must wait for `stream` to see the words.
+void startUpload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream);
+/// These two return when they are complete.
 void upload(const Region &to, std::span<const uint32_t> from, cudaStream_t stream);
 void download(std::span<uint32_t> to, const Region &from, cudaStream_t stream);
 
