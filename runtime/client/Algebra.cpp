@@ -60,6 +60,12 @@ void Algebra::download(const Batch &in, std::span<uint32_t> words, bool isPublic
   backend.download(rowsOf(in, isPublic), words);
 }
 
+Centred Algebra::centre(const Batch &in, long double unit, uint64_t modulus, uint64_t factor) {
+  flush();
+  const auto primes = std::span(ring.primes).subspan(in.primes.front(), in.limbs());
+  return backend.centre({in.first, in.count, primes, unit, modulus, factor});
+}
+
 void Algebra::copy(Backend &target, Row first, const Batch &in) {
   flush();
   target.copy(first, backend, in.first, in.count * in.limbs());

@@ -80,6 +80,8 @@ public:
 
   void upload(const Batch &out, std::span<const uint32_t> words, bool isPublic = false);
   void download(const Batch &in, std::span<uint32_t> words, bool isPublic = false);
+  /// As in `Centring`, on coefficients, which it overwrites. The primes of `in` are adjacent.
+  Centred centre(const Batch &in, long double unit, uint64_t modulus, uint64_t factor);
   void copy(Backend &target, Row first, const Batch &in);
 
   /// No term may read `out`.

@@ -1,10 +1,11 @@
 #include "runtime/client/Decryptor.h"
 
-#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/encoding/Packing.h"
 #include "runtime/kernels/Sampling.h"
 #include "runtime/kernels/Threads.h"
 #include "runtime/math/Error.h"
+#include "runtime/math/Peak.h"
+#include "runtime/math/Primes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -35,21 +36,6 @@ Workspace::Demand demandOf(const Parameters &parameters, const std::vector<Outpu
   return Workspace::Demand::forPorts(ports, SecretKey::footprint(parameters),
                                      parameters.parts() + 1);
 }
-
-/// The largest magnitude of many values. Only the verdict on them all is branched on.
-class Peak {
-public:
-  void add(double value) {
-    largest = std::max(largest, std::abs(value));
-    // Zero unless a value is infinite or NaN.
-    poison += value * 0;
-  }
-  double value() const { return largest + poison; }
-
-private:
-  double largest = 0;
-  double poison = 0;
-};
 
 [[noreturn]] void fail(const std::string &fault) {
   throw Error(Error::Kind::Decryption,
@@ -118,7 +104,11 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
   const int64_t offset = total - elementCount(shape);
 
   const Positions primes = output.level.primes.positions();
-  SecretVector<uint32_t> words;
+  // Noise is relative to its prediction, which brings any size within the range of a double.
+  const long double unit = plain.exact() ? std::ldexp(1.0L, std::clamp(output.noiseBits, 0, 16000))
+                                         : output.level.scale.real;
+  const uint64_t factor = plain.exact() ? inverseMod(output.level.scale.factor, plain.modulus) : 1;
+  const size_t degree = parameters.ring.degree;
   workspace.forEachTile(ciphertextCount(shape, output.layout), [&](uint32_t first, uint32_t count) {
     const Batch ciphertexts = workspace.allocate(count * parameters.parts(), primes);
     const Batch phases = workspace.allocate(count, primes);
@@ -126,35 +116,32 @@ void Decryptor::decryptBlock(const Header &header, const Block &block, size_t in
     secretKey.open(phases, ciphertexts);
     // An exact phase times t is the small v.
     workspace->inverse(phases, std::max<uint64_t>(plain.modulus, 1));
-    words.resize(workspace->words(phases));
-    workspace->download(phases, words);
+    Centred centred = workspace->centre(phases, unit, plain.modulus, factor);
 
-    const size_t size = words.size() / count;
     SecretVector<double> noiseBits(count, result.noiseBits[index]);
     parallelFor(count, [&](size_t i) {
-      const std::span<uint32_t> phase = std::span(words).subspan(i * size, size);
+      const auto own = [&](auto &all) { return std::span(all).subspan(i * degree, degree); };
       const auto positions = packing.positions(static_cast<int64_t>(first + i));
-      const double bits = output.witness ? checkWitness(output, phase)
-                          : plain.exact()
-                              ? decodeExact(output, phase, positions, array, offset)
-                              : decodeApproximate(output, phase, positions, array, offset);
+      double bits = -HUGE_VAL;
+      if (plain.exact()) {
+        require(centred.peaks[i] <= 1, output, "has more noise than predicted");
+        bits = static_cast<double>(std::log2(centred.peaks[i] * unit));
+        decodeExact(output, own(centred.residues), positions, array, offset);
+      } else if (output.witness) {
+        checkWitness(output, own(centred.reals));
+      } else {
+        bits = decodeApproximate(output, own(centred.reals), positions, array, offset);
+      }
       noiseBits[i] = std::max(noiseBits[i], bits);
     });
     result.noiseBits[index] = std::ranges::max(noiseBits);
   });
 }
 
-ComplexSlots::Values Decryptor::slotsOf(const Output &output, std::span<uint32_t> phase) const {
-  const Ring &ring = parameters.ring;
-  const CentredCoefficients coefficients(phase, ring.primesIn(output.level.primes), ring.degree, 0,
-                                         output.level.scale.real);
-  return encoder.decodeApproximate(coefficients.reals);
-}
-
 // Every slot counts, since one alone of a witness that has wrapped may be small by chance.
-double Decryptor::checkWitness(const Output &output, std::span<uint32_t> phase) const {
+void Decryptor::checkWitness(const Output &output, std::span<const double> phase) const {
   Peak peak;
-  for (const std::complex<double> slot : slotsOf(output, phase))
+  for (const std::complex<double> slot : encoder.decodeApproximate(phase))
     peak.add(std::norm(slot));
   if (!(peak.value() <= 1) && output.witness == 0)
     fail("an index is undecided: the reals that it was to choose between differ by less than "
@@ -163,13 +150,12 @@ double Decryptor::checkWitness(const Output &output, std::span<uint32_t> phase) 
     fail("assumption " + std::to_string(output.witness.value_or(0)) +
          " is broken: a value has left its assumed or calibrated range, and `ringsmith explain` "
          "gives the line");
-  return -HUGE_VAL;
 }
 
-double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> phase,
+double Decryptor::decodeApproximate(const Output &output, std::span<const double> phase,
                                     std::span<const int64_t> positions, Array &array,
                                     int64_t offset) const {
-  const ComplexSlots::Values slots = slotsOf(output, phase);
+  const ComplexSlots::Values slots = encoder.decodeApproximate(phase);
   Peak real;
   Peak imaginary;
   Peak excess;
@@ -194,32 +180,23 @@ double Decryptor::decodeApproximate(const Output &output, std::span<uint32_t> ph
   return complex ? -HUGE_VAL : std::log2(imaginary.value());
 }
 
-double Decryptor::decodeExact(const Output &output, std::span<uint32_t> phase,
-                              std::span<const int64_t> positions, Array &array,
-                              int64_t offset) const {
-  const Ring &ring = parameters.ring;
+void Decryptor::decodeExact(const Output &output, std::span<uint64_t> message,
+                            std::span<const int64_t> positions, Array &array,
+                            int64_t offset) const {
   const PlainSpace &plain = parameters.plain;
-  const std::span<const uint32_t> primes = ring.primesIn(output.level.primes);
-  // Relative to the prediction, which brings any size within the range of a double.
-  const long double unit = std::ldexp(1.0L, std::clamp(output.noiseBits, 0, 16000));
-  const CentredCoefficients v(phase, primes, ring.degree, plain.modulus, unit);
-  Peak noise;
-  for (const double coefficient : v.reals)
-    noise.add(coefficient);
-  require(noise.value() <= 1, output, "has more noise than predicted");
-
-  const ModularSlots::Values slots = encoder.decodeExact(v.residues, output.level.scale);
+  const uint64_t t = plain.modulus;
+  const std::span<const uint64_t> slots = encoder.decodeExact(message);
   const size_t width = std::max(plain.polynomialLength, 1U);
   const auto bound = static_cast<uint64_t>(std::min(std::ldexp(1, output.boundBits), 0x1p63));
   uint64_t isBeyond = 0;
-  forEachElement(output, positions, [&, t = plain.modulus](size_t slot, int64_t position) {
-    const auto own = std::span(slots).subspan(slot, width);
+  forEachElement(output, positions, [&](size_t slot, int64_t position) {
+    const auto own = slots.subspan(slot, width);
     std::ranges::copy(own, &array.integers[(offset + position) * width]);
-    for (const uint64_t residue : own)
-      isBeyond |= maskIf(residue > bound) & maskIf(t - residue > bound);
+    if (bound < t / 2)
+      for (const uint64_t residue : own)
+        isBeyond |= maskIf(residue > bound) & maskIf(t - residue > bound);
   });
   require(isBeyond == 0, output, "is outside its proved range");
-  return static_cast<double>(std::log2(noise.value() * unit));
 }
 
 Decryptor::Result Decryptor::finish() {

@@ -28,14 +28,13 @@ public:
 
 private:
   void decryptBlock(const Header &header, const Block &block, size_t index, int64_t rows);
-  /// These check one phase, decode it into `array` past its first `offset` elements, and return
-  /// log2 of its noise.
-  double decodeApproximate(const Output &output, std::span<uint32_t> phase,
+  /// These check one polynomial, and decode it into `array` past its first `offset` elements. The
+  /// first returns log2 of its noise.
+  double decodeApproximate(const Output &output, std::span<const double> phase,
                            std::span<const int64_t> positions, Array &array, int64_t offset) const;
-  double checkWitness(const Output &output, std::span<uint32_t> phase) const;
-  ComplexSlots::Values slotsOf(const Output &output, std::span<uint32_t> phase) const;
-  double decodeExact(const Output &output, std::span<uint32_t> phase,
-                     std::span<const int64_t> positions, Array &array, int64_t offset) const;
+  void decodeExact(const Output &output, std::span<uint64_t> message,
+                   std::span<const int64_t> positions, Array &array, int64_t offset) const;
+  void checkWitness(const Output &output, std::span<const double> phase) const;
 
   const Encoder &encoder;
   const Parameters &parameters;

@@ -93,14 +93,16 @@ SecretKey::SecretKey(Workspace &workspace, const Document &key, Window primes)
     : SecretKey(workspace, key.header.parameters, coefficientsOf(key), primes) {}
 
 SecretKey::SecretKey(Workspace &workspace, const Parameters &parameters,
-                     std::span<const int64_t> coefficients, Window primes)
+                     SecretVector<int64_t> coefficients, Window primes)
     : workspace(workspace), ring(parameters.ring), ltv(parameters.parts() == 1),
       secret(workspace.allocate(1, primes.positions())),
       inverse(workspace.allocate(ltv ? 1 : 0, secret.primes)) {
   const uint64_t weight = ltv ? parameters.plain.modulus : 1;
   workspace->lift(secret, {static_cast<unsigned>(std::bit_width(weight)) + 1}, [&](uint32_t) {
-    return WidePolynomial{{{.values = {coefficients.begin(), coefficients.end()}, .base = weight},
-                           {.values = {ltv ? 1 : 0}}}};
+    WidePolynomial polynomial;
+    polynomial.limbs.push_back({.values = std::move(coefficients), .base = weight});
+    polynomial.limbs.push_back({.values = {ltv ? 1 : 0}});
+    return polynomial;
   });
 }
 

@@ -18,8 +18,8 @@ public:
 
   SecretKey(Workspace &workspace, const Document &key, Window primes);
   /// From the coefficients of s.
-  SecretKey(Workspace &workspace, const Parameters &parameters,
-            std::span<const int64_t> coefficients, Window primes);
+  SecretKey(Workspace &workspace, const Parameters &parameters, SecretVector<int64_t> coefficients,
+            Window primes);
 
   /// s, or f under LTV.
   const Batch &polynomial() const { return secret; }

@@ -1,7 +1,7 @@
 #include "runtime/client/Values.h"
 
-#include "runtime/encoding/Multiplier.h"
 #include "runtime/kernels/Sampling.h"
+#include "runtime/math/Multiplier.h"
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +63,8 @@ Array outOfSpace(Array computed, const ValueType &type, const PlainSpace &plain,
   if (plain.exact()) {
     const size_t spread = std::max(plain.polynomialLength, 1U) / widthOf(type);
     std::vector<int64_t> &values = result.integers = std::move(computed.integers);
+    if (spread == 1 && type.kind != Kind::Integer && modulus != 0 && modulus == type.modulus)
+      return result;
     const size_t count = values.size() / spread;
     for (size_t i = 0; i < count; ++i)
       values[i] = modulus != 0 ? centreResidue(values[i * spread], modulus) : values[i * spread];

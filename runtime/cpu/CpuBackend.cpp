@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuBackend.h"
 
+#include "runtime/cpu/Centre.h"
 #include "runtime/cpu/Kernels.h"
 #include "runtime/kernels/Matrices.h"
 #include "runtime/kernels/Memory.h"
@@ -62,6 +63,10 @@ public:
   void download(const Rows &rows, std::span<uint32_t> words) override {
     forEachRun(rows, words,
                [&](uint32_t *own, auto run) { transfer(run.data(), {own, run.size()}); });
+  }
+
+  Centred centre(const Centring &centring) override {
+    return cpu::centre(context, centring, degree);
   }
 
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {

@@ -53,6 +53,30 @@ public:
     cuda::download(words, regionOf(rows), stream.get());
   }
 
+  Centred centre(const Centring &centring) override {
+    Schedule tables;
+    const Offset places = storePlaces(centring, tables);
+    const Offset peaks = tables.store(std::vector<uint64_t>(centring.count));
+    const size_t values = tables.tables.size();
+    uint32_t *words = toScratch(tables.tables, size_t{2} * centring.count * ring.degree);
+    const auto wide = [&](size_t at) { return reinterpret_cast<uint64_t *>(words + at); };
+    const DeviceScope scope;
+    startCentring(argumentsWith(words),
+                  {centring.first, static_cast<uint32_t>(centring.primes.size()), places,
+                   centring.modulus, wide(values), wide(peaks)},
+                  centring.count, ring.degree, stream.get());
+
+    Centred result(centring, ring.degree);
+    const auto fetch = [&](auto &list, size_t at) {
+      cuda::download({reinterpret_cast<uint32_t *>(list.data()), 2 * list.size()}, {words + at},
+                     stream.get());
+    };
+    fetch(result.reals, values);
+    fetch(result.residues, values);
+    fetch(result.peaks, peaks);
+    return result;
+  }
+
   void copy(Row first, Backend &source, Row sourceFirst, Row count) override {
     const auto &other = static_cast<const CudaBackend &>(source);
     other.synchronize();
@@ -167,15 +191,15 @@ private:
       check(cudaMemsetAsync(words, 0, count * sizeof(uint32_t), stream.get()));
   }
 
-  /// Puts words on the card, until the next call.
-  const uint32_t *toScratch(std::span<const uint32_t> words) {
-    if (words.size() > scratchWords) {
+  /// Puts words on the card, with room for `more` after them, until the next call.
+  uint32_t *toScratch(std::span<const uint32_t> words, size_t more = 0) {
+    if (words.size() + more > scratchWords) {
       zero(scratch.get(), scratchWords);
       synchronize();
-      scratch = allocate(std::bit_ceil(words.size()));
-      scratchWords = std::bit_ceil(words.size());
+      scratch = allocate(std::bit_ceil(words.size()) + more);
+      scratchWords = std::bit_ceil(words.size()) + more;
     }
-    cuda::upload({scratch.get()}, words, stream.get());
+    startUpload({scratch.get()}, words, stream.get());
     return scratch.get();
   }
 
@@ -262,7 +286,9 @@ private:
   DeviceWords arena;
   /// For each row, as `declareRuns` has it.
   std::vector<uint8_t> runBits;
-  /// Holds the tables of a schedule that runs once, or the key of a draw.
+  /// And as `declareTemporary` has it.
+  std::vector<bool> isTemporary;
+  /// Holds the tables of a schedule that runs once, the key of a draw, or a centring.
   DeviceWords scratch;
   size_t scratchWords = 0;
 };

@@ -89,4 +89,18 @@ struct DrawArguments {
 /// Starts on `count` polynomials. Its caller holds a `DeviceScope`.
 void startDraw(Arguments arguments, DrawArguments draw, uint32_t count, cudaStream_t stream);
 
+/// A `Centring`, whose places are among the tables.
+struct CentringArguments {
+  Row first;
+  uint32_t limbs;
+  Offset places;
+  uint64_t modulus;
+  /// For the residues or the reals, and for the peaks, which start at 0.
+  uint64_t *values, *peaks;
+};
+
+/// Starts on `count` polynomials. Its caller holds a `DeviceScope`.
+void startCentring(Arguments arguments, CentringArguments centring, uint32_t count, uint32_t degree,
+                   cudaStream_t stream);
+
 } // namespace ringsmith::cuda

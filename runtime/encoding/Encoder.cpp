@@ -129,16 +129,16 @@ ComplexSlots::Values Encoder::decodeApproximate(std::span<const double> coeffici
   return complexSlots->evaluate(std::move(folded));
 }
 
-ModularSlots::Values Encoder::decodeExact(std::span<const uint64_t> coefficients,
-                                          const Scale &scale) const {
+std::span<uint64_t> Encoder::decodeExact(std::span<uint64_t> coefficients) const {
   const size_t count = bitSlots ? degree : std::max(plain.polynomialLength, 1U << plain.slotBits);
-  const Multiplier unscale(inverseMod(scale.factor, plain.modulus), plain.modulus);
-  ModularSlots::Values values(count);
-  for (size_t i = 0, stride = degree / count; i < count; ++i)
-    values[i] = unscale(coefficients[i * stride]);
-  if (bitSlots)
-    return bitSlots->evaluate(values);
-  return modularSlots ? modularSlots->evaluate(std::move(values)) : values;
+  for (size_t i = 0, stride = degree / count; i < count && stride != 1; ++i)
+    coefficients[i] = coefficients[i * stride];
+  if (plain.polynomialLength != 0)
+    return coefficients.first(count);
+  ModularSlots::Values values(coefficients.data(), coefficients.data() + count);
+  values = bitSlots ? bitSlots->evaluate(values) : modularSlots->evaluate(std::move(values));
+  std::ranges::copy(values, coefficients.begin());
+  return coefficients.first(values.size());
 }
 
 } // namespace ringsmith

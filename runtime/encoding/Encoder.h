@@ -35,9 +35,9 @@ public:
   /// All slots of an approximate plaintext, whose coefficients are already divided by its scale.
   ComplexSlots::Values decodeApproximate(std::span<const double> coefficients) const;
 
-  /// All slots of an exact plaintext, or the coefficients of its one polynomial.
-  ModularSlots::Values decodeExact(std::span<const uint64_t> coefficients,
-                                   const Scale &scale) const;
+  /// All slots of an exact plaintext, or the coefficients of its one polynomial. Its coefficients
+  /// are already divided by its scale's factor, and the result takes the place of the first.
+  std::span<uint64_t> decodeExact(std::span<uint64_t> coefficients) const;
 
 private:
   WidePolynomial encodeApproximate(ComplexSlots::Values slots, double scale, unsigned bits,

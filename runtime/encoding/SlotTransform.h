@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "runtime/encoding/Multiplier.h"
+#include "runtime/math/Multiplier.h"
 #include "runtime/math/Secret.h"
 
 #include <complex>

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "runtime/kernels/Centring.h"
 #include "runtime/kernels/Draw.h"
 
 #include <functional>
@@ -33,6 +34,9 @@ public:
   /// Copy whole rows. They return once `words` may be used again.
   virtual void upload(const Rows &rows, std::span<const uint32_t> words) = 0;
   virtual void download(const Rows &rows, std::span<uint32_t> words) = 0;
+
+  /// Brings polynomials to the host as numbers.
+  virtual Centred centre(const Centring &centring) = 0;
 
   /// Copies `count` rows from another back end of the same target and row length.
   virtual void copy(Row first, Backend &source, Row sourceFirst, Row count) = 0;

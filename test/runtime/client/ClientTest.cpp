@@ -1,6 +1,5 @@
 #include "runtime/client/Client.h"
 
-#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/format/File.h"
 #include "runtime/math/Security.h"
 #include "test/runtime/format/Manifests.h"
@@ -188,9 +187,7 @@ TEST(Client, SwitchingKeysHaveThePhasesThatTheManifestPromises) {
           target.scale[i] = residue(-p, primes[i]);
         workspace->sum(error, {{phase}, target});
         workspace->inverse(error);
-        std::vector<uint32_t> rows(workspace->words(error));
-        workspace->download(error, rows);
-        const auto errors = CentredCoefficients(rows, primes, parameters.ring.length(), 0).reals;
+        const auto errors = workspace->centre(error, 1, 0, 1).reals;
         EXPECT_LE(std::ranges::max(errors), 21);
         EXPECT_GE(std::ranges::min(errors), -21);
         if (parameters.ring.degree >= 32)

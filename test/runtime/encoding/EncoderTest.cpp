@@ -1,6 +1,5 @@
 #include "runtime/encoding/Encoder.h"
 
-#include "runtime/encoding/CentredCoefficients.h"
 #include "runtime/encoding/Packing.h"
 #include "runtime/encoding/Roots.h"
 #include "runtime/math/Primes.h"
@@ -147,13 +146,13 @@ TEST(Encoder, ExactSlotsAreValuesAtRootsModuloT) {
     for (uint32_t period = 1; period <= count; period *= 2) {
       const Array array = randomResidues(period, t, period);
       const Integers coefficients = encode(encoder, degree, array, period, {1, 3});
-      std::vector<uint64_t> residues;
+      ModularSlots::Values residues;
       for (const mpz_class &coefficient : coefficients) {
         EXPECT_TRUE(abs(coefficient) <= t / 2);
         EXPECT_TRUE(coefficient == 0 || residues.size() % std::max(degree / period / 2, 1U) == 0);
-        residues.push_back(mpz_fdiv_ui(coefficient.get_mpz_t(), t));
+        residues.push_back(mulMod(mpz_fdiv_ui(coefficient.get_mpz_t(), t), inverseMod(3, t), t));
       }
-      const auto decoded = encoder.decodeExact(residues, {1, 3});
+      const auto decoded = encoder.decodeExact(residues);
       for (uint32_t slot = 0; slot < count; ++slot) {
         const uint64_t power = powMod(root, powMod(5, slot % (count / 2), 2UL * count), t);
         const uint64_t point = slot < count / 2 ? power : inverseMod(power, t);
@@ -219,10 +218,10 @@ TEST(Encoder, BitsMultiplySlotBySlot) {
       if (right[k] != 0)
         product ^= packed << k;
     divide(product, phi[m]);
-    std::vector<uint64_t> residues(degree);
+    ModularSlots::Values residues(degree);
     for (uint32_t k = 0; k < degree; ++k)
       residues[k] = mpz_tstbit(product.get_mpz_t(), k);
-    const auto slots = encoder.decodeExact(residues, {});
+    const auto slots = encoder.decodeExact(residues);
     for (uint32_t slot = 0; slot < count; ++slot)
       ASSERT_EQ(slots[slot], uint64_t(a.integers[slot] & b.integers[slot % (count / 2)])) << m;
   }
@@ -246,26 +245,6 @@ TEST(WidePolynomial, ResiduesAgreeWithGmp) {
     for (size_t k = 0; k < 8; ++k)
       EXPECT_EQ(rows[8 * i + k], mpz_fdiv_ui(expected[k].get_mpz_t(), primes[i]));
   }
-  const CentredCoefficients centred(rows, primes, 8, UINT64_MAX);
-  for (size_t k = 0; k < 8; ++k) {
-    EXPECT_DOUBLE_EQ(centred.reals[k], expected[k].get_d());
-    EXPECT_EQ(centred.residues[k], mpz_fdiv_ui(expected[k].get_mpz_t(), UINT64_MAX));
-  }
-}
-
-TEST(CentredCoefficients, OverflowOnlyWhereTheValueDoes) {
-  const std::vector<uint32_t> primes = transformPrimes(8, 40);
-  mpz_class large = 1;
-  for (const uint32_t prime : std::span(primes).first(39))
-    large *= prime;
-  std::vector<uint32_t> rows;
-  for (const uint32_t prime : primes)
-    for (const mpz_class &value : {mpz_class(-6), large, mpz_class(large - large / primes[38])})
-      rows.push_back(mpz_fdiv_ui(value.get_mpz_t(), prime));
-  const CentredCoefficients centred(rows, primes, 3, 0, 4);
-  EXPECT_EQ(centred.reals[0], -1.5);
-  EXPECT_FALSE(std::isfinite(centred.reals[1]));
-  EXPECT_FALSE(std::isfinite(centred.reals[2]));
 }
 
 TEST(Packing, PadsRepeatsAndBroadcasts) {
