@@ -59,8 +59,9 @@ RINGSMITH_DEVICE uint32_t reduceHalves(uint32_t low, uint32_t high, uint32_t p, 
 struct Columns {
   Quad y[2] = {};
 
+  template <auto Load>
   RINGSMITH_DEVICE void set(uint32_t k, const uint32_t *tile) {
-    const Words<2> low = load<2>(tile + 2 * g()), high = load<2>(tile + tileWords / 2 + 2 * g());
+    const Words<2> low = Load(tile + 2 * g()), high = Load(tile + tileWords / 2 + 2 * g());
     y[k] = {{low.at[0], low.at[1], high.at[0], high.at[1]}};
   }
 };
@@ -128,6 +129,11 @@ struct Slice {
         job.moduli)[minimum(group * stepOutputs + g(), job.outputCount - 1)];
   }
 
+  RINGSMITH_DEVICE Row outputOf(uint32_t group) const {
+    return arguments.list<Row>(
+        job.outputs)[minimum(group * stepOutputs + g(), job.outputCount - 1)];
+  }
+
   /// Turns a conversion's columns into y_i, and v. `fractions` runs over the steps, in order.
   RINGSMITH_DEVICE void scale(Columns &columns, uint32_t step, Sum<uint32_t> *fractions) const {
     if (job.sources == none)
@@ -159,7 +165,7 @@ struct Slice {
   }
 
   /// Adds any addend, and stores.
-  RINGSMITH_DEVICE void finish(uint32_t group, Results results) const {
+  RINGSMITH_DEVICE void finish(uint32_t group, Row out, Results results) const {
     const uint32_t output = group * stepOutputs + g();
     if (output >= job.outputCount)
       return;
@@ -175,7 +181,6 @@ struct Slice {
         for (uint32_t k = 0; k < 8; ++k)
           results[k] = normalize(results[k] + multiply(words[k], scale, modulus.p), modulus.p);
       }
-    const Row out = arguments.list<Row>(job.outputs)[output];
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < 2; ++k) {
       const uint32_t *x = results.fours[k].at;
@@ -196,17 +201,19 @@ template <uint32_t Steps, unsigned Resident>
 __global__ void __launch_bounds__(1 << narrowBits, Resident) multiplyNarrow(Arguments arguments) {
   const Slice slice(arguments, narrowBits);
   prefetch(slice.weightsOf(0, 0), slice.groups * slice.steps * stepQuads);
+  // A column that is no input has weights of 0, and reads the last: a branch would make each load
+  // wait for the one before it.
   Row inputs[2 * Steps];
   RINGSMITH_UNROLL
   for (uint32_t k = 0; k < 2 * Steps; ++k)
-    inputs[k] = slice.inputOf(4 * k + t());
+    inputs[k] = slice.inputOf(minimum(4 * k + t(), slice.job.inputCount - 1));
   awaitPreviousKernel();
 
   Columns columns[Steps];
   RINGSMITH_UNROLL
   for (uint32_t k = 0; k < 2 * Steps; ++k)
-    if (inputs[k] != none)
-      columns[k / 2].set(k % 2, slice.tileOf(inputs[k]));
+    columns[k / 2].template set<loadOnce<2>>(k % 2,
+                                             slice.tileOf(inputs[k] == none ? 0 : inputs[k]));
   Sum<uint32_t> fractions[4];
   RINGSMITH_UNROLL
   for (uint32_t step = 0; step < Steps; ++step)
@@ -216,6 +223,7 @@ __global__ void __launch_bounds__(1 << narrowBits, Resident) multiplyNarrow(Argu
 #pragma unroll 1
   for (uint32_t group = 0; group < slice.groups; ++group) {
     const Modulus modulus = slice.modulusOf(group);
+    const Row out = slice.outputOf(group);
     ByteSums sums;
     RINGSMITH_UNROLL
     for (uint32_t step = 0; step < Steps; ++step)
@@ -225,7 +233,7 @@ __global__ void __launch_bounds__(1 << narrowBits, Resident) multiplyNarrow(Argu
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < 8; ++k)
       results[k] = sums.residue(k, modulus);
-    slice.finish(group, results);
+    slice.finish(group, out, results);
   }
 }
 
@@ -278,8 +286,8 @@ RINGSMITH_DEVICE void multiplyTwoGroups(const Slice &slice, uint32_t firstGroup)
       Columns columns;
       RINGSMITH_UNROLL
       for (uint32_t k = 0; k < 2; ++k)
-        columns.set(k, &batch.columns[step % batchSteps * stepColumns + 4 * k + t()]
-                                     [threadIdx.x / 32 * tileWords]);
+        columns.set<load<2>>(k, &batch.columns[step % batchSteps * stepColumns + 4 * k + t()]
+                                              [threadIdx.x / 32 * tileWords]);
       slice.scale(columns, step, fractions);
       sums[0].add(batch.weights[step % batchSteps][0], columns);
       if (hasSecond)
@@ -293,8 +301,8 @@ RINGSMITH_DEVICE void multiplyTwoGroups(const Slice &slice, uint32_t firstGroup)
         results[group][k] = trim(results[group][k] + sums[group].residue(k, modulus), modulus.p);
     }
   }
-  slice.finish(firstGroup, results[0]);
-  slice.finish(firstGroup + 1, results[1]);
+  slice.finish(firstGroup, slice.outputOf(firstGroup), results[0]);
+  slice.finish(firstGroup + 1, slice.outputOf(firstGroup + 1), results[1]);
 }
 
 /// Two batches of four such blocks fill a multiprocessor's shared memory.

@@ -27,6 +27,20 @@ RINGSMITH_DEVICE Words<Count> load(const uint32_t *from) {
   return *reinterpret_cast<const Words<Count> *>(from);
 }
 
+/// For words that will not be read again soon. The caches drop them before any others.
+template <unsigned Count = 4>
+RINGSMITH_DEVICE Words<Count> loadOnce(const uint32_t *from) {
+  if constexpr (Count == 4) {
+    const uint4 x = __ldcs(reinterpret_cast<const uint4 *>(from));
+    return {{x.x, x.y, x.z, x.w}};
+  } else if constexpr (Count == 2) {
+    const uint2 x = __ldcs(reinterpret_cast<const uint2 *>(from));
+    return {{x.x, x.y}};
+  } else {
+    return {{__ldcs(from)}};
+  }
+}
+
 template <unsigned Count>
 RINGSMITH_DEVICE void store(uint32_t *to, Words<Count> words) {
   // nvcc may split the copy of a struct, but not that of its own vectors.

@@ -351,7 +351,7 @@ private:
       const Factor<> scale = modulus.factor(job.addendScale);
       RINGSMITH_UNROLL
       for (uint32_t k = 0; k < Count; ++k) {
-        const Words<Run> addend = load<Run>(row(job.addend) + first + offsetOf(k));
+        const Words<Run> addend = loadOnce<Run>(row(job.addend) + first + offsetOf(k));
         RINGSMITH_UNROLL
         for (uint32_t i = 0; i < Run; ++i)
           results[k].at[i] = finish<Way>(results[k].at[i], addend.at[i], scale, p);
