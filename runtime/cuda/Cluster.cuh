@@ -62,18 +62,19 @@ RINGSMITH_DEVICE Words<Count> fetch(unsigned rank, const uint32_t *from) {
   return x;
 }
 
-/// Two words of shared memory that count the bytes sent to a block. It serves once.
+/// Two words of shared memory that count the bytes sent to a block. It serves again once all have
+/// come.
 struct Mailbox {
   uint32_t *words;
 
   /// One thread opens it, before a barrier that all senders pass.
-  RINGSMITH_DEVICE void open() const {
-    RINGSMITH_ON_HOPPER(
-        "mbarrier.init.shared::cta.b64 [%0], 1;"
-        "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(words)) : "memory");
+  RINGSMITH_DEVICE void open([[maybe_unused]] uint32_t expecting = 1) const {
+    RINGSMITH_ON_HOPPER("mbarrier.init.shared::cta.b64 [%0], %1;"
+                        "fence.mbarrier_init.release.cluster;" ::"r"(sharedAddress(words)),
+                        "r"(expecting) : "memory");
   }
 
-  /// One thread says how much is due, before or after it comes.
+  /// Each of the `expecting` threads says how much is due, before or after it comes.
   RINGSMITH_DEVICE void expect([[maybe_unused]] uint32_t bytes) const {
     RINGSMITH_ON_HOPPER("mbarrier.arrive.expect_tx" RINGSMITH_ARRIVAL
                         ".cluster.shared::cta.b64 _, [%0], %1;" ::"r"(sharedAddress(words)),
@@ -81,11 +82,24 @@ struct Mailbox {
   }
 
   /// Returns when this thread may read all that was sent. A send releases its words as it counts.
-  RINGSMITH_DEVICE void awaitAll() const {
+  /// `earlier` is how often the mailbox has served before.
+  RINGSMITH_DEVICE void awaitAll([[maybe_unused]] uint32_t earlier = 0) const {
+    RINGSMITH_ON_HOPPER("{ .reg .pred done;"
+                        "again: mbarrier.try_wait.parity" RINGSMITH_WAIT
+                        ".cluster.shared::cta.b64 done, [%0], %1;"
+                        "@!done bra again; }" RINGSMITH_ACQUIRE_FENCE ::"r"(sharedAddress(words)),
+                        "r"(earlier % 2) : "memory");
+  }
+
+  /// Has the copy engine bring words from memory, which count as sent. They are read once, so the
+  /// second-level cache drops them before any others.
+  RINGSMITH_DEVICE void order([[maybe_unused]] uint32_t *to, [[maybe_unused]] const uint32_t *from,
+                              [[maybe_unused]] uint32_t count) const {
     RINGSMITH_ON_HOPPER(
-        "{ .reg .pred done;"
-        "again: mbarrier.try_wait.parity" RINGSMITH_WAIT ".cluster.shared::cta.b64 done, [%0], 0;"
-        "@!done bra again; }" RINGSMITH_ACQUIRE_FENCE ::"r"(sharedAddress(words)) : "memory");
+        "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+        " [%0], [%1], %2, [%3], policy; }" ::"r"(sharedAddress(to)),
+        "l"(__cvta_generic_to_global(from)), "r"(4 * count), "r"(sharedAddress(words)) : "memory");
   }
 
   template <unsigned Count>

@@ -1,5 +1,6 @@
 #include "runtime/cuda/CudaBackend.h"
 
+#include "runtime/cuda/Fusion.h"
 #include "runtime/cuda/Graph.h"
 #include "runtime/cuda/Pacer.h"
 #include "runtime/cuda/SharedTerms.h"
@@ -34,7 +35,7 @@ public:
         reservation(Target::Cuda, bytesOf(rows), freeBytes()), stream(makeStream()),
         twiddleWords(Twiddles{nullptr, bits}.size(ring.transform)),
         twiddles(allocate(size_t{twiddleWords} * ring.primes.size())),
-        arena(allocate(size_t{rows} << bits)), runBits(rows) {
+        arena(allocate(size_t{rows} << bits)), runBits(rows), isTemporary(rows) {
     std::vector<uint32_t> tables;
     for (const uint32_t prime : ring.primes) {
       const uint32_t *words = twiddlesFor(prime, bits, ring.transform).words;
@@ -103,6 +104,10 @@ public:
     std::fill_n(runBits.begin() + first, count, bits);
   }
 
+  void declareTemporary(Row first, Row count) override {
+    std::fill_n(isTemporary.begin() + first, count, true);
+  }
+
   void sample(const Draw &draw) override {
     constexpr size_t keyWords = sizeof(Seed) / sizeof(uint32_t);
     SecretVector<uint32_t> words(keyWords + draw.primes.size());
@@ -123,28 +128,30 @@ public:
     const Schedule schedule = forKernels(original);
     const uint32_t *tables = toScratch(schedule.tables);
     const DeviceScope scope;
-    forEachLaunch(schedule, schedule.steps, tables,
+    forEachLaunch(schedule, {}, schedule.steps, tables,
                   [&](const Launch &launch, uint32_t jobs, const Arguments &arguments) {
                     start(launch, jobs, arguments, stream.get());
                   });
   }
 
   std::function<void()> prepare(const Schedule &original) override {
-    const Schedule schedule = forKernels(original);
+    Schedule schedule = forKernels(original);
+    const FusedSums fused = fuse(schedule);
     const std::shared_ptr<uint32_t> tables = allocate(schedule.tables.size());
     cuda::upload({tables.get()}, schedule.tables, stream.get());
     // A profile counts the jobs as they were given.
     if (profiling())
-      return [this, counted = prepareMatrices(original, ring.primes), schedule, tables] {
+      return [this, counted = prepareMatrices(original, ring.primes), schedule, fused, tables] {
         profile(counted, ring.length(), [&](const Step &step) {
           const Run own(&schedule.steps[&step - counted.steps.data()], 1);
-          return secondsOnCard(record(schedule, own, tables.get()));
+          return secondsOnCard(record(schedule, fused, own, tables.get()));
         });
       };
 
     const auto graphs = std::make_shared<Graphs>();
     for (const Run run : straightRuns(schedule.steps))
-      graphs->emplace(run.data() - schedule.steps.data(), record(schedule, run, tables.get()));
+      graphs->emplace(run.data() - schedule.steps.data(),
+                      record(schedule, fused, run, tables.get()));
     return [this, steps = schedule.steps, graphs, tables] { execute(steps, *graphs); };
   }
 
@@ -156,6 +163,18 @@ private:
     Schedule schedule = prepareMatrices(original, ring.primes, packWeights);
     shareTerms(schedule, ring.primes, runBits, leastPairedWords >> bits);
     return schedule;
+  }
+
+  bool allowsCluster(const Launch &launch) const {
+    return launch.blocks <= clusterBlocks && requestCluster(launch);
+  }
+
+  FusedSums fuse(Schedule &schedule) const {
+    const std::optional<Launch> launch = fusedLaunch(ring.transform, bits);
+    if (!launch || !allowsCluster(*launch))
+      return {};
+    return fuseTransforms(schedule, ring.primes, bits, isTemporary,
+                          leastFusedBlocks / launch->blocks);
   }
 
   void execute(std::span<const Step> steps, const Graphs &graphs) const {
@@ -208,14 +227,12 @@ private:
   }
 
   std::vector<Launch> launchesOf(const Schedule &schedule, const Step &step) const {
-    const auto allowsCluster = [this](const Launch &launch) {
-      return launch.blocks <= clusterBlocks && requestCluster(launch);
-    };
+    const ClusterFilter allows = std::bind_front(&CudaBackend::allowsCluster, this);
     switch (step.kernel) {
     case Kernel::Forward:
-      return transformLaunches(Direction::Forward, ring.transform, bits, step.count, allowsCluster);
+      return transformLaunches(Direction::Forward, ring.transform, bits, step.count, allows);
     case Kernel::Inverse:
-      return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, allowsCluster);
+      return transformLaunches(Direction::Inverse, ring.transform, bits, step.count, allows);
     case Kernel::Dot:
       return {dotLaunch(ring.transform, bits, sumsOf(schedule, step))};
     case Kernel::Reduce:
@@ -235,10 +252,14 @@ private:
 
   /// Calls `visit(launch, jobs, arguments)` for each kernel that the steps take, in order.
   template <typename Visit>
-  void forEachLaunch(const Schedule &schedule, Run steps, const uint32_t *tables,
-                     Visit visit) const {
+  void forEachLaunch(const Schedule &schedule, const FusedSums &fused, Run steps,
+                     const uint32_t *tables, Visit visit) const {
     Arguments arguments = argumentsWith(tables);
     for (const Step &step : steps) {
+      if (const auto sums = fused.find(&step - schedule.steps.data()); sums != fused.end()) {
+        arguments.jobs = sums->second.jobs;
+        visit(*fusedLaunch(ring.transform, bits), sums->second.count, arguments);
+      }
       const std::vector<Launch> launches = launchesOf(schedule, step);
       const uint32_t batch = launches.size() > 1 ? cachedWords >> bits : step.count;
       for (uint32_t first = 0; first < step.count; first += batch) {
@@ -252,10 +273,11 @@ private:
     }
   }
 
-  Graph record(const Schedule &schedule, Run steps, const uint32_t *tables) const {
+  Graph record(const Schedule &schedule, const FusedSums &fused, Run steps,
+               const uint32_t *tables) const {
     const DeviceScope scope;
     Graph graph(features);
-    forEachLaunch(schedule, steps, tables, std::bind_front(&Graph::append, &graph));
+    forEachLaunch(schedule, fused, steps, tables, std::bind_front(&Graph::append, &graph));
     graph.seal();
     return graph;
   }

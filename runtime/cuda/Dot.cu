@@ -5,10 +5,9 @@
 // Long sums are the rows of a matrix product, and share more operands than the cache holds. So the
 // blocks take one slice of a whole *band* of jobs, and then the next.
 
-#include "runtime/cuda/Primitives.cuh"
+#include "runtime/cuda/Automorphism.cuh"
 #include "runtime/cuda/SharedTerms.h"
 #include "runtime/kernels/Gaussian.h"
-#include "runtime/kernels/Slots.h"
 
 namespace ringsmith::cuda {
 namespace {
@@ -20,19 +19,6 @@ constexpr uint32_t plentyOfBlocks = 8192;
 /// Measured: bands gain nothing on shorter sums, and longer bands no more.
 constexpr uint32_t longSum = 16;
 constexpr unsigned bandBits = 7;
-
-/// An automorphism brings a thread's four words from one aligned four, as their exponents differ
-/// only in the top two bits. In the order of those bits, 0 2 1 3, they step by `galois` from the
-/// word `source`.
-RINGSMITH_DEVICE Quad permute(Quad four, uint32_t source, uint32_t galois) {
-  const auto [w0, w2, w1, w3] = four.at;
-  const bool byTwo = (source & 1) != 0, byOne = (source & 2) != 0, isBackward = (galois & 2) != 0;
-  const uint32_t x0 = byTwo ? w2 : w0, x1 = byTwo ? w3 : w1, x2 = byTwo ? w0 : w2,
-                 x3 = byTwo ? w1 : w3;
-  const uint32_t y0 = byOne ? x1 : x0, y1 = byOne ? x2 : x1, y2 = byOne ? x3 : x2,
-                 y3 = byOne ? x0 : x3;
-  return {{y0, y2, isBackward ? y3 : y1, isBackward ? y1 : y3}};
-}
 
 RINGSMITH_DEVICE Quad gather(const uint32_t *plane, uint32_t source, uint32_t galois) {
   return permute(load(plane + (source & ~3U)), source, galois);

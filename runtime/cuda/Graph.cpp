@@ -18,7 +18,8 @@ constexpr auto addEdges = cudaGraphAddDependencies;
 constexpr auto addEdges = cudaGraphAddDependencies_v2;
 #endif
 
-/// The kernel, once it may have its shared memory.
+} // namespace
+
 void *kernelOf(const Launch &launch) {
   void *kernel = reinterpret_cast<void *>(launch.kernel);
   if (launch.sharedBytes > defaultSharedBytes)
@@ -26,8 +27,6 @@ void *kernelOf(const Launch &launch) {
                                device().sharedBytes));
   return kernel;
 }
-
-} // namespace
 
 void start(const Launch &launch, uint32_t jobs, Arguments arguments, cudaStream_t stream) {
   cudaLaunchAttribute cluster{};

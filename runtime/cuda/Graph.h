@@ -7,6 +7,9 @@
 
 namespace ringsmith::cuda {
 
+/// The kernel, once it may have its shared memory. Its caller holds a `DeviceScope`.
+void *kernelOf(const Launch &launch);
+
 /// Starts one kernel, with no graph. Its caller holds a `DeviceScope`.
 void start(const Launch &launch, uint32_t jobs, Arguments arguments, cudaStream_t stream);
 

@@ -10,6 +10,8 @@
 
 #include <cuda_runtime.h>
 
+#include <optional>
+
 namespace ringsmith::cuda {
 
 /// The one parameter of every kernel. All pointers are the device's.
@@ -62,6 +64,9 @@ std::vector<Launch> transformLaunches(Direction direction, Transform transform, 
                                       uint32_t jobs, const ClusterFilter &allowsCluster);
 
 Launch dotLaunch(Transform transform, unsigned bits, Sums sums);
+
+/// For `FusedSums`, if there is a kernel for such rows. It needs its cluster.
+std::optional<Launch> fusedLaunch(Transform transform, unsigned bits);
 
 /// `columns` is the most that a job of the step has.
 Launch matrixLaunch(unsigned bits, uint32_t columns);

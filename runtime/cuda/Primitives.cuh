@@ -68,6 +68,14 @@ RINGSMITH_DEVICE void awaitPreviousKernel() {
   RINGSMITH_ON_HOPPER("griddepcontrol.wait; griddepcontrol.launch_dependents;" :: : "memory");
 }
 
+/// True in one lane of a whole warp. Given this, nvcc issues a bulk copy without a loop over lanes.
+RINGSMITH_DEVICE bool isElected() {
+  uint32_t elected = 0;
+  RINGSMITH_ON_HOPPER(
+      "{ .reg .pred own; elect.sync _|own, ~0; selp.u32 %0, 1, 0, own; }" : "=r"(elected));
+  return elected != 0;
+}
+
 /// Asks for a table in the first-level cache, a line for each thread at most.
 template <typename T>
 RINGSMITH_DEVICE void prefetch(const T *table, uint32_t count) {
@@ -81,6 +89,12 @@ RINGSMITH_DEVICE void prefetchWords([[maybe_unused]] const uint32_t *words,
   RINGSMITH_ON_HOPPER(
       "cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(words)),
       "r"(4 * count));
+}
+
+/// Lets the second-level cache forget 32 aligned words, and not write them to memory.
+RINGSMITH_DEVICE void discardWords([[maybe_unused]] const uint32_t *words) {
+  RINGSMITH_ON_HOPPER(
+      "discard.global.L2 [%0], 128;" ::"l"(__cvta_generic_to_global(words)) : "memory");
 }
 
 /// Starts a copy of two or four words to shared memory.

@@ -1,8 +1,7 @@
 // Whether a cluster fits depends on more than the architecture: it must lie within one group of
 // multiprocessors, and those are smaller on the H20 and in MIG slices than on a whole H100.
 
-#include "runtime/cuda/Device.h"
-#include "runtime/cuda/Kernels.h"
+#include "runtime/cuda/Graph.h"
 
 #include <map>
 #include <mutex>
@@ -12,7 +11,7 @@ namespace {
 
 bool askDriver(const Launch &launch) {
   const DeviceScope scope;
-  const void *kernel = reinterpret_cast<const void *>(launch.kernel);
+  const void *kernel = kernelOf(launch);
   cudaLaunchAttribute cluster{};
   cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {launch.blocks, 1, 1};

@@ -78,12 +78,17 @@ public:
   static constexpr uint32_t blocks = lineWords / columns / threads;
   static constexpr bool isCluster = Rounds == Part::Whole && hasMiddle;
   static constexpr uint32_t grid = Rounds == Part::Lines ? lines : blocks;
-  static constexpr uint32_t sharedBytes = Rounds == Part::Top ? 0 : 4 * (mailboxAt + 2);
+  /// The mailbox takes two words, and two more keep what follows aligned.
+  static constexpr uint32_t sharedBytes = Rounds == Part::Top ? 0 : 4 * (mailboxAt + 4);
 
   RINGSMITH_DEVICE explicit RowTransform(const Arguments &arguments)
       : arguments(arguments), job(arguments.list<TransformJob>(arguments.jobs)[blockIdx.x / grid]),
-        twiddles{arguments.twiddlesOf(job.prime).words, Bits},
-        modulus(twiddles.constants().modulus), rank(blockIdx.x % grid) {}
+        modulus(twiddles.constants().modulus) {}
+
+  RINGSMITH_DEVICE RowTransform(const Arguments &arguments, TransformJob job, Modulus modulus,
+                                uint32_t ownLine, uint64_t destinations)
+      : arguments(arguments), job(job), modulus(modulus), ownLine(ownLine),
+        destinations(destinations) {}
 
   RINGSMITH_DEVICE void forward() const {
     if constexpr (isCluster) {
@@ -99,11 +104,8 @@ public:
         loadShare(job.out);
       awaitCopies();
       __syncthreads();
-      if constexpr (isCluster) {
-        if (threadIdx.x == 0)
-          mailbox().expect(shareWords * sizeof(uint32_t));
-        mailbox().awaitAll();
-      }
+      if constexpr (isCluster)
+        awaitLine(0);
       if constexpr (hasMiddle) {
         forEachSet([&](uint32_t set) { middle(set); });
         __syncthreads();
@@ -142,12 +144,56 @@ public:
       top();
   }
 
+  // `FusedDot.cu` takes a forward cluster through its rounds with these, row after row.
+
+  RINGSMITH_DEVICE static cluster::Mailbox mailbox() { return {sharedWords() + mailboxAt}; }
+
+  /// The top round, which waits until all threads of the cluster have arrived. The block's columns
+  /// are in `staged`, line after line.
+  RINGSMITH_DEVICE void sendLines(const uint32_t *staged, const Factor<> *nodes) const {
+    static_assert(columns == run);
+    top(nodes, [&](uint32_t k, uint32_t /*column*/, uint32_t /*offset*/) {
+      return load<run>(staged + (k * threads + threadIdx.x) * run);
+    });
+  }
+
+  /// Waits for this block's line. The mailbox has served `earlier` times.
+  RINGSMITH_DEVICE static void awaitLine(uint32_t earlier) {
+    if (threadIdx.x == 0)
+      mailbox().expect(shareWords * sizeof(uint32_t));
+    mailbox().awaitAll(earlier);
+  }
+
+  /// The other rounds. A warp ends with the leaves of its `set`s in shared memory, in [0, 4p).
+  RINGSMITH_DEVICE void finishLine(uint32_t set) const {
+    middle(threadIdx.x);
+    __syncthreads();
+    block(set);
+    __syncwarp();
+    leaf(set);
+    __syncwarp();
+  }
+
+  /// A long line's twiddles are renumbered so that the line is node 1.
+  RINGSMITH_DEVICE void copyTwiddles() const {
+    RINGSMITH_UNROLL
+    for (uint32_t turn = 0; turn < Turns; ++turn) {
+      const uint32_t k = threadIdx.x + turn * threads;
+      const uint32_t node = hasMiddle ? k + ((nodeOf(lines, 0) - 1) << (31 - __clz(k | 1))) : k;
+      startCopy<2>(sharedWords() + nodesAt + 2 * k, &twiddles.nodes(Way)[k == 0 ? 0 : node].value);
+      const uint32_t *factors = twiddles.block(Way, nodeOf(1 << (Bits - blockBits), k / leafWords));
+      startCopy<2>(sharedWords() + blocksAt + 2 * k, factors + k % leafWords * 2);
+    }
+    RINGSMITH_UNROLL
+    for (uint32_t k = 0; k < 2 * blockWords; k += 4 * threads)
+      if (const uint32_t at = k + 4 * threadIdx.x; at < 2 * blockWords)
+        startCopy(sharedWords() + leavesAt + at, twiddles.leaves(Way, 0, 0) - 2 * leafWords + at);
+  }
+
 private:
   RINGSMITH_DEVICE uint32_t *row(Row position) const {
     return arguments.arena + (size_t{position} << Bits);
   }
-
-  RINGSMITH_DEVICE static cluster::Mailbox mailbox() { return {sharedWords() + mailboxAt}; }
 
   template <typename Work>
   RINGSMITH_DEVICE static void forEachSet(Work work) {
@@ -158,7 +204,7 @@ private:
 
   /// The node of the k-th part of this block's share, in a row of `count` such parts.
   RINGSMITH_DEVICE uint32_t nodeOf(uint32_t count, uint32_t k) const {
-    const uint32_t position = rank * (count / grid) + k;
+    const uint32_t position = ownLine * (count / grid) + k;
     return isDgt ? position % (count / 2) : count + position;
   }
 
@@ -174,23 +220,6 @@ private:
       prefetchWords(row(job.addend) + rank * shareWords, shareWords);
   }
 
-  /// A long line's twiddles are renumbered so that the line is node 1.
-  RINGSMITH_DEVICE void copyTwiddles() const {
-    uint32_t *shared = sharedWords();
-    RINGSMITH_UNROLL
-    for (uint32_t turn = 0; turn < Turns; ++turn) {
-      const uint32_t k = threadIdx.x + turn * threads;
-      const uint32_t node = hasMiddle ? k + ((nodeOf(lines, 0) - 1) << (31 - __clz(k | 1))) : k;
-      startCopy<2>(shared + nodesAt + 2 * k, &twiddles.nodes(Way)[k == 0 ? 0 : node].value);
-      const uint32_t *factors = twiddles.block(Way, nodeOf(1 << (Bits - blockBits), k / leafWords));
-      startCopy<2>(shared + blocksAt + 2 * k, factors + k % leafWords * 2);
-    }
-    RINGSMITH_UNROLL
-    for (uint32_t k = 0; k < 2 * blockWords; k += 4 * threads)
-      if (const uint32_t at = k + 4 * threadIdx.x; at < 2 * blockWords)
-        startCopy(shared + leavesAt + at, twiddles.leaves(Way, 0, 0) - 2 * leafWords + at);
-  }
-
   RINGSMITH_DEVICE static PairedSubtree subtree(uint32_t node) {
     return {reinterpret_cast<const Factor<> *>(sharedWords() + nodesAt), node};
   }
@@ -201,6 +230,14 @@ private:
   }
 
   RINGSMITH_DEVICE void top() const {
+    top(twiddles.nodes(Way), [&](uint32_t /*k*/, uint32_t column, uint32_t offset) {
+      return load<run>(row(isForward ? job.in : job.out) + column + offset);
+    });
+  }
+
+  /// Runs that are not in the lines' shared memory come from `read(k, column, offset)`.
+  template <typename Read>
+  RINGSMITH_DEVICE void top(const Factor<> *nodes, Read read) const {
     constexpr uint32_t runs = columns / run * lines;
     const uint32_t column = (rank * threads + threadIdx.x) * run;
     const auto offsetOf = [](uint32_t k) { return k % lines * lineWords + shiftOf(k); };
@@ -212,13 +249,13 @@ private:
     RINGSMITH_UNROLL
     for (uint32_t k = 0; k < runs; ++k) {
       if constexpr (isForward || Rounds == Part::Top)
-        x[k] = load<run>(row(isForward ? job.in : job.out) + column + offsetOf(k));
+        x[k] = read(k, column, offsetOf(k));
       else
         x[k] = isCluster ? cluster::fetch<run>(k % lines, sharedOf(k)) : load<run>(sharedOf(k));
     }
     RINGSMITH_UNROLL
     for (uint32_t c = 0; c < columns; ++c)
-      topStages(x + c / run * lines, c % run, column + shiftOf(c / run * lines));
+      topStages(nodes, x + c / run * lines, c % run, column + shiftOf(c / run * lines));
 
     // A block's shared memory exists from when it starts, and must until the others have read it.
     if constexpr (isForward) {
@@ -227,7 +264,7 @@ private:
       RINGSMITH_UNROLL
       for (uint32_t k = 0; k < runs; ++k) {
         if constexpr (isCluster)
-          mailbox().send(k % lines, sharedOf(k), x[k]);
+          mailbox().send(destinations >> 4 * (k % lines) & 15, sharedOf(k), x[k]);
         else
           store(Rounds == Part::Top ? row(job.out) + column + offsetOf(k) : sharedOf(k), x[k]);
       }
@@ -241,12 +278,13 @@ private:
   }
 
   /// Transforms word i of each line's run, whose first word is in `column`.
-  RINGSMITH_DEVICE void topStages(Words<run> *runs, uint32_t i, uint32_t column) const {
+  RINGSMITH_DEVICE void topStages(const Factor<> *nodes, Words<run> *runs, uint32_t i,
+                                  uint32_t column) const {
     uint32_t x[lines];
     RINGSMITH_UNROLL
     for (uint32_t line = 0; line < lines; ++line)
       x[line] = runs[line].at[i];
-    const PairedSubtree tree{twiddles.nodes(Way), isDgt ? 0 : 1};
+    const PairedSubtree tree{nodes, isDgt ? 0 : 1};
     if constexpr (isDgt) {
       if constexpr (isForward)
         twist(x, i, column);
@@ -364,10 +402,13 @@ private:
 
   const Arguments &arguments;
   TransformJob job;
-  Twiddles twiddles;
+  Twiddles twiddles{arguments.twiddlesOf(job.prime).words, Bits};
   Modulus modulus;
   /// Which of its row's blocks this is.
-  uint32_t rank;
+  uint32_t rank = blockIdx.x % grid;
+  /// The line that it takes. Hexadecimal digit k of `destinations` is the block that takes line k.
+  uint32_t ownLine = rank;
+  uint64_t destinations = 0xfedcba9876543210;
 };
 
 } // namespace ringsmith::cuda

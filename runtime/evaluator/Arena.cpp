@@ -44,6 +44,24 @@ Schedule partOf(const Plan &plan, bool finishes) {
   return part;
 }
 
+/// All but the results. This does not hold of a plan in two parts, whose second may read any row.
+void declareTemporary(const Plan &plan, Backend &backend) {
+  std::vector<bool> isResult(plan.rows);
+  const auto keep = [&](Row first, int64_t ciphertexts, Window primes) {
+    std::fill_n(isResult.begin() + first,
+                ciphertexts * plan.manifest.parameters.parts() * primes.size(), true);
+  };
+  for (size_t index = 0; index < plan.outputs.size(); ++index) {
+    const Output &output = plan.manifest.outputs[index];
+    keep(plan.outputs[index], output.ciphertexts(), output.level.primes);
+  }
+  for (const Pool &pool : plan.pools)
+    keep(pool.share, pool.ciphertexts, pool.primes);
+  for (Row row = 0; row < plan.rows; ++row)
+    if (!isResult[row])
+      backend.declareTemporary(row, 1);
+}
+
 double largestIn(const Array &array) {
   double largest = 0;
   for (size_t i = 0; i < array.real.size(); ++i) {
@@ -65,6 +83,7 @@ Arena::Arena(const Plan &plan, const Encoder &encoder, Target target)
   // All else is loaded again after an interruption, but the constants must be whole from here on.
   algebra.flush();
   if (plan.finishingSteps == 0) {
+    declareTemporary(plan, *backend);
     schedule = backend->prepare(plan.schedule);
   } else {
     schedule = backend->prepare(partOf(plan, /*finishes=*/false));

@@ -48,8 +48,13 @@ public:
   virtual void wipe(Row first, Row count) = 0;
 
   /// Promises that these rows consist of aligned runs of 2^bits equal words, for good. Schedules
-  /// that are prepared afterwards may then read less of them.
+  /// that are prepared afterwards may then read less of them. Several threads may call this at
+  /// once, for different rows.
   virtual void declareRuns(Row /*first*/, Row /*count*/, unsigned /*bits*/) {}
+
+  /// Promises that nothing reads what a prepared schedule leaves in these rows. Schedules that are
+  /// prepared afterwards may then skip writing them.
+  virtual void declareTemporary(Row /*first*/, Row /*count*/) {}
 
   /// These two may return before their work ends, and any later call then waits for that. The
   /// schedule has no calls.

@@ -12,6 +12,7 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 namespace ringsmith::oracle {
 
@@ -139,6 +140,8 @@ public:
   Schedule schedule;
   /// For `Backend::declareRuns`, by row.
   std::map<Row, unsigned> runBits;
+  /// For `Backend::declareTemporary`. They come back as they went in.
+  std::set<Row> temporaries;
 
 private:
   std::vector<Words> runOn(Backend &backend) const {
@@ -146,10 +149,13 @@ private:
       backend.upload(row, rows[row]);
     for (const auto [row, bits] : runBits)
       backend.declareRuns(row, 1, bits);
+    for (const Row row : temporaries)
+      backend.declareTemporary(row, 1);
     backend.prepare(schedule)();
     std::vector<Words> result = rows;
     for (Row row = 0; row < rows.size(); ++row)
-      backend.download(row, result[row]);
+      if (!temporaries.contains(row))
+        backend.download(row, result[row]);
     return result;
   }
 
