@@ -50,10 +50,21 @@ LATER_CASES = {
         ramp(5, 2),
         lambda x: (x @ [0.5, -0.25]) ** 8,
     ),
+    "pool": (rs.real(-1, 1, shape=(None, 2)), ramp(40, 2), lambda x: x.mean(axis=0)),
+    "carry": (rs.modular(257), 50, lambda x: 3 * x + 1),
+    "bootstrap": (
+        rs.real(-0.3, 0.3, shape=2),
+        [0.3, -0.2],
+        lambda x: rs.repeat(100, lambda s: s * s + x / 2, x),
+    ),
 }
 EVERY_CASE = CASES | LATER_CASES
+# A bootstrap's plan is too large to keep, and has no kind of step that the loop's lacks.
+STORED_PROGRAMS = [name for name in EVERY_CASE if name != "bootstrap"]
 # Toy rings keep the files small.
 _DEGREES = {"ckks": 16, "bgv": 16, "ltv": 32}
+_PARAMETERS = {"bootstrap": rs.Parameters(ring_degree=16, log_q=700)}
+OPTIONS = {"pool": {"max_rows": 100}, "carry": {"carry": "x", "rounds": 3}}
 
 
 def circuit_of(name):
@@ -69,14 +80,16 @@ def write_sample(name, folder):
     program = circuit_of(name).compile(
         target="cpu",
         scheme=name if name in _DEGREES else "auto",
-        parameters=rs.Parameters(ring_degree=_DEGREES.get(name, 128)),
+        parameters=_PARAMETERS.get(name, rs.Parameters(ring_degree=_DEGREES.get(name, 128))),
         insecure=True,
+        **OPTIONS.get(name, {}),
     )
     keys = program.client.keygen()
     inputs = program.client.encrypt(keys.secret, x=input_of(name))
     folder.mkdir(parents=True)
     (folder / "manifest.json").write_bytes(program.client._manifest.text)
-    (folder / "program.pickle").write_bytes(pickle.dumps(program))
+    if name in STORED_PROGRAMS:
+        (folder / "program.pickle").write_bytes(pickle.dumps(program))
     for kind in "secret", "public", "evaluation":
         getattr(keys, kind).save(folder / f"{kind}.key")
     inputs.save(folder / "inputs.ct")

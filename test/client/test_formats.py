@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import CASES, EVERY_CASE, circuit_of, input_of, ramp
+from samples import CASES, EVERY_CASE, OPTIONS, STORED_PROGRAMS, circuit_of, input_of, ramp
 
 import ringsmith as rs
 
 FORMAT1, FORMAT2 = (Path(__file__).parent / f"format{version}" for version in (1, 2))
 FOLDERS = [FORMAT1 / name for name in CASES] + [FORMAT2 / name for name in EVERY_CASE]
-PICKLED = [FORMAT1 / name for name in ("dot", "matvec", "rows")] + FOLDERS[len(CASES) :]
+PICKLED = [FORMAT1 / name for name in ("dot", "matvec", "rows")]
+PICKLED += [FORMAT2 / name for name in STORED_PROGRAMS]
 # The first row of that sample gives 2.197, which breaks the promise, so no tolerance covers it.
 PROMISED = slice(1, None)
 
@@ -57,7 +58,9 @@ def test_old_results_decrypt(folder):
 @pytest.mark.filterwarnings("ignore:.*no room to check assumed ranges")
 @each(FOLDERS)
 def test_old_keys_and_inputs_evaluate(folder):
-    program = circuit_of(folder.name).compile(manifest=folder / "manifest.json", insecure=True)
+    program = circuit_of(folder.name).compile(
+        manifest=folder / "manifest.json", insecure=True, **OPTIONS.get(folder.name, {})
+    )
     assert_takes_the_old_files(folder, program)
 
 
@@ -73,6 +76,13 @@ def test_old_pickled_programs_run(folder):
     assert_right(folder.name, program.simulate(x=x))
     assert_takes_the_old_files(folder, program)
     assert program.report()["security"] == 0
+
+
+def test_old_state_goes_on():
+    folder = FORMAT2 / "carry"
+    program = pickle.loads((folder / "program.pickle").read_bytes())
+    state = program.evaluate(rs.load(folder / "evaluation.key"), rs.load(folder / "results.ct"))
+    assert program.client.decrypt(rs.load(folder / "secret.key"), state) == (3 * 151 + 1) % 257
 
 
 @each([FORMAT1 / "ckks", FORMAT2 / "ckks"])
