@@ -24,7 +24,6 @@ constexpr uint32_t warps = lineWords / warpWords;
 struct Storage {
   uint32_t a[warps][warpWords], b[warps][2][warpWords];
   FusedTerm terms[mostFusedTerms];
-  Factor<> topNodes[leafWords];
   /// A transform reads the words of a that other warps have ordered, so they share one.
   uint32_t mailboxOfA[2], mailboxesOfB[warps][2];
   FusedJob job;
@@ -123,12 +122,11 @@ private:
       mailboxOfB().open();
     if (threadIdx.x < job.count)
       storage().terms[threadIdx.x] = arguments.list<FusedTerm>(job.terms)[threadIdx.x];
-    if (threadIdx.x < leafWords)
-      storage().topNodes[threadIdx.x] =
-          arguments.twiddlesOf(job.prime).nodes(Direction::Forward)[threadIdx.x];
     __syncthreads();
     cluster::arrive();
-    forwardOf(storage().terms[0]).copyTwiddles();
+    const Forward first = forwardOf(storage().terms[0]);
+    first.copyTopTwiddles();
+    first.copyTwiddles();
     awaitPreviousKernel();
   }
 
@@ -193,7 +191,7 @@ private:
     const Forward forward = forwardOf(term);
     if (threadIdx.x < lineWords / 32)
       discardWords(pendingWord(term.a, 32 * threadIdx.x));
-    forward.sendLines(storage().a[0], storage().topNodes);
+    forward.sendLines(storage().a[0]);
     // No warp is using the twiddles now.
     const bool changesLine = t != 0 && term.galois != (&term)[-1].galois;
     if (changesLine)

@@ -39,8 +39,7 @@ Launch clusterLaunchOf([[maybe_unused]] uint32_t jobs) {
   if constexpr (Bits == maximumClusterBits)
     if (jobs >= manyRows)
       return launchOf<Way, Kind, Bits, Part::Whole, 1024, 2>();
-  constexpr bool isHeavy = Bits == maximumClusterBits && Way == Direction::Forward;
-  return launchOf<Way, Kind, Bits, Part::Whole, isHeavy ? 1024 : 1536>();
+  return launchOf<Way, Kind, Bits, Part::Whole, 1536>();
 }
 
 template <Direction Way, Transform Kind, unsigned Bits = 10>

@@ -67,11 +67,12 @@ class RowTransform {
   static constexpr uint32_t columns = lines < Turns * leafWords ? Turns * leafWords / lines : 1;
   static constexpr uint32_t run = columns < 4 ? columns : 4;
 
-  // Shared memory holds the share, then the twiddles of all rounds but the top.
+  // Shared memory holds the share, then the twiddles. Only a cluster has those of the top there.
   static constexpr uint32_t nodesAt = padded(shareWords);
   static constexpr uint32_t blocksAt = nodesAt + 2 * sets;
   static constexpr uint32_t leavesAt = blocksAt + 2 * sets;
-  static constexpr uint32_t mailboxAt = leavesAt + 2 * blockWords;
+  static constexpr uint32_t topAt = leavesAt + 2 * blockWords;
+  static constexpr uint32_t mailboxAt = topAt + 2 * leafWords;
 
 public:
   static constexpr uint32_t threads = sets / Turns;
@@ -150,9 +151,9 @@ public:
 
   /// The top round, which waits until all threads of the cluster have arrived. The block's columns
   /// are in `staged`, line after line.
-  RINGSMITH_DEVICE void sendLines(const uint32_t *staged, const Factor<> *nodes) const {
+  RINGSMITH_DEVICE void sendLines(const uint32_t *staged) const {
     static_assert(columns == run);
-    top(nodes, [&](uint32_t k, uint32_t /*column*/, uint32_t /*offset*/) {
+    top([&](uint32_t k, uint32_t /*column*/, uint32_t /*offset*/) {
       return load<run>(staged + (k * threads + threadIdx.x) * run);
     });
   }
@@ -172,6 +173,13 @@ public:
     __syncwarp();
     leaf(set);
     __syncwarp();
+  }
+
+  /// A cluster's barrier empties the first-level cache, so these would come from the second, one
+  /// load after another. Each warp copies the same words, and so need not wait for the others.
+  RINGSMITH_DEVICE void copyTopTwiddles() const {
+    if (const uint32_t at = threadIdx.x % 32 * 4; at < 2 * leafWords)
+      startCopy(sharedWords() + topAt + at, &twiddles.nodes(Way)->value + at);
   }
 
   /// A long line's twiddles are renumbered so that the line is node 1.
@@ -210,10 +218,13 @@ private:
 
   /// Asks for the twiddles and the row while the previous kernel ends.
   RINGSMITH_DEVICE void begin() const {
+    // The first warp may be busy with the mailbox.
+    if (Rounds == Part::Whole && threadIdx.x == 32)
+      prefetchWords(row(job.in) + rank * shareWords, shareWords);
+    if constexpr (isCluster)
+      copyTopTwiddles();
     if constexpr (Rounds != Part::Top)
       copyTwiddles();
-    if (Rounds == Part::Whole && threadIdx.x == 0)
-      prefetchWords(row(job.in) + rank * shareWords, shareWords);
     awaitPreviousKernel();
     // The addend is needed only at the end.
     if (Rounds == Part::Whole && threadIdx.x == 0 && job.addend != none)
@@ -230,14 +241,14 @@ private:
   }
 
   RINGSMITH_DEVICE void top() const {
-    top(twiddles.nodes(Way), [&](uint32_t /*k*/, uint32_t column, uint32_t offset) {
+    top([&](uint32_t /*k*/, uint32_t column, uint32_t offset) {
       return load<run>(row(isForward ? job.in : job.out) + column + offset);
     });
   }
 
   /// Runs that are not in the lines' shared memory come from `read(k, column, offset)`.
   template <typename Read>
-  RINGSMITH_DEVICE void top(const Factor<> *nodes, Read read) const {
+  RINGSMITH_DEVICE void top(Read read) const {
     constexpr uint32_t runs = columns / run * lines;
     const uint32_t column = (rank * threads + threadIdx.x) * run;
     const auto offsetOf = [](uint32_t k) { return k % lines * lineWords + shiftOf(k); };
@@ -253,9 +264,13 @@ private:
       else
         x[k] = isCluster ? cluster::fetch<run>(k % lines, sharedOf(k)) : load<run>(sharedOf(k));
     }
+    if constexpr (isCluster && isForward) {
+      awaitCopies();
+      __syncwarp();
+    }
     RINGSMITH_UNROLL
     for (uint32_t c = 0; c < columns; ++c)
-      topStages(nodes, x + c / run * lines, c % run, column + shiftOf(c / run * lines));
+      topStages(x + c / run * lines, c % run, column + shiftOf(c / run * lines));
 
     // A block's shared memory exists from when it starts, and must until the others have read it.
     if constexpr (isForward) {
@@ -278,13 +293,13 @@ private:
   }
 
   /// Transforms word i of each line's run, whose first word is in `column`.
-  RINGSMITH_DEVICE void topStages(const Factor<> *nodes, Words<run> *runs, uint32_t i,
-                                  uint32_t column) const {
+  RINGSMITH_DEVICE void topStages(Words<run> *runs, uint32_t i, uint32_t column) const {
     uint32_t x[lines];
     RINGSMITH_UNROLL
     for (uint32_t line = 0; line < lines; ++line)
       x[line] = runs[line].at[i];
-    const PairedSubtree tree{nodes, isDgt ? 0 : 1};
+    const auto *copied = reinterpret_cast<const Factor<> *>(sharedWords() + topAt);
+    const PairedSubtree tree{isCluster ? copied : twiddles.nodes(Way), isDgt ? 0 : 1};
     if constexpr (isDgt) {
       if constexpr (isForward)
         twist(x, i, column);
