@@ -133,8 +133,8 @@ private:
 /// Under 4 MiB, waking threads gains nothing. Up to 16 MiB, they would mostly wait for each other
 /// in the driver if each had a lane.
 constexpr size_t mediumWords = 1 << 20, largeWords = 1 << 22;
-/// The bus must take a buffer's lines from every core that has cached them. After sixteen cores,
-/// that can take ten times as long as the transfer would, and four copy nearly as fast.
+/// Measured: after sixteen threads have read a buffer, the bus may take ten times as long to fill
+/// it again. Four copy nearly as fast.
 constexpr unsigned mediumThreads = 4;
 
 /// Each size has its own, so a small transfer does not wait for another thread's large one.
