@@ -7,13 +7,9 @@ using namespace mlir;
 namespace ringsmith::rs {
 
 Attribute getWeightsAttr(Builder &builder, ArrayRef<long double> weights) {
-  // Rounding a long double is slow, and most weights are 1.
-  const auto fitsInteger = [](long double w) {
-    return w == 1 || (w == std::rint(w) && std::abs(w) < 0x1p63L);
-  };
-  const auto integerOf = [](long double w) { return w == 1 ? 1 : static_cast<int64_t>(w); };
+  const auto fitsInteger = [](long double w) { return w == std::rint(w) && std::abs(w) < 0x1p63L; };
   if (llvm::all_of(weights, fitsInteger))
-    return builder.getDenseI64ArrayAttr(llvm::map_to_vector(weights, integerOf));
+    return builder.getDenseI64ArrayAttr(std::vector<int64_t>(weights.begin(), weights.end()));
   return builder.getDenseF64ArrayAttr(std::vector<double>(weights.begin(), weights.end()));
 }
 
