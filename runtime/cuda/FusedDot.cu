@@ -1,7 +1,8 @@
 // out[j] = sum_t scale_t * a_t(X^galois_t) * b_t[j], where some a_t are still to be transformed
 //
-// A cluster has one job, and each of its blocks keeps one line of both sums in registers. It takes
-// the terms in turn, so the transforms of a key switch overlap the reading of its key.
+// Fusion.h has an example. A cluster has one job, and each of its blocks keeps one line of both
+// sums in registers. It takes the terms in turn, so the transforms of a key switch overlap the
+// reading of its key.
 //
 // Registers are too few to load ahead, so factors are *staged* in shared memory, each as soon as
 // the one before it has been read. The copy engine brings them: a thread's own copies would hold up

@@ -1,5 +1,13 @@
 // Forward transforms that move into the sums that read them, so that their results never reach
 // memory. The extended digits of a key switch are such transforms.
+//
+// With two digits, the steps
+//
+//   Forward  d0 = T(d0);  d1 = T(d1)
+//   Dot      c0 = d0 * b0 + d1 * b1 + x;  c1 = d0 * a0 + d1 * a1
+//
+// become one job of three terms: d0 and d1, which are *pending*, and x, which is *plain*. That is
+// sound only if nothing else reads T(d0) or T(d1), for the rows d0 and d1 are left undefined.
 
 #pragma once
 
@@ -25,7 +33,8 @@ struct alignas(16) FusedTerm {
   uint32_t galois;
   Factor<> scale;
   Row b[2];
-  /// An automorphism moves whole lines. Hexadecimal digit k says where line k of `a` goes.
+  /// An automorphism moves whole lines. Hexadecimal digit k says where line k of `a` goes. Of four
+  /// lines, X -> X^5 swaps 0 with 1 and 2 with 3, which is 0x2301.
   uint64_t destinations;
 };
 
